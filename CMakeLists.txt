@@ -1,0 +1,53 @@
+cmake_minimum_required(VERSION 3.22)
+project(Allot VERSION 0.1.0 LANGUAGES CXX)
+
+option(BUILD_TESTING "Build the tests, if Catch2 is installed" ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Designated initializers leave members at their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wconversion -Werror -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict) # GCC bug 105329: a false alarm inside std::string.
+endif()
+add_compile_definitions(ALLOT_VERSION="${PROJECT_VERSION}")
+
+find_package(Boost REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(Threads REQUIRED)
+find_library(FCGI_LIBRARY fcgi REQUIRED)
+find_library(MYSQL_CONNECTOR_LIBRARY mysqlcppconn REQUIRED)
+
+include(cmake/Layers.cmake)
+
+add_subdirectory(base)
+add_subdirectory(sched/model)
+add_subdirectory(sched/policy)
+add_subdirectory(sched/wire)
+add_subdirectory(config)
+add_subdirectory(db)
+add_subdirectory(sched/service)
+add_subdirectory(sched/project)
+add_subdirectory(sched/server)
+add_subdirectory(tools)
+
+if(BUILD_TESTING)
+  find_package(Catch2)
+  if(Catch2_FOUND)
+    enable_testing()
+    add_subdirectory(test)
+  endif()
+endif()

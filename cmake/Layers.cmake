@@ -1,0 +1,28 @@
+# allot_layer(<name> SOURCES ... [USES ...] [LIBRARIES ...])
+#
+# Makes the current folder the library allot_<name>, whose headers are included as "<name>/x.h".
+# That prefix exists only on the include path of the layer itself and of those that list it under
+# USES, so an include against the architecture does not compile.
+function(allot_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LIBRARIES")
+  set(include_root ${PROJECT_BINARY_DIR}/layers/${name})
+  file(MAKE_DIRECTORY ${include_root})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${include_root}/${name} SYMBOLIC)
+
+  add_library(allot_${name} STATIC ${arg_SOURCES})
+  target_include_directories(allot_${name} PUBLIC ${include_root})
+  list(TRANSFORM arg_USES PREPEND allot_)
+  target_link_libraries(allot_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})
+endfunction()
+
+# allot_embed(<target> <name> <file>)
+#
+# Lets the target write `#include "embedded/<name>.inc"` for the file's text as a string literal,
+# so that the programs need nothing from the checkout.
+function(allot_embed target name file)
+  file(READ ${file} text)
+  file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/generated/embedded/${name}.inc
+       CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+endfunction()

@@ -1,0 +1,119 @@
+// The decision on one request, with its reasons. It points into the catalog it was made from.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/catalog.h"
+#include "model/job.h"
+#include "model/records.h"
+#include "model/refusal.h"
+#include "model/request.h"
+
+namespace allot {
+
+enum class SpeedSource : std::uint8_t { benchmark, declared, version_statistics, host_statistics };
+
+struct Speed {
+  Flops expected;  // Durations are estimated from this.
+  Flops ranked;    // Versions are compared by this.
+  SpeedSource source = SpeedSource::benchmark;
+};
+
+// One version as it stands on this host.
+struct Candidate {
+  const App* app = nullptr;
+  const AppVersion* version = nullptr;        // One of these two is set,
+  const DeclaredVersion* declared = nullptr;  // the second under the anonymous platform.
+  VersionId id{};                             // As `result.app_version_id` has it.
+  Verdict refusal;                            // If set, what follows is not.
+
+  Usage usage;
+  Speed speed;
+  int samples = 1;
+  double factor = 1;  // Chance. It ranks, and reaches neither estimates nor the reply.
+  bool failing = false;
+  bool weak_card = false;
+  bool on_trial = false;  // Failing, but spared the penalty this once.
+
+  [[nodiscard]] VersionId key() const { return standing_key(app->id, id); }
+  [[nodiscard]] int number() const {
+    return version != nullptr ? version->number : declared->number;
+  }
+  [[nodiscard]] const std::string& platform() const {
+    return version != nullptr ? version->platform : declared->platform;
+  }
+  [[nodiscard]] const std::string& plan_class() const {
+    return version != nullptr ? version->plan_class : declared->plan_class;
+  }
+  [[nodiscard]] Flops merit() const {
+    constexpr double failing_penalty = 0.01;
+    return speed.ranked * ((failing || weak_card) && !on_trial ? failing_penalty : 1);
+  }
+  [[nodiscard]] Flops score() const { return merit() * factor; }
+};
+
+// A contest between versions. Indexes are into Plan::candidates.
+struct Choice {
+  std::size_t winner = 0;
+  std::vector<std::size_t> losers;
+};
+
+struct Task {
+  Job job;
+  std::size_t candidate = 0;
+  Seconds unscaled{};  // Computing time, before DCF and availability.
+  Seconds duration{};  // Wall-clock time, as the client will estimate it.
+  Fpops estimate;      // These three go into the reply in place of the job's.
+  Fpops bound;
+  Bytes memory;
+  TimePoint deadline;  // As the client sees it.
+  bool resent = false;
+};
+
+// Jobs of one app that were passed over for one reason, with the figures of the first.
+struct Skip {
+  const App* app = nullptr;
+  Refusal refusal;
+  int count = 1;
+};
+
+struct Fill {
+  Resource resource = cpu_resource;
+  Demand left;
+  Verdict stopped_by;  // Set exactly when `left` is still open.
+  std::vector<Skip> skips;
+  std::vector<JobSearch> searches;  // Where more might be found, the best place first.
+};
+
+// A lost task that is given up, so that the transitioner replaces it.
+struct Expiry {
+  Job job;
+  std::string name;
+  Refusal refusal;
+};
+
+// A version that fails on a steady share of a host's cards, of which one is probably weaker.
+struct WeakCard {
+  AppId app{};
+  VersionId version{};
+  Resource resource = cpu_resource;
+  int failed = 0;
+  int finished = 0;
+};
+
+struct Plan {
+  Verdict barred;  // Why this request gets no new work at all.
+  bool dont_use_dcf = false;
+  std::vector<Candidate> candidates;
+  std::vector<Choice> choices;
+  std::vector<Task> tasks;
+  std::vector<Fill> fills;  // One for each resource that was asked for.
+  std::vector<Expiry> expiries;
+  std::vector<Resource> without_apps;  // The client should stop asking for these.
+  Standings standings;                 // The host's, with this plan's tasks counted.
+};
+
+}  // namespace allot
