@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+
+#include "model/refusal.h"
+#include "model/request.h"
+#include "model/units.h"
+
+namespace allot::policy {
+
+// One task as the deadline check sees it. Times are wall-clock, counted from now.
+struct Load {
+  Seconds duration{};
+  Instances instances{1};
+  Seconds due{};
+};
+
+// The work that waits for one resource of a host, run earliest deadline first.
+class Backlog {
+ public:
+  struct Terms {
+    Instances instances{1};
+    Demand demand;
+    double share = 1;  // This project's part of the host.
+    Seconds margin{};  // The client runs a task at high priority unless it has this to spare.
+  };
+
+  explicit Backlog(const Terms& terms) : terms_(terms) {}
+
+  // Refuses a task that would be late, or would make another late, at the project's share of the
+  // host and with the client's margin. A task for an idle instance only has to finish in time.
+  [[nodiscard]] Verdict check(const Load& load) const;
+
+  void hold(const Load& load);  // What the host already has.
+  void add(const Load& load);   // What this reply gives it.
+
+ private:
+  struct Due {
+    InstanceSeconds work;
+    Load longest;
+  };
+
+  [[nodiscard]] bool has_idle_instance() const;
+  [[nodiscard]] Seconds finish(InstanceSeconds work_until_then, const Load& last) const;
+
+  Terms terms_;
+  Instances occupied_;
+  Instances added_;
+  std::map<Seconds, Due> by_deadline_;
+};
+
+}  // namespace allot::policy

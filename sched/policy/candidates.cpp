@@ -1,0 +1,162 @@
+#include "policy/candidates.h"
+
+#include <algorithm>
+
+#include "policy/estimate.h"
+#include "policy/quota.h"
+#include "policy/requirements.h"
+#include "policy/usage.h"
+
+namespace allot::policy {
+namespace {
+
+constexpr double trial_chance = 0.01;
+
+bool may_run(const AppVersion& version, const App& app, const Job& job) {
+  if (app.homogeneous_version && job.homogeneous_version != VersionId{}) {
+    return version.id == job.homogeneous_version;
+  }
+  if (job.pinned_number == 0) return version.newest;
+  return version.number == job.pinned_number && !version.deprecated &&
+         (version.newest || version.number >= app.min_version);
+}
+
+bool may_run(const DeclaredVersion& version, const App& app, const Job& job) {
+  return version.app == app.name && !app.homogeneous_version &&
+         (job.pinned_number == 0 || version.number == job.pinned_number);
+}
+
+Fit fit_version(const AppVersion& version, const Situation& situation, Rng& rng) {
+  if (!version.definition) return {Refusal{Reason::class_undefined}};
+  Fit result = fit(*version.definition, situation, rng);
+  if (result.refusal) return result;
+
+  const Request& request = situation.request;
+  const double client = request.client_version;
+  if (version.plan_class.empty()) result.usage.peak = request.host.cpu_speed;
+  const bool one_cpu = result.usage.resource == cpu_resource && result.usage.cpus.value == 1;
+  if (version.beta && !situation.preferences.allow_beta) {
+    result.refusal = Refusal{Reason::beta};
+  } else if (client < version.min_client) {
+    result.refusal = Refusal{Reason::client_too_old, 1.0 * version.min_client, client};
+  } else if (version.max_client > 0 && client > version.max_client) {
+    result.refusal = Refusal{Reason::client_too_new, 1.0 * version.max_client, client};
+  } else if (!request.understands_plan_classes && !one_cpu) {
+    result.refusal = Refusal{Reason::no_plan_class_support};
+  }
+  return result;
+}
+
+Fit fit_declared(const DeclaredVersion& version, const App& app, const Situation& situation) {
+  Fit result = fit(version, situation);
+  if (!result.refusal && version.number < app.min_version) {
+    result.refusal = Refusal{Reason::declared_too_old, 1.0 * app.min_version, 1.0 * version.number};
+  }
+  return result;
+}
+
+Bytes address_space_32_bit(std::string_view platform) {
+  const auto mentions = [&](std::string_view os) { return platform.find(os) != std::string::npos; };
+  if (mentions("darwin") || mentions("solaris")) return gigabyte * 4;
+  return gigabyte * (mentions("linux") ? 3 : 2);
+}
+
+}  // namespace
+
+const std::vector<std::size_t>& Candidates::for_job(const App& app, const Job& job) {
+  const auto [entry, is_new] =
+      lists_.try_emplace({app.id, job.homogeneous_version, job.pinned_number});
+  if (is_new) entry->second = list(app, job);
+  return entry->second;
+}
+
+std::vector<std::size_t> Candidates::list(const App& app, const Job& job) {
+  const Request& request = situation_.request;
+  std::vector<std::size_t> found;
+  if (request.anonymous()) {
+    for (const DeclaredVersion& version : request.versions) {
+      if (may_run(version, app, job))
+        found.push_back(index_of({.app = &app, .declared = &version}));
+    }
+  } else {
+    for (const AppVersion& version : app.versions) {
+      if (platform_rank(version.platform) < request.platforms.size() &&
+          may_run(version, app, job)) {
+        found.push_back(index_of({.app = &app, .version = &version}));
+      }
+    }
+  }
+  std::ranges::stable_sort(found, {}, [&](std::size_t index) {
+    const Candidate& candidate = record_[index];
+    const std::size_t rank = platform_rank(candidate.platform());
+    const bool by_platform = situation_.settings.prefer_primary_platform;
+    return std::tuple(by_platform ? rank : 0, -candidate.score().value, rank, -candidate.number());
+  });
+  return found;
+}
+
+std::size_t Candidates::platform_rank(const std::string& platform) const {
+  const auto& platforms = situation_.request.platforms;
+  return static_cast<std::size_t>(std::ranges::find(platforms, platform) - platforms.begin());
+}
+
+std::size_t Candidates::index_of(Candidate candidate) {
+  const auto known = std::ranges::find_if(record_, [&](const Candidate& other) {
+    return other.version == candidate.version && other.declared == candidate.declared;
+  });
+  if (known != record_.end()) return static_cast<std::size_t>(known - record_.begin());
+  assess(candidate);
+  record_.push_back(std::move(candidate));
+  return record_.size() - 1;
+}
+
+void Candidates::assess(Candidate& candidate) {
+  const bool anonymous = candidate.version == nullptr;
+  Fit result = anonymous ? fit_declared(*candidate.declared, *candidate.app, situation_)
+                         : fit_version(*candidate.version, situation_, rng_);
+  const Processor processor = processor_of(situation_.request.host, result.usage.resource);
+  if (!result.refusal && situation_.preferences.unwanted.contains(processor)) {
+    result.refusal = Refusal{Reason::processor_unwanted, 1.0 * number(processor)};
+  }
+  candidate.id = anonymous ? anonymous_version(processor) : candidate.version->id;
+  candidate.usage = std::move(result.usage);
+  candidate.refusal = result.refusal;
+  if (candidate.refusal) return;
+
+  candidate.speed = project_speed(candidate, situation_);
+  if (const auto found = situation_.standings.find(candidate.key());
+      found != situation_.standings.end()) {
+    const Standing& standing = found->second;
+    const double samples = std::max(standing.pfc_samples, standing.time_samples);
+    candidate.samples = static_cast<int>(std::clamp(samples, 1.0, 1e9));
+    candidate.failing = is_failing(standing, situation_.settings);
+  }
+  candidate.weak_card = std::ranges::any_of(situation_.weak_cards, [&](const WeakCard& card) {
+    return card.app == candidate.app->id && card.version == candidate.id;
+  });
+  // Versions that an anonymous host declares for one processor share their statistics, so chance
+  // could learn nothing about them.
+  if (anonymous) return;
+  candidate.on_trial = (candidate.failing || candidate.weak_card) && happens(trial_chance, rng_);
+  candidate.factor = random_factor(situation_.settings.random_factor, candidate.samples, rng_);
+}
+
+Verdict check_address_space(const Candidate& candidate, const Task& task, const Request& request) {
+  const std::string& platform = candidate.platform();
+  // An old client does not say what its own versions were built for.
+  if (platform.empty() && request.anonymous()) return std::nullopt;
+  const Bytes most = address_space_32_bit(platform);
+  if (task.memory <= most || is_64_bit(platform)) return std::nullopt;
+  return Refusal{Reason::needs_64_bit, task.memory.value, most.value};
+}
+
+Verdict check_job_range(const Candidate& candidate, const Job& job) {
+  if (candidate.version == nullptr || !candidate.version->definition) return std::nullopt;
+  const PlanClass& plan_class = *candidate.version->definition;
+  if (plan_class.workunits.holds(number(job.workunit)) && plan_class.batches.holds(job.batch)) {
+    return std::nullopt;
+  }
+  return Refusal{Reason::outside_job_range};
+}
+
+}  // namespace allot::policy

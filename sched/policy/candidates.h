@@ -1,0 +1,42 @@
+// The versions that could run a job on this host, the most promising first.
+#pragma once
+
+#include <map>
+#include <tuple>
+#include <vector>
+
+#include "model/plan.h"
+#include "policy/chance.h"
+#include "policy/situation.h"
+
+namespace allot::policy {
+
+// Each version is assessed, and its random factor drawn, once for a request and only when a job
+// calls for it. Whether a version is usable is settled before the draw.
+class Candidates {
+ public:
+  // Assessments are appended to `record`.
+  Candidates(const Situation& situation, Rng& rng, std::vector<Candidate>& record)
+      : situation_(situation), rng_(rng), record_(record) {}
+
+  // Indexes into the record, refused versions included. Valid as long as this object.
+  [[nodiscard]] const std::vector<std::size_t>& for_job(const App& app, const Job& job);
+
+ private:
+  [[nodiscard]] std::vector<std::size_t> list(const App& app, const Job& job);
+  [[nodiscard]] std::size_t index_of(Candidate candidate);
+  void assess(Candidate& candidate);
+  [[nodiscard]] std::size_t platform_rank(const std::string& platform) const;
+
+  const Situation& situation_;
+  Rng& rng_;
+  std::vector<Candidate>& record_;
+  std::map<std::tuple<AppId, VersionId, int>, std::vector<std::size_t>> lists_;
+};
+
+// What keeps a usable version from this one job, whatever the host's load.
+[[nodiscard]] Verdict check_address_space(const Candidate& candidate, const Task& task,
+                                          const Request& request);
+[[nodiscard]] Verdict check_job_range(const Candidate& candidate, const Job& job);
+
+}  // namespace allot::policy

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "model/plan.h"
+#include "policy/chance.h"
+#include "policy/situation.h"
+#include "policy/supply.h"
+
+namespace allot::policy {
+
+// Decides what the host gets. Pure: the same arguments give the same plan. Reports must have been
+// taken first, because they change the quotas and free the host's limits.
+//
+// If a fill lists searches, jobs that are not in `supply` could make a better plan.
+[[nodiscard]] Plan decide(const Situation& situation, const Supply& supply, Rng rng);
+
+}  // namespace allot::policy

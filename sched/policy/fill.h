@@ -1,0 +1,13 @@
+#pragma once
+
+#include "model/plan.h"
+#include "policy/planner.h"
+#include "policy/supply.h"
+
+namespace allot::policy {
+
+// Sends jobs, in the project's order, until the request for `resource` is met or nothing more
+// fits. Without its last task the fill would fall short.
+[[nodiscard]] Fill fill(Planner& planner, const Supply& supply, Resource resource);
+
+}  // namespace allot::policy

@@ -1,0 +1,202 @@
+#include "policy/planner.h"
+
+#include <algorithm>
+
+#include "policy/estimate.h"
+#include "policy/usage.h"
+
+namespace allot::policy {
+namespace {
+
+// Above this the client distrusts its own DCF and asks for a single task to correct it.
+constexpr double implausible_dcf = 80;
+
+Bytes disk_allowance(const Situation& situation) {
+  const Disk& disk = situation.request.host.disk;
+  const ComputingPreferences& preferences = situation.computing;
+  Bytes room = disk.free - std::max(preferences.disk_min_free, situation.settings.disk_min_free);
+  if (disk.used_by_boinc.value > 0) {
+    if (preferences.disk_max_share > 0) {
+      room = std::min(room, disk.total * preferences.disk_max_share - disk.used_by_boinc);
+    }
+    if (preferences.disk_max_used.value > 0) {
+      room = std::min(room, preferences.disk_max_used - disk.used_by_boinc);
+    }
+  }
+  return std::max(room, Bytes{});
+}
+
+Verdict check_app(const App& app, const ProjectPreferences& preferences) {
+  const bool selected = preferences.apps.empty() || preferences.apps.contains(app.id);
+  if (!selected && !preferences.allow_other_apps) return Refusal{Reason::app_unselected};
+  if (app.beta && !preferences.allow_beta) return Refusal{Reason::beta};
+  return std::nullopt;
+}
+
+Refusal no_version_for(const App& app, const Job& job, const Request& request) {
+  const bool pinned =
+      job.pinned_number != 0 ||
+      (app.homogeneous_version && (request.anonymous() || job.homogeneous_version != VersionId{}));
+  if (pinned) return {Reason::other_version_pinned};
+  return {request.anonymous() ? Reason::not_declared : Reason::no_version};
+}
+
+}  // namespace
+
+Planner::Planner(const Situation& situation, Rng& rng, Plan& plan)
+    : situation_(situation),
+      plan_(plan),
+      candidates_(situation, rng, plan.candidates),
+      limits_(situation, plan.standings),
+      dcf_(plan.dont_use_dcf ? 1 : situation.request.dcf),
+      disk_left_(disk_allowance(situation)),
+      wanted_(situation.request.demands) {
+  for (Resource resource = 0; resource < wanted_.size(); ++resource) {
+    Backlog::Terms terms{.instances = {1.0 * instance_count(situation, resource)},
+                         .demand = wanted_[resource]};
+    if (situation.settings.count_queue) {
+      terms.share = situation.request.resource_share;
+      terms.margin = situation.computing.buffer_min;
+    }
+    backlogs_.emplace_back(terms);
+  }
+}
+
+Offer Planner::offer(const Job& job, Resource resource) {
+  return best_offer(job, resource, Mode::job, VersionId{});
+}
+
+Offer Planner::offer_kind(const Job& job, Resource resource) {
+  return best_offer(easiest_like(job), resource, Mode::kind, VersionId{});
+}
+
+Offer Planner::offer_again(const HeldTask& lost, Resource resource) {
+  Job job = lost.job;
+  const TimePoint deadline = later(lost.deadline, -situation_.settings.grace_period);
+  job.delay_bound = deadline - situation_.now;
+  Offer offer = best_offer(job, resource, Mode::resend, lost.version);
+  if (job.delay_bound > Seconds{} && std::holds_alternative<Task>(offer)) return offer;
+  return best_offer(lost.job, resource, Mode::resend, lost.version);
+}
+
+Offer Planner::best_offer(const Job& job, Resource resource, Mode mode, VersionId first) {
+  const App* app = situation_.catalog.app(job.app);
+  if (app == nullptr) return Refusal{Reason::no_version};
+  if (const Verdict refusal = check_app(*app, situation_.preferences)) return *refusal;
+
+  Offer best = no_version_for(*app, job, situation_.request);
+  for (const std::size_t index : candidates_.for_job(*app, job)) {
+    const Candidate& candidate = plan_.candidates[index];
+    if (candidate.usage.resource != resource) continue;
+    const Offer offer = offer_as(job, index, mode);
+    const auto* closest = std::get_if<Refusal>(&best);
+    if (const auto* refusal = std::get_if<Refusal>(&offer)) {
+      if (closest != nullptr && refusal->reason < closest->reason) best = offer;
+    } else if (first == VersionId{} || candidate.id == first) {
+      return offer;
+    } else if (closest != nullptr) {
+      best = offer;
+    }
+  }
+  return best;
+}
+
+Offer Planner::offer_as(const Job& job, std::size_t index, Mode mode) const {
+  const Candidate& candidate = plan_.candidates[index];
+  if (candidate.refusal) return *candidate.refusal;
+
+  Task task = estimate_task(job, candidate, situation_.request.host.uptime, dcf_);
+  task.candidate = index;
+  task.deadline = later(situation_.now, job.delay_bound);
+  task.resent = mode == Mode::resend;
+
+  Verdict refusal = mode == Mode::kind ? Verdict{} : check_job_range(candidate, job);
+  if (!refusal) refusal = check_capacity(task, candidate);
+  if (!refusal && !task.resent) refusal = limits_.room_for(candidate).verdict();
+  if (!refusal) refusal = check_deadline(task, candidate);
+  if (refusal) return *refusal;
+  return task;
+}
+
+Verdict Planner::check_capacity(const Task& task, const Candidate& candidate) const {
+  if (const Bytes have = usable_memory(situation_); task.memory > have) {
+    return Refusal{Reason::memory, task.memory.value, have.value};
+  }
+  if (const Verdict refusal = check_address_space(candidate, task, situation_.request)) {
+    return refusal;
+  }
+  if (task.job.disk > disk_left_)
+    return Refusal{Reason::disk, task.job.disk.value, disk_left_.value};
+  if (const double rate = situation_.request.host.download_rate;
+      rate > 0 && task.job.bandwidth > rate) {
+    return Refusal{Reason::bandwidth, task.job.bandwidth, rate};
+  }
+  return std::nullopt;
+}
+
+Verdict Planner::check_deadline(const Task& task, const Candidate& candidate) const {
+  if (situation_.settings.ignore_deadlines || candidate.app->non_cpu_intensive) return std::nullopt;
+  Load load = load_of(task, candidate);
+  // Only a finished task can lower the DCF, so it must not be what keeps every task away.
+  if (dcf_ > implausible_dcf && situation_.held.empty() && plan_.tasks.empty()) {
+    load.duration /= dcf_;
+  }
+  return backlogs_[candidate.usage.resource].check(load);
+}
+
+Load Planner::load_of(const Task& task, const Candidate& candidate) const {
+  return {task.duration, candidate.usage.instances(), task.deadline - situation_.now};
+}
+
+void Planner::hold(const HeldTask& task) {
+  const App* app = situation_.catalog.app(task.job.app);
+  if (!situation_.settings.count_queue || app == nullptr || app->non_cpu_intensive) return;
+  const Resource resource = resource_running(situation_, app->id, task.version);
+  if (!wanted_[resource].open()) return;
+
+  // The task's own version, or failing that the one that has replaced it.
+  const Candidate* runner = nullptr;
+  for (const std::size_t index : candidates_.for_job(*app, task.job)) {
+    const Candidate& candidate = plan_.candidates[index];
+    if (candidate.refusal || candidate.usage.resource != resource) continue;
+    if (runner == nullptr || candidate.id == task.version) runner = &candidate;
+  }
+  if (runner == nullptr) return;
+
+  Task estimate = estimate_task(task.job, *runner, situation_.request.host.uptime, dcf_);
+  estimate.deadline = later(task.deadline, -situation_.settings.grace_period);
+  backlogs_[resource].hold(load_of(estimate, *runner));
+}
+
+void Planner::send(const Task& task) {
+  const Candidate& candidate = plan_.candidates[task.candidate];
+  const Load load = load_of(task, candidate);
+  if (!candidate.app->non_cpu_intensive) {
+    Demand& wanted = wanted_[candidate.usage.resource];
+    wanted.seconds -= load.instances * load.duration;
+    wanted.instances -= load.instances;
+    backlogs_[candidate.usage.resource].add(load);
+  }
+  limits_.add(task, candidate);
+  disk_left_ -= task.job.disk;
+  workunits_.insert(task.job.workunit);
+  if (!task.resent) record_choice(task);
+  plan_.tasks.push_back(task);
+}
+
+void Planner::record_choice(const Task& task) {
+  if (std::ranges::find(plan_.choices, task.candidate, &Choice::winner) != plan_.choices.end())
+    return;
+  const App& app = *plan_.candidates[task.candidate].app;
+  const Resource resource = plan_.candidates[task.candidate].usage.resource;
+  const auto& ranking = candidates_.for_job(app, task.job);
+
+  Choice choice{task.candidate};
+  for (auto next = std::ranges::find(ranking, task.candidate) + 1; next != ranking.end(); ++next) {
+    const Candidate& rival = plan_.candidates[*next];
+    if (!rival.refusal && rival.usage.resource == resource) choice.losers.push_back(*next);
+  }
+  plan_.choices.push_back(choice);
+}
+
+}  // namespace allot::policy

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <unordered_set>
+#include <variant>
+#include <vector>
+
+#include "model/plan.h"
+#include "policy/backlog.h"
+#include "policy/candidates.h"
+#include "policy/chance.h"
+#include "policy/limits.h"
+#include "policy/situation.h"
+
+namespace allot::policy {
+
+using Offer = std::variant<Task, Refusal>;
+
+// A plan in the making, with what is left of the host's disk, time and limits. It says how one job
+// would be sent; resend() and fill() say which jobs.
+class Planner {
+ public:
+  Planner(const Situation& situation, Rng& rng, Plan& plan);
+
+  [[nodiscard]] const Situation& situation() const { return situation_; }
+  [[nodiscard]] Plan& plan() { return plan_; }
+  [[nodiscard]] const Limits& limits() const { return limits_; }
+  [[nodiscard]] const Demand& wanted(Resource resource) const { return wanted_[resource]; }
+  [[nodiscard]] Bytes disk_left() const { return disk_left_; }
+  [[nodiscard]] bool has_sent(WorkunitId workunit) const { return workunits_.contains(workunit); }
+
+  // The job as a task of the best version that can take it, or the refusal that came closest.
+  [[nodiscard]] Offer offer(const Job& job, Resource resource);
+
+  // Whether any job of `job`'s kind could be sent.
+  [[nodiscard]] Offer offer_kind(const Job& job, Resource resource);
+
+  // Prefers the version and keeps the deadline that the task first went out with.
+  [[nodiscard]] Offer offer_again(const HeldTask& lost, Resource resource);
+
+  // Counts a task that the host has against the deadlines of new ones.
+  void hold(const HeldTask& task);
+
+  void send(const Task& task);
+
+ private:
+  enum class Mode : std::uint8_t { job, kind, resend };
+
+  [[nodiscard]] Offer best_offer(const Job& job, Resource resource, Mode mode, VersionId first);
+  [[nodiscard]] Offer offer_as(const Job& job, std::size_t index, Mode mode) const;
+  [[nodiscard]] Verdict check_capacity(const Task& task, const Candidate& candidate) const;
+  [[nodiscard]] Verdict check_deadline(const Task& task, const Candidate& candidate) const;
+  [[nodiscard]] Load load_of(const Task& task, const Candidate& candidate) const;
+  void record_choice(const Task& task);
+
+  const Situation& situation_;
+  Plan& plan_;
+  Candidates candidates_;
+  Limits limits_;
+  double dcf_;
+  Bytes disk_left_;
+  std::vector<Demand> wanted_;
+  std::vector<Backlog> backlogs_;
+  std::unordered_set<WorkunitId> workunits_;
+};
+
+}  // namespace allot::policy

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "model/records.h"
+#include "policy/situation.h"
+
+namespace allot::policy {
+
+// Why a report is acknowledged without being stored.
+enum class Dismissal : std::uint8_t { unknown, never_sent, already_reported, over, other_user };
+
+struct DismissedReport {
+  const Report* report = nullptr;
+  Dismissal why{};
+};
+
+struct Intake {
+  std::vector<Receipt> receipts;
+  std::vector<DismissedReport> dismissed;
+};
+
+using ResultsByName = std::unordered_map<std::string, ReportedResult>;
+
+// Decides what each report does to its result, and applies that to `results` and to the host's
+// quotas and held tasks. Every report may be acknowledged once the receipts are stored.
+[[nodiscard]] Intake take_reports(Situation& situation, ResultsByName& results);
+
+}  // namespace allot::policy

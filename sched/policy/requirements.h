@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+
+#include "model/plan_class.h"
+#include "model/refusal.h"
+#include "policy/chance.h"
+#include "policy/situation.h"
+
+namespace allot::policy {
+
+// The first requirement that the host does not meet. `card` is the GPU that the class selects,
+// and null for a CPU class.
+[[nodiscard]] Verdict check_requirements(const PlanClass& plan_class, const Situation& situation,
+                                         const Gpu* card, Rng& rng);
+
+[[nodiscard]] bool has_vm_acceleration(const Host& host);
+
+[[nodiscard]] bool is_64_bit(std::string_view platform);
+
+}  // namespace allot::policy

@@ -1,0 +1,56 @@
+#include "policy/resend.h"
+
+#include <algorithm>
+#include <string_view>
+#include <tuple>
+#include <unordered_set>
+
+namespace allot::policy {
+namespace {
+
+std::vector<const HeldTask*> find_lost(Planner& planner) {
+  const Situation& situation = planner.situation();
+  const auto& tasks = situation.request.tasks;
+  const bool resending = tasks && (situation.settings.resend_lost || situation.retry);
+  std::unordered_set<std::string_view> listed;
+  if (resending) {
+    for (const ListedTask& task : *tasks) listed.insert(task.name);
+  }
+
+  std::vector<const HeldTask*> lost;
+  for (const HeldTask& task : situation.held) {
+    if (resending && !listed.contains(task.name)) {
+      lost.push_back(&task);
+    } else {
+      planner.hold(task);
+    }
+  }
+  // The last reply's tasks first, in the order in which they were chosen.
+  std::ranges::sort(lost, {}, [](const HeldTask* task) {
+    return std::tuple(-number(task->sent), -1L * task->job.priority, task->job.result);
+  });
+  return lost;
+}
+
+}  // namespace
+
+void resend(Planner& planner) {
+  const Situation& situation = planner.situation();
+  for (const HeldTask* task : find_lost(planner)) {
+    const Resource resource = resource_running(situation, task->job.app, task->version);
+    const bool in_last_reply = situation.retry && task->sent >= situation.host.last_contact &&
+                               situation.request.demands[resource].open();
+    if (planner.limits().room_in_reply().verdict()) return;
+    if (!in_last_reply && !planner.wanted(resource).open()) continue;
+
+    const Offer offer =
+        task->unneeded ? Refusal{Reason::job_unneeded} : planner.offer_again(*task, resource);
+    if (const auto* refusal = std::get_if<Refusal>(&offer)) {
+      planner.plan().expiries.push_back({task->job, task->name, *refusal});
+    } else {
+      planner.send(std::get<Task>(offer));
+    }
+  }
+}
+
+}  // namespace allot::policy

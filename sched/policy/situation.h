@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "model/catalog.h"
+#include "model/plan.h"
+#include "model/preferences.h"
+#include "model/records.h"
+#include "model/request.h"
+#include "model/settings.h"
+
+namespace allot::policy {
+
+// Everything that policy knows about one request, apart from the jobs on offer.
+struct Situation {
+  const Request& request;
+  const Catalog& catalog;
+  const Settings& settings;
+  TimePoint now;
+
+  UserId user{};
+  HostRecord host;  // As it was before this request.
+  ComputingPreferences computing;
+  ProjectPreferences preferences;
+  Standings standings;
+  std::vector<HeldTask> held;
+  std::vector<WeakCard> weak_cards;
+  bool retry = false;  // The last reply never arrived.
+  bool trusts_our_key = true;
+};
+
+// The CPUs that BOINC may use on the host. At least one.
+[[nodiscard]] int usable_cpus(const Situation& situation);
+
+[[nodiscard]] int instance_count(const Situation& situation, Resource resource);
+
+// The resource that runs a version's tasks. The CPUs if the version or the card is unknown.
+[[nodiscard]] Resource resource_running(const Situation& situation, AppId app, VersionId version);
+
+}  // namespace allot::policy

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <span>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+#include "model/job.h"
+#include "model/plan.h"
+
+namespace allot::policy {
+
+// Who has which job: what the database says of the jobs on offer, and what the plans before this
+// one in the same transaction have taken.
+struct Claims {
+  struct Holder {
+    UserId user{};
+    HostId host{};
+  };
+
+  std::unordered_set<ResultId> taken;
+  std::unordered_multimap<WorkunitId, Holder> holders;
+  std::map<WorkunitId, VersionId> homogeneous_versions;
+
+  void add(const Plan& plan, Holder holder) {
+    for (const Task& task : plan.tasks) {
+      const Candidate& candidate = plan.candidates[task.candidate];
+      taken.insert(task.job.result);
+      holders.emplace(task.job.workunit, holder);
+      if (candidate.app->homogeneous_version)
+        homogeneous_versions[task.job.workunit] = candidate.id;
+    }
+  }
+};
+
+// The kinds in which a search for a resource's jobs has found all there is.
+using Searched = std::set<std::pair<Resource, Kind>>;
+
+// The jobs on offer to one request.
+struct Supply {
+  std::span<const JobQueue> queues;
+  const Claims& claims;
+  const Searched& searched;
+};
+
+}  // namespace allot::policy
