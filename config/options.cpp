@@ -1,0 +1,172 @@
+#include "config/options.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <variant>
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+
+namespace allot::config {
+namespace {
+
+// Where an option's value goes, which also says how it is read.
+struct Scaled {
+  std::variant<Seconds*, Bytes*> target;
+  double unit = 1;
+};
+struct ClientVersion {
+  int* target;
+};
+struct PerProcessor {
+  TaskLimit* target;
+};
+using Target =
+    std::variant<bool*, int*, double*, std::string*, Scaled, ClientVersion, PerProcessor>;
+
+std::map<std::string_view, Target> option_table(Options& options) {
+  Settings& settings = options.scheduling;
+  LogOptions& log = options.log;
+  return {
+      {"master_url", &options.master_url},
+      {"long_name", &options.long_name},
+      {"db_host", &options.database.host},
+      {"db_name", &options.database.name},
+      {"db_user", &options.database.user},
+      {"db_passwd", &options.database.password},
+      {"key_dir", &options.key_dir},
+      {"download_dir", &options.download_dir},
+      {"download_url", &options.download_url},
+      {"uldl_dir_fanout", &options.fanout},
+
+      {"maintenance_delay", Scaled{&options.maintenance_delay}},
+      {"next_rpc_delay", Scaled{&options.next_rpc_delay}},
+      {"min_sendwork_interval", Scaled{&settings.min_sendwork_interval}},
+      {"min_core_client_version", ClientVersion{&settings.min_client_version}},
+      {"dont_send_jobs", &settings.dont_send_jobs},
+
+      {"max_wus_to_send", &settings.tasks_per_reply},
+      {"max_ncpus", &settings.max_cpus},
+      {"gpu_multiplier", &settings.gpu_multiplier},
+      {"daily_result_quota", &settings.daily_quota},
+      {"max_wus_in_progress", PerProcessor{&settings.in_progress.cpu}},
+      {"max_wus_in_progress_gpu", PerProcessor{&settings.in_progress.gpu}},
+      {"default_disk_min_free_gb", Scaled{&settings.disk_min_free, gigabyte.value}},
+      {"ignore_delay_bound", &settings.ignore_deadlines},
+      {"report_grace_period", Scaled{&settings.grace_period}},
+      {"grace_period_hours", Scaled{&settings.grace_period, 3600}},
+      {"one_result_per_user_per_wu", &settings.one_copy_per_user},
+      {"one_result_per_host_per_wu", &settings.one_copy_per_host},
+      {"resend_lost_results", &settings.resend_lost},
+
+      {"version_select_random_factor", &settings.random_factor},
+      {"prefer_primary_platform", &settings.prefer_primary_platform},
+      {"estimate_flops_from_hav_pfc", &settings.speed_from_peak_statistics},
+      {"rte_no_stats", &settings.ignore_statistics},
+
+      {"allot_count_queue", &settings.count_queue},
+      {"allot_watch_weak_cards", &settings.watch_weak_cards},
+
+      {"sched_debug_level", &log.level},
+      {"debug_send", &log.send},
+      {"debug_send_job", &log.send_job},
+      {"debug_version_select", &log.version_select},
+      {"debug_handle_results", &log.handle_results},
+      {"debug_resend", &log.resend},
+      {"debug_quota", &log.quota},
+      {"debug_prefs", &log.prefs},
+      {"debug_user_messages", &log.user_messages},
+  };
+}
+
+// Stock options that change who gets which job, and that Allot does not act on.
+constexpr auto unsupported = std::to_array<std::string_view>(
+    {"ban_cpu", "ban_os", "batch_accel", "enable_assignment", "enable_assignment_multi", "ended",
+     "homogeneous_redundancy", "keyword_sched", "locality_scheduler_fraction",
+     "locality_scheduling", "msg_to_host", "non_cpu_intensive", "reliable_on_priority",
+     "size_classes", "user_filter"});
+
+// A password can hold anything, and so can the commands that belong to the start script.
+constexpr auto opaque =
+    std::to_array<std::string_view>({"db_passwd", "replica_db_passwd", "daemons", "tasks"});
+
+struct Assign {
+  SourceFile& file;
+  const xml::Element& element;
+
+  void operator()(bool* target) const { *target = file.boolean(element).value_or(*target); }
+  void operator()(int* target) const { *target = file.count(element).value_or(*target); }
+  void operator()(double* target) const { *target = file.amount(element).value_or(*target); }
+  void operator()(std::string* target) const { *target = element.text(); }
+  void operator()(const Scaled& scaled) const {
+    const auto value = file.amount(element);
+    if (!value) return;
+    std::visit([&]<class Unit>(Unit* target) { *target = Unit{*value * scaled.unit}; },
+               scaled.target);
+  }
+  void operator()(const ClientVersion& version) const {
+    if (const auto value = file.count(element)) *version.target = full_client_version(*value);
+  }
+  void operator()(const PerProcessor& limit) const {
+    if (const auto value = file.count(element)) *limit.target = {*value, true};
+  }
+};
+
+void read_limit(SourceFile& file, const xml::Element& element, TaskLimit& limit) {
+  if (!element) return;
+  limit = {
+      .tasks = file.count(element["jobs"]).value_or(0),
+      .per_processor = element["per_proc"] && file.boolean(element["per_proc"]).value_or(false)};
+}
+
+void read_limits(SourceFile& file, const xml::Element& element, InProgressLimits& limits) {
+  read_limit(file, element["total_limit"], limits.total);
+  read_limit(file, element["cpu_limit"], limits.cpu);
+  read_limit(file, element["gpu_limit"], limits.gpu);
+}
+
+}  // namespace
+
+Options read_config(std::string_view text, Faults& faults) {
+  SourceFile file("config.xml", faults);
+  const xml::Document document(text, {.opaque = opaque, .fold_case = true});
+  if (const auto& error = document.error()) throw Unusable(file.describe(*error, text));
+  const xml::Element config = document.top()["boinc"]["config"];
+  if (!config) throw Unusable(file.describe({1, "there is no <config> inside <boinc>"}, text));
+
+  Options options;
+  const auto table = option_table(options);
+  for (const xml::Element& element : config.children()) {
+    const std::string_view name = element.name();
+    if (const auto option = table.find(name); option != table.end()) {
+      std::visit(Assign{file, element}, option->second);
+    } else if (std::ranges::count(unsupported, name) > 0 && element.text() != "0") {
+      file.fault(element, fmt::format("<{}> is not supported and has no effect", name));
+    } else if (name == "max_jobs_in_progress") {
+      file.fault(element, "<max_jobs_in_progress> has no effect here; move it to config_aux.xml");
+    }
+  }
+  return options;
+}
+
+void read_config_aux(std::string_view text, Settings& settings, Faults& faults) {
+  SourceFile file("config_aux.xml", faults);
+  const xml::Document document(text, {.fold_case = true});
+  if (const auto& error = document.error()) throw Unusable(file.describe(*error, text));
+  const xml::Element config = document.top()["config"];
+  if (!config && !document.top().children().empty()) {
+    file.fault(document.top().children().front(), "the outermost element must be <config>");
+  }
+  for (const xml::Element& limits : config.children("max_jobs_in_progress")) {
+    read_limits(file, limits["project"], settings.in_progress);
+    for (const xml::Element& app : limits.children("app")) {
+      const std::string name = app["app_name"].text();
+      if (name.empty()) file.fault(app, "<app> needs an <app_name>");
+      read_limits(file, app, settings.in_progress_by_app[name]);
+    }
+  }
+}
+
+}  // namespace allot::config

@@ -1,0 +1,87 @@
+#include "config/project.h"
+
+#include <array>
+#include <cstdlib>
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "config/plan_class_spec.h"
+
+namespace allot::config {
+namespace {
+
+std::optional<std::string> read_if_present(const fs::path& path) {
+  return fs::exists(path) ? std::optional(read_file(path)) : std::nullopt;
+}
+
+// Clients compare keys as text, so line ends from another system would make it a different key.
+std::string key_text(std::string text) {
+  std::erase(text, '\r');
+  return std::string(trim(text));
+}
+
+std::vector<FormerKey> read_former_keys(const Project& project) {
+  std::vector<FormerKey> keys;
+  const auto numbered = [&](std::string_view stem) {
+    const fs::path path = project.key_file(fmt::format("{}_{}", stem, keys.size()));
+    return key_text(read_if_present(path).value_or(""));
+  };
+  while (!numbered("old_key").empty()) {
+    keys.push_back({numbered("old_key"), numbered("signature"), numbered("signature_stripped")});
+  }
+  return keys;
+}
+
+std::string fingerprint(const fs::path& path) {
+  struct stat status{};
+  stat(path.c_str(), &status);
+  return fmt::format("{} {} {}.{};", status.st_ino, status.st_size, status.st_ctim.tv_sec,
+                     status.st_ctim.tv_nsec);
+}
+
+}  // namespace
+
+fs::path find_project_directory() {
+  if (const char* named = std::getenv("BOINC_PROJECT_DIR"); named != nullptr && *named != '\0') {
+    return fs::absolute(named);
+  }
+  const fs::path here = fs::current_path();
+  const bool above =
+      !fs::exists(here / "config.xml") && fs::exists(here.parent_path() / "config.xml");
+  return above ? here.parent_path() : here;
+}
+
+fs::path log_directory(const fs::path& project) {
+  std::array<char, 256> buffer{};
+  gethostname(buffer.data(), buffer.size() - 1);
+  const std::string_view host = buffer.data();
+  return project / fmt::format("log_{}", host.substr(0, host.find('.')));
+}
+
+Project load_project(const fs::path& directory) {
+  Project project{directory};
+  project.options = read_config(read_file(directory / "config.xml"), project.faults);
+  if (const auto text = read_if_present(directory / "config_aux.xml")) {
+    read_config_aux(*text, project.options.scheduling, project.faults);
+  }
+  if (const auto text = read_if_present(directory / "plan_class_spec.xml")) {
+    project.plan_classes = read_plan_classes(*text, project.faults);
+  }
+  project.code_sign_key = key_text(read_file(project.key_file("code_sign_public")));
+  project.former_keys = read_former_keys(project);
+  return project;
+}
+
+std::string settings_fingerprint(const fs::path& directory) {
+  return fingerprint(directory / "config.xml") + fingerprint(directory / "config_aux.xml") +
+         fingerprint(directory / "plan_class_spec.xml");
+}
+
+std::string keys_fingerprint(const Project& project) {
+  return fingerprint(project.key_file("")) + fingerprint(project.key_file("code_sign_public"));
+}
+
+}  // namespace allot::config

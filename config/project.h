@@ -1,0 +1,48 @@
+// The files of a project folder that the scheduler reads.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+#include "config/options.h"
+#include "model/plan_class.h"
+
+namespace allot::config {
+
+// A key that the project has replaced, with the signatures by which it vouches for the new one.
+struct FormerKey {
+  std::string key;
+  std::string signature;           // For clients before 7.
+  std::string stripped_signature;  // For later ones, which trim the key before they check it.
+};
+
+struct Project {
+  fs::path directory;
+  Options options;
+  std::optional<PlanClassFile> plan_classes;
+  std::string code_sign_key;
+  std::vector<FormerKey> former_keys;
+  Faults faults;
+
+  // Paths in config.xml are relative to the project's folder.
+  [[nodiscard]] fs::path key_file(std::string_view name) const {
+    return directory / options.key_dir / name;
+  }
+};
+
+// BOINC_PROJECT_DIR; else whichever of "." and ".." holds config.xml; else ".".
+[[nodiscard]] fs::path find_project_directory();
+
+// "log_<short host name>" in the project's folder.
+[[nodiscard]] fs::path log_directory(const fs::path& project);
+
+// Throws if config.xml, config_aux.xml or the public key is missing or unusable.
+[[nodiscard]] Project load_project(const fs::path& directory);
+
+// Each changes whenever one of those files does.
+[[nodiscard]] std::string settings_fingerprint(const fs::path& directory);
+[[nodiscard]] std::string keys_fingerprint(const Project& project);
+
+}  // namespace allot::config

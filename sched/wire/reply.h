@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "model/reply.h"
+#include "model/request.h"
+
+namespace allot::wire {
+
+// The reply as the client that sent `request` can read it. `request` is null if it was unreadable;
+// the reply must then have no account.
+[[nodiscard]] std::string write_reply(const Reply& reply, const Request* request);
+
+}  // namespace allot::wire
