@@ -1,0 +1,56 @@
+// What the admin's commands read and write.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "db/connection.h"
+#include "model/catalog.h"
+#include "model/job.h"
+#include "model/records.h"
+
+namespace allot::db {
+
+// Statements for the server's administrator that create the database and its account, if missing.
+[[nodiscard]] std::string database_setup_script(const DatabaseLogin& login);
+
+void ensure_platform(Connection& connection, const std::string& name, const std::string& title,
+                     TimePoint now);
+
+// These throw Error::duplicate_key if the name, or the version, is taken.
+AppId insert_app(Connection& connection, const App& app, TimePoint now);
+VersionId insert_version(Connection& connection, const AppVersion& version, TimePoint now);
+UserId insert_user(Connection& connection, const UserRecord& user);
+
+struct NewCopy {
+  std::string name;
+  std::string xml;
+};
+
+struct NewJob {
+  Job figures;
+  std::string name;
+  std::string xml;
+  std::string result_template;
+  int quorum = 1;
+  std::vector<NewCopy> copies;
+};
+
+// Inserts the workunits with their unsent results.
+void insert_jobs(Connection& connection, const std::vector<NewJob>& jobs, TimePoint now);
+
+struct AppProgress {
+  std::string app;
+  std::int64_t unsent = 0;
+  std::int64_t in_progress = 0;
+  std::int64_t succeeded = 0;
+  std::int64_t failed = 0;
+};
+
+[[nodiscard]] std::vector<AppProgress> progress_by_app(Connection& connection);
+[[nodiscard]] std::int64_t count_hosts(Connection& connection, TimePoint seen_since);
+
+}  // namespace allot::db

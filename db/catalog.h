@@ -1,0 +1,14 @@
+#pragma once
+
+#include "db/connection.h"
+#include "model/catalog.h"
+
+namespace allot::db {
+
+// The versions' derived members are left for policy::complete().
+[[nodiscard]] Catalog load_catalog(Connection& connection);
+
+// Works out Catalog::fast_cpu from the host table, for every server to load.
+void survey_cpu_speeds(Connection& connection);
+
+}  // namespace allot::db

@@ -1,0 +1,191 @@
+#include "db/queue.h"
+
+#include "db/bulk.h"
+#include "db/job_row.h"
+#include "db/schema.h"
+
+namespace allot::db {
+namespace {
+
+constexpr int results_per_step = 10'000;
+constexpr int catch_up_steps = 10;
+
+const Sql& sendable() {
+  static const Sql condition(
+      "r.server_state = 2 AND w.error_mask = 0 AND w.transitioner_flags = 0");
+  return condition;
+}
+
+Sql select_by_id(const Sql& condition) {
+  return Sql(
+      "SELECT {} FROM result r FORCE INDEX (PRIMARY) STRAIGHT_JOIN workunit w"
+      " ON w.id = r.workunitid WHERE {} AND {}",
+      job_columns(), condition, sendable());
+}
+
+Sql select_queued(Kind kind, const Sql& condition, std::size_t count) {
+  return Sql(
+      "SELECT {}, q.kind FROM allot_queue q FORCE INDEX (sending_order)"
+      " STRAIGHT_JOIN result r ON r.id = q.result_id STRAIGHT_JOIN workunit w ON w.id = "
+      "r.workunitid"
+      " WHERE q.kind = {} AND {} AND {} ORDER BY q.place, q.result_id LIMIT {}",
+      job_columns(), kind, sendable(), condition, count);
+}
+
+std::vector<Job> read_jobs(Connection& connection, const Sql& query) {
+  std::vector<Job> jobs;
+  connection.each(query, [&](Row& row) { jobs.push_back(read_job(row)); });
+  return jobs;
+}
+
+std::int64_t place_of(const Job& job) { return -std::int64_t{job.priority}; }
+
+// Just before the oldest unsent result. Older ones, of which there may be millions, need no look.
+std::int64_t before_unsent(Connection& connection, ResultId newest) {
+  // "+ 0" keeps the server on the index of states, and away from walking the primary key.
+  const auto oldest =
+      connection.value<std::int64_t>(Sql("SELECT MIN(id + 0) FROM result WHERE server_state = 2"));
+  return oldest > 0 ? oldest - 1 : number(newest);
+}
+
+// Makes the queue right for a stretch of results that starts after `from`; returns its end.
+std::int64_t sync_stretch(Connection& connection, std::int64_t from, ResultId newest) {
+  std::int64_t to = number(newest);
+  if (to - from > results_per_step) {
+    const auto end = connection.value<std::int64_t>(
+        Sql("SELECT id FROM result WHERE id > {} ORDER BY id LIMIT {}, 1", from, results_per_step));
+    if (end > 0) to = std::min(to, end);
+  }
+  // The queue is read first: a job that is filed in between must not look stale.
+  std::map<ResultId, std::pair<Kind, std::int64_t>> filed;
+  connection.each(
+      Sql("SELECT result_id, kind, place FROM allot_queue WHERE result_id > {} AND result_id <= {}",
+          from, to),
+      [&](Row& row) {
+        auto& [kind, place] = filed[row.get<ResultId>()];
+        row.read(kind, place);
+      });
+
+  std::vector<Job> wrong;
+  for (const Job& job :
+       read_jobs(connection, select_by_id(Sql("r.id > {} AND r.id <= {}", from, to)))) {
+    const auto entry = filed.extract(job.result);
+    if (!entry || entry.mapped() != std::pair(kind_of(job), place_of(job))) wrong.push_back(job);
+  }
+  file_jobs(connection, wrong);
+
+  std::vector<ResultId> stale;
+  stale.reserve(filed.size());
+  for (const auto& [result, entry] : filed) stale.push_back(result);
+  in_batches(stale, [&](auto ids) {
+    connection.execute(Sql("DELETE FROM allot_queue WHERE result_id IN ({})", ids));
+  });
+  return to;
+}
+
+std::int64_t read_cursor(Connection& connection, std::string_view name) {
+  return static_cast<std::int64_t>(read_state(connection, name));
+}
+
+}  // namespace
+
+ResultId newest_result(Connection& connection) {
+  return connection.value<ResultId>(Sql("SELECT MAX(id) FROM result"));
+}
+
+bool file_new_jobs(Connection& connection, ResultId newest) {
+  std::int64_t cursor = read_cursor(connection, "filed_up_to");
+  if (cursor == number(newest)) return true;
+  // Past the end, either another server has seen newer results or the table was emptied.
+  if (cursor > number(newest) && cursor <= number(newest_result(connection))) return true;
+  if (cursor == 0 || cursor > number(newest)) cursor = before_unsent(connection, newest);
+  for (int step = 0; step < catch_up_steps && cursor < number(newest); ++step) {
+    cursor = sync_stretch(connection, cursor, newest);
+  }
+  write_state(connection, "filed_up_to", static_cast<double>(cursor));
+  return cursor >= number(newest);
+}
+
+bool file_missed_jobs(Connection& connection) {
+  const std::vector<Job> missed = read_jobs(
+      connection, Sql("SELECT {} FROM result r STRAIGHT_JOIN workunit w ON w.id = r.workunitid"
+                      " WHERE {} AND NOT EXISTS (SELECT 1 FROM allot_queue WHERE result_id = r.id)"
+                      " LIMIT 1000",
+                      job_columns(), sendable()));
+  file_jobs(connection, missed);
+  return !missed.empty();
+}
+
+void reconcile_queue(Connection& connection) {
+  const ResultId newest = newest_result(connection);
+  std::int64_t cursor = read_cursor(connection, "reconciled_up_to");
+  if (cursor == 0) {
+    cursor = before_unsent(connection, newest);
+    connection.execute(
+        Sql("DELETE FROM allot_queue WHERE result_id <= {} LIMIT {}", cursor, results_per_step));
+  }
+  cursor = sync_stretch(connection, cursor, newest);
+  write_state(connection, "reconciled_up_to",
+              cursor < number(newest) ? static_cast<double>(cursor) : 0);
+}
+
+void file_jobs(Connection& connection, std::span<const Job> jobs) {
+  std::vector<Cells> rows;
+  for (const Job& job : jobs) {
+    rows.push_back({{"result_id", job.result}, {"kind", kind_of(job)}, {"place", place_of(job)}});
+  }
+  insert_rows(connection, "allot_queue", rows,
+              Sql("ON DUPLICATE KEY UPDATE kind = VALUES(kind), place = VALUES(place)"));
+}
+
+std::vector<Kind> queued_kinds(Connection& connection) {
+  return connection.column<Kind>(Sql("SELECT kind FROM allot_queue GROUP BY kind"));
+}
+
+std::map<Kind, std::vector<Job>> read_heads(Connection& connection, const std::vector<Kind>& kinds,
+                                            std::size_t depth) {
+  std::map<Kind, std::vector<Job>> heads;
+  in_batches(kinds, [&](auto batch) {
+    Sql query;
+    for (const Kind kind : batch) {
+      query.add(Sql("({})", select_queued(kind, Sql("TRUE"), depth)), " UNION ALL ");
+    }
+    connection.each(query, [&](Row& row) {
+      const Job job = read_job(row);
+      heads[row.get<Kind>()].push_back(job);
+    });
+  });
+  return heads;
+}
+
+std::vector<Job> lock_jobs(Connection& connection, const std::vector<ResultId>& ids) {
+  std::vector<Job> jobs;
+  in_batches(ids, [&](auto batch) {
+    connection.each(select_by_id(Sql("r.id IN ({})", batch)) += Sql(" FOR UPDATE SKIP LOCKED"),
+                    [&](Row& row) { jobs.push_back(read_job(row)); });
+  });
+  return jobs;
+}
+
+std::vector<Job> lock_jobs(Connection& connection, const JobSearch& search,
+                           std::span<const ResultId> except) {
+  Sql fits(
+      "w.rsc_memory_bound <= {} AND w.rsc_disk_bound <= {} AND w.rsc_bandwidth_bound <= {}"
+      " AND w.rsc_fpops_est / GREATEST(w.delay_bound, 1) < {}",
+      search.max_memory, search.max_disk, search.max_bandwidth, search.pace_below);
+  if (!except.empty()) fits += Sql(" AND q.result_id NOT IN ({})", except);
+  // "+ 0" keeps the server on the index of workunits, and away from all of a user's results.
+  const auto without_copy = [&](const Sql& holder) {
+    fits +=
+        Sql(" AND (SELECT COUNT(*) FROM result c WHERE c.workunitid = w.id AND {}) = 0", holder);
+  };
+  if (search.no_copy_with_user != UserId{}) {
+    without_copy(Sql("c.userid + 0 = {}", search.no_copy_with_user));
+  }
+  if (search.no_copy_on_host != HostId{})
+    without_copy(Sql("c.hostid + 0 = {}", search.no_copy_on_host));
+  return read_jobs(
+      connection, select_queued(search.kind, fits, search.count) += Sql(" FOR UPDATE SKIP LOCKED"));
+}
+
+}  // namespace allot::db

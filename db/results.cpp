@@ -1,0 +1,239 @@
+#include "db/results.h"
+
+#include "db/bulk.h"
+#include "db/job_row.h"
+
+namespace allot::db {
+namespace {
+
+std::vector<Ending> read_endings(Connection& connection, const Sql& source) {
+  std::vector<Ending> endings;
+  connection.each(
+      Sql("SELECT r.id, r.appid, r.app_version_id, r.outcome, r.validate_state, r.exit_status {}",
+          source),
+      [&](Row& row) {
+        Ending& ending = endings.emplace_back();
+        row.read(ending.result, ending.app, ending.version, ending.outcome, ending.validation,
+                 ending.exit_status);
+      });
+  return endings;
+}
+
+// Collects the changes of a whole group, to write them with one statement of each sort.
+class Writer {
+ public:
+  Writer(TimePoint now, Seconds grace_period) : now_(now), grace_period_(grace_period) {}
+
+  void add(const ResultChanges& changes) {
+    for (const Receipt& receipt : changes.receipts) receive(receipt, changes);
+    for (const Task& task : changes.plan.tasks) send(task, changes);
+    for (const Expiry& expiry : changes.plan.expiries) {
+      const TimePoint past = later(now_, Seconds{-1});
+      expired_.push_back({number(expiry.job.result), {{"report_deadline", past}}});
+      look_again(expiry.job.workunit, now_);
+    }
+  }
+
+  void write(Connection& connection) const {
+    update_all(connection, "result", received_, Sql("received_time = 0"));
+    update_all(connection, "result", sent_, Sql("server_state = 2"));
+    update_all(connection, "result", resent_, Sql("server_state = 4"));
+    update_rows(connection, "result", expired_, Sql("server_state = 4"));
+    in_batches(sent_, [&](auto batch) {
+      Sql ids;
+      for (const RowChange& change : batch) ids.add(Sql("{}", change.id));
+      connection.execute(Sql("DELETE FROM allot_queue WHERE result_id IN ({})", ids));
+    });
+    write_workunits(connection);
+  }
+
+ private:
+  static void update_all(Connection& connection, std::string_view table,
+                         const std::vector<RowChange>& changes, const Sql& old_state) {
+    if (update_rows(connection, table, changes, old_state) != changes.size()) {
+      throw Error("another program changed a row first", Error::deadlock);
+    }
+  }
+
+  void receive(const Receipt& receipt, const ResultChanges& changes) {
+    const Report& report = *receipt.report;
+    received_.push_back({number(receipt.ending.result),
+                         {{"server_state", ServerState::over},
+                          {"outcome", receipt.ending.outcome},
+                          {"validate_state", receipt.ending.validation},
+                          {"received_time", now_},
+                          {"hostid", changes.host},
+                          {"teamid", changes.user.team_id},
+                          {"client_state", report.client_state},
+                          {"exit_status", report.exit_status},
+                          {"cpu_time", receipt.cpu_time},
+                          {"elapsed_time", receipt.elapsed},
+                          {"app_version_num", report.version_number},
+                          {"peak_working_set_size", report.peak_memory},
+                          {"peak_swap_size", report.peak_swap},
+                          {"peak_disk_usage", report.peak_disk},
+                          {"stderr_out", Blob{report.stderr_text}},
+                          {"xml_doc_out", Blob{report.output_files}}}});
+    look_again(receipt.workunit, now_);
+  }
+
+  void send(const Task& task, const ResultChanges& changes) {
+    const Candidate& candidate = changes.plan.candidates[task.candidate];
+    const TimePoint deadline = later(task.deadline, grace_period_);
+    (task.resent ? resent_ : sent_)
+        .push_back({number(task.job.result),
+                    {{"server_state", ServerState::in_progress},
+                     {"hostid", changes.host},
+                     {"userid", changes.user.id},
+                     {"sent_time", now_},
+                     {"report_deadline", deadline},
+                     {"app_version_id", candidate.id},
+                     {"flops_estimate", candidate.usage.peak}}});
+    look_again(task.job.workunit, deadline);
+    if (candidate.app->homogeneous_version) pins_[task.job.workunit] = candidate.id;
+  }
+
+  void look_again(WorkunitId workunit, TimePoint when) {
+    TimePoint& earliest = transitions_.try_emplace(workunit, when).first->second;
+    earliest = std::min(earliest, when);
+  }
+
+  void write_workunits(Connection& connection) const {
+    std::vector<RowChange> rows;
+    for (const auto& [workunit, when] : transitions_) {
+      // A report sets the time outright: a change is how a transitioner at work notices it.
+      const Sql time = when == now_ ? Sql("{}", now_) : Sql("LEAST(transition_time, {})", when);
+      rows.push_back({number(workunit), {{"transition_time", time}}});
+    }
+    update_rows(connection, "workunit", rows);
+
+    rows.clear();
+    for (const auto& [workunit, version] : pins_) {
+      rows.push_back({number(workunit), {{"app_version_id", version}}});
+    }
+    update_rows(connection, "workunit", rows);
+  }
+
+  TimePoint now_;
+  Seconds grace_period_;
+  std::vector<RowChange> received_;
+  std::vector<RowChange> sent_;
+  std::vector<RowChange> resent_;
+  std::vector<RowChange> expired_;
+  std::map<WorkunitId, TimePoint> transitions_;
+  std::map<WorkunitId, VersionId> pins_;
+};
+
+}  // namespace
+
+std::vector<ReportedResult> lock_results(Connection& connection,
+                                         const std::vector<std::string_view>& names) {
+  std::vector<ReportedResult> results;
+  in_batches(names, [&](auto batch) {
+    // The subquery reads the owner without locking another request's host.
+    connection.each(
+        Sql("SELECT id, workunitid, appid, app_version_id, name, server_state, outcome,"
+            " hostid, (SELECT h.userid FROM host h WHERE h.id = hostid), userid, sent_time,"
+            " received_time <> 0 FROM result WHERE name IN ({}) FOR UPDATE",
+            batch),
+        [&](Row& row) {
+          ReportedResult& result = results.emplace_back();
+          UserId recipient{};
+          row.read(result.id, result.workunit, result.app, result.version, result.name,
+                   result.state, result.outcome, result.host, result.host_owner, recipient,
+                   result.sent, result.received);
+          // Its host has been merged away or deleted.
+          if (result.host_owner == UserId{}) result.host_owner = recipient;
+        });
+  });
+  return results;
+}
+
+std::map<HostId, std::vector<HeldTask>> held_tasks(Connection& connection,
+                                                   std::span<const HostId> hosts) {
+  std::map<HostId, std::vector<HeldTask>> held;
+  if (hosts.empty()) return held;
+  // "+ 0" keeps the server on the index of hosts, and away from every task in progress.
+  connection.each(
+      Sql("SELECT r.hostid, {}, r.name, r.app_version_id, r.sent_time, r.report_deadline,"
+          " w.error_mask <> 0 OR w.canonical_resultid <> 0"
+          " FROM result r STRAIGHT_JOIN workunit w ON w.id = r.workunitid"
+          " WHERE r.hostid IN ({}) AND r.server_state + 0 = 4",
+          job_columns(), hosts),
+      [&](Row& row) {
+        HeldTask& task = held[row.get<HostId>()].emplace_back();
+        task.job = read_job(row);
+        row.read(task.name, task.version, task.sent, task.deadline, task.unneeded);
+      });
+  return held;
+}
+
+std::vector<Copy> sent_copies(Connection& connection, const std::vector<WorkunitId>& workunits) {
+  std::vector<Copy> copies;
+  in_batches(workunits, [&](auto batch) {
+    connection.each(Sql("SELECT workunitid, userid, hostid FROM result WHERE workunitid IN ({}) "
+                        "AND hostid + 0 > 0",
+                        batch),
+                    [&](Row& row) {
+                      Copy& copy = copies.emplace_back();
+                      row.read(copy.workunit, copy.user, copy.host);
+                    });
+  });
+  return copies;
+}
+
+std::unordered_map<ResultId, JobText> job_texts(Connection& connection,
+                                                const std::vector<ResultId>& ids) {
+  std::unordered_map<ResultId, JobText> texts;
+  in_batches(ids, [&](auto batch) {
+    connection.each(Sql("SELECT r.id, r.name, w.name, r.xml_doc_in, w.xml_doc FROM result r"
+                        " STRAIGHT_JOIN workunit w ON w.id = r.workunitid WHERE r.id IN ({})",
+                        batch),
+                    [&](Row& row) {
+                      JobText& text = texts[row.get<ResultId>()];
+                      row.read(text.result_name, text.workunit_name, text.result_xml,
+                               text.workunit_xml);
+                    });
+  });
+  return texts;
+}
+
+std::vector<Ending> recent_endings(Connection& connection, HostId host) {
+  return read_endings(connection, Sql("FROM result r WHERE r.hostid = {} AND r.server_state + 0 = 5"
+                                      " ORDER BY r.id DESC LIMIT 200",
+                                      host));
+}
+
+std::vector<Ending> recent_endings_on_single_cards(Connection& connection, AppId app) {
+  return read_endings(
+      connection,
+      Sql("FROM (SELECT id FROM result WHERE appid = {} AND server_state = 5"
+          " ORDER BY id DESC LIMIT 2000) latest STRAIGHT_JOIN result r ON r.id = latest.id"
+          " STRAIGHT_JOIN host h ON h.id = r.hostid WHERE h.p_ngpus = 1",
+          app));
+}
+
+void detach_tasks(Connection& connection, std::span<const HeldTask> tasks, TimePoint now) {
+  std::vector<ResultId> results;
+  std::vector<WorkunitId> workunits;
+  for (const HeldTask& task : tasks) {
+    results.push_back(task.job.result);
+    workunits.push_back(task.job.workunit);
+  }
+  if (results.empty()) return;
+  connection.execute(
+      Sql("UPDATE result SET server_state = {}, outcome = {}, received_time = {}"
+          " WHERE id IN ({}) AND server_state + 0 = 4",
+          ServerState::over, Outcome::detached, now, results));
+  connection.execute(
+      Sql("UPDATE workunit SET transition_time = {} WHERE id IN ({})", now, workunits));
+}
+
+void store_results(Connection& connection, std::span<const ResultChanges> changes, TimePoint now,
+                   Seconds grace_period) {
+  Writer writer(now, grace_period);
+  for (const ResultChanges& one : changes) writer.add(one);
+  writer.write(connection);
+}
+
+}  // namespace allot::db
