@@ -1,0 +1,7 @@
+allot_layer(server
+  SOURCES cgi.cpp fastcgi.cpp listener.cpp routes.cpp
+  USES service
+  LIBRARIES ${FCGI_LIBRARY})
+
+add_executable(allot-sched main.cpp)
+target_link_libraries(allot-sched PRIVATE allot_server CLI11::CLI11)

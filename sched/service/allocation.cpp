@@ -1,0 +1,154 @@
+#include "service/allocation.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "db/queue.h"
+#include "db/results.h"
+#include "policy/decide.h"
+
+namespace allot::service {
+namespace {
+
+constexpr int most_rounds = 12;
+constexpr int rounds_on_hints = 2;
+
+class Allocator {
+ public:
+  Allocator(db::Connection& connection, std::span<const JobQueue> hints,
+            std::span<Applicant> applicants)
+      : connection_(connection), applicants_(applicants), queues_(hints.begin(), hints.end()) {}
+
+  Allocated run() && {
+    for (int round = 1; round <= most_rounds; ++round) {
+      decide();
+      const std::vector<ResultId> unlocked = planned_but_unlocked();
+      const bool as_planned = unlocked.empty() || lock(unlocked, round > rounds_on_hints);
+      if (as_planned && !search(round)) return std::move(result_);
+    }
+    for (JobQueue& queue : queues_) drop_hints(queue);
+    decide();
+    return std::move(result_);
+  }
+
+ private:
+  void decide() {
+    policy::Claims claims{.holders = holders_};
+    for (Applicant& applicant : applicants_) {
+      const policy::Situation& situation = applicant.situation;
+      applicant.plan = policy::decide(situation, {queues_, claims, applicant.searched},
+                                      policy::Rng(applicant.seed));
+      claims.add(applicant.plan, {situation.user, situation.host.id});
+    }
+    result_.sent = std::move(claims.taken);
+  }
+
+  [[nodiscard]] std::vector<ResultId> planned_but_unlocked() const {
+    std::vector<ResultId> ids;
+    for (const Applicant& applicant : applicants_) {
+      for (const Task& task : applicant.plan.tasks) {
+        if (!task.resent && !locked_.contains(task.job.result)) ids.push_back(task.job.result);
+      }
+    }
+    std::ranges::sort(ids);
+    return ids;
+  }
+
+  // Returns whether the hints were right. A kind whose hints keep misleading is searched instead.
+  bool lock(const std::vector<ResultId>& ids, bool last_use_of_hints) {
+    const std::vector<Job> jobs = db::lock_jobs(connection_, ids);
+    bool right = !admit(jobs) && jobs.size() == ids.size();
+    std::unordered_map<ResultId, const Job*> truth;
+    for (const Job& job : jobs) truth[job.result] = &job;
+
+    for (JobQueue& queue : queues_) {
+      bool used = false;
+      bool lost = false;
+      for (Job& hint : queue.jobs) {
+        if (!std::ranges::binary_search(ids, hint.result)) continue;
+        used = true;
+        const auto found = truth.find(hint.result);
+        if (found == truth.end()) {
+          lost = true;
+        } else if (hint != *found->second) {
+          hint = *found->second;
+          right = false;
+        }
+      }
+      if (lost) result_.contested.insert(queue.kind);
+      if (lost || (used && last_use_of_hints)) drop_hints(queue);
+    }
+    return right;
+  }
+
+  void drop_hints(JobQueue& queue) const {
+    const auto is_hint = [&](const Job& job) { return !locked_.contains(job.result); };
+    if (std::erase_if(queue.jobs, is_hint) > 0) queue.more = true;
+  }
+
+  // Notes that the jobs are locked, and who has copies of them. Returns whether anybody has.
+  bool admit(const std::vector<Job>& jobs) {
+    std::vector<WorkunitId> workunits;
+    for (const Job& job : jobs) {
+      locked_.insert(job.result);
+      workunits.push_back(job.workunit);
+    }
+    const Settings& settings = applicants_.front().situation.settings;
+    if (!settings.one_copy_per_user && !settings.one_copy_per_host) return false;
+    const std::vector<db::Copy> copies = db::sent_copies(connection_, workunits);
+    for (const db::Copy& copy : copies) {
+      holders_.emplace(copy.workunit, policy::Claims::Holder{copy.user, copy.host});
+    }
+    return !copies.empty();
+  }
+
+  // Runs the searches that the plans ask for. Returns whether there were any.
+  bool search(int round) {
+    bool any = false;
+    for (Applicant& applicant : applicants_) {
+      for (const Fill& fill : applicant.plan.fills) {
+        std::size_t found = 0;
+        for (JobSearch search : fill.searches) {
+          // Jobs that were found and then refused are a sign that many more will be.
+          search.count <<= static_cast<unsigned>(std::max(0, round - 4));
+          if (found >= search.count) continue;
+          search.count -= found;
+          const std::size_t got = extend_queue(search);
+          if (got < search.count) applicant.searched.emplace(fill.resource, search.kind);
+          found += got;
+          any = true;
+        }
+      }
+    }
+    return any;
+  }
+
+  std::size_t extend_queue(const JobSearch& search) {
+    JobQueue& queue = *std::ranges::find(queues_, search.kind, &JobQueue::kind);
+    std::vector<ResultId> known;
+    known.reserve(queue.jobs.size());
+    for (const Job& job : queue.jobs) known.push_back(job.result);
+
+    const std::vector<Job> jobs = db::lock_jobs(connection_, search, known);
+    admit(jobs);
+    queue.jobs.insert(queue.jobs.end(), jobs.begin(), jobs.end());
+    std::ranges::sort(queue.jobs, goes_before);
+    return jobs.size();
+  }
+
+  db::Connection& connection_;
+  std::span<Applicant> applicants_;
+  std::vector<JobQueue> queues_;
+  std::unordered_set<ResultId> locked_;
+  decltype(policy::Claims::holders) holders_;
+  Allocated result_;
+};
+
+}  // namespace
+
+Allocated allocate(db::Connection& connection, std::span<const JobQueue> hints,
+                   std::span<Applicant> applicants) {
+  return Allocator(connection, hints, applicants).run();
+}
+
+}  // namespace allot::service

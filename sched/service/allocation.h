@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <span>
+#include <unordered_set>
+
+#include "db/connection.h"
+#include "model/plan.h"
+#include "policy/situation.h"
+#include "policy/supply.h"
+
+namespace allot::service {
+
+struct Applicant {
+  const policy::Situation& situation;
+  std::uint64_t seed = 0;
+  Plan& plan;
+  policy::Searched searched;
+};
+
+// What the job index should learn, once the transaction has committed.
+struct Allocated {
+  std::unordered_set<ResultId> sent;
+  std::set<Kind> contested;
+};
+
+// Decides the applicants in turn, each seeing the plans before it, and locks what they take. Jobs
+// that turn out to be gone or changed are decided again, a bounded number of times. On return
+// every new task in every plan is locked, and was decided on its row as it now is.
+Allocated allocate(db::Connection& connection, std::span<const JobQueue> hints,
+                   std::span<Applicant> applicants);
+
+}  // namespace allot::service

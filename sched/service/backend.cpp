@@ -1,0 +1,88 @@
+#include "service/backend.h"
+
+#include <algorithm>
+#include <deque>
+#include <thread>
+
+#include "base/clock.h"
+#include "db/catalog.h"
+#include "policy/catalog.h"
+#include "service/group.h"
+
+namespace allot::service {
+namespace {
+
+constexpr int most_attempts = 8;
+constexpr std::chrono::seconds catalog_lifetime{1};
+
+}  // namespace
+
+void Backend::serve(std::span<Call* const> calls) {
+  std::deque<std::vector<Call*>> groups{{calls.begin(), calls.end()}};
+  for (; !groups.empty(); groups.pop_front()) {
+    const std::vector<Call*>& group = groups.front();
+    try {
+      std::vector<Call*> postponed = attempt_with_retries(group);
+      if (!postponed.empty()) groups.push_back(std::move(postponed));
+    } catch (const std::exception& error) {
+      const bool split = group.size() > 1 && database_.is_open();
+      for (Call* call : group) {
+        call->answer = {.status = Status::failed, .error = error.what()};
+        if (split) groups.push_back({call});
+      }
+      database_.close();
+    }
+  }
+}
+
+std::vector<Call*> Backend::attempt_with_retries(std::span<Call* const> calls) {
+  for (int attempts = 1;; ++attempts) {
+    const bool was_open = database_.is_open();
+    try {
+      return attempt(calls);
+    } catch (const db::Error& error) {
+      index_.invalidate();
+      if (error.is_outage()) database_.close();
+      // A kept connection may have died of old age, or of a restart that is long over.
+      const bool worth_retrying = error.is_conflict() || (error.is_outage() && was_open);
+      if (!worth_retrying || attempts == most_attempts) throw;
+    }
+    // Rivals that collided must not come back in step.
+    const auto pause =
+        calls.front()->seed % (std::uint64_t{500} << static_cast<unsigned>(attempts));
+    std::this_thread::sleep_for(std::chrono::microseconds(pause));
+  }
+}
+
+std::vector<Call*> Backend::attempt(std::span<Call* const> calls) {
+  const config::Project& project = *calls.front()->project;
+  if (calls.front()->project != catalog_project_) index_.invalidate();
+  db::Connection& connection = database_.open(project.options.database);
+
+  const bool needs_jobs =
+      std::ranges::any_of(calls, [](const Call* call) { return call->request.wants_work(); });
+  const bool new_jobs = needs_jobs && index_.refresh(connection);
+  refresh_catalog(connection, *calls.front(), new_jobs);
+
+  GroupOutcome outcome =
+      serve_group({connection, database_.has_host_misc(), project, catalog_,
+                   needs_jobs ? index_.queues() : std::span<const JobQueue>{}, current_time()},
+                  calls);
+  index_.forget(outcome.allocated.sent, outcome.allocated.contested);
+  return std::move(outcome.postponed);
+}
+
+// New jobs may belong to a new app.
+void Backend::refresh_catalog(db::Connection& connection, const Call& call, bool new_jobs) {
+  const auto time = std::chrono::steady_clock::now();
+  if (!new_jobs && call.project == catalog_project_ && time - catalog_read_at_ < catalog_lifetime) {
+    return;
+  }
+  Catalog catalog = db::load_catalog(connection);
+  policy::complete(catalog, call.project->plan_classes);
+  catalog_ = std::make_shared<const Catalog>(std::move(catalog));
+  catalog_project_ = call.project;
+  catalog_read_at_ = time;
+}
+
+}  // namespace allot::service

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "service/call.h"
+#include "service/database.h"
+#include "service/job_index.h"
+
+namespace allot::service {
+
+// The database side of the scheduler, and all that it remembers between requests: a connection,
+// the catalog and the job index. For one thread at a time.
+class Backend {
+ public:
+  explicit Backend(std::size_t index_budget) : index_(index_budget) {}
+
+  // Gives every call an answer, and never throws. A lost race is run again, and after any other
+  // error each call is tried alone, so that one bad request does not fail its group.
+  void serve(std::span<Call* const> calls);
+
+  [[nodiscard]] Database& database() { return database_; }
+
+ private:
+  [[nodiscard]] std::vector<Call*> attempt(std::span<Call* const> calls);
+  [[nodiscard]] std::vector<Call*> attempt_with_retries(std::span<Call* const> calls);
+  void refresh_catalog(db::Connection& connection, const Call& call, bool new_jobs);
+
+  Database database_;
+  JobIndex index_;
+  std::shared_ptr<const Catalog> catalog_;
+  std::shared_ptr<const config::Project> catalog_project_;
+  std::chrono::steady_clock::time_point catalog_read_at_;
+};
+
+}  // namespace allot::service

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "config/project.h"
+#include "model/reply.h"
+#include "model/request.h"
+#include "policy/reports.h"
+
+namespace allot::service {
+
+enum class Status : std::uint8_t { failed, unknown_key, banned, served };
+
+// How a request was matched to its host row.
+enum class Match : std::uint8_t { id, merged, cpid, description, created };
+
+// What the database did with a request. Unless the status is `failed`, it has been committed.
+struct Answer {
+  Status status = Status::failed;
+  std::string error;
+  Match match = Match::id;
+  bool detached = false;
+  policy::Intake intake;
+  ComputingPreferences computing;
+  std::vector<WeakCard> weak_cards;
+  std::shared_ptr<const Catalog> catalog;  // The plan points into it.
+  Reply reply;                             // Still without its messages.
+};
+
+struct Call {
+  const Request& request;
+  std::string peer_address;
+  std::shared_ptr<const config::Project> project;
+  std::uint64_t seed = 0;
+  Answer answer;
+};
+
+}  // namespace allot::service

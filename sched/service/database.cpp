@@ -1,0 +1,19 @@
+#include "service/database.h"
+
+#include "db/schema.h"
+
+namespace allot::service {
+
+db::Connection& Database::open(const DatabaseLogin& login) {
+  if (connection_ && login == login_) return *connection_;
+  close();
+  auto connection = std::make_unique<db::Connection>(login);
+  // This comes first so that a wrong db_name leaves no tables of ours behind.
+  has_host_misc_ = db::has_host_misc(*connection);
+  db::migrate(*connection);
+  login_ = login;
+  connection_ = std::move(connection);
+  return *connection_;
+}
+
+}  // namespace allot::service

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "db/connection.h"
+
+namespace allot::service {
+
+// A connection that is opened when it is needed, with our tables up to date.
+class Database {
+ public:
+  // Connects again if the login has changed. Throws db::Error.
+  [[nodiscard]] db::Connection& open(const DatabaseLogin& login);
+
+  void close() { connection_.reset(); }
+  [[nodiscard]] bool is_open() const { return connection_ != nullptr; }
+  [[nodiscard]] bool has_host_misc() const { return has_host_misc_; }
+
+ private:
+  std::unique_ptr<db::Connection> connection_;
+  DatabaseLogin login_;
+  bool has_host_misc_ = false;
+};
+
+}  // namespace allot::service

@@ -1,0 +1,247 @@
+#include "service/group.h"
+
+#include <algorithm>
+#include <deque>
+#include <set>
+
+#include "base/digest.h"
+#include "db/accounts.h"
+#include "db/hosts.h"
+#include "db/results.h"
+#include "db/standings.h"
+#include "policy/identity.h"
+#include "policy/quota.h"
+#include "policy/weak_cards.h"
+#include "service/code_signing.h"
+#include "service/identify.h"
+#include "wire/preferences.h"
+
+namespace allot::service {
+namespace {
+
+constexpr std::size_t longest_result_name = 255;
+
+// A call whose host is known and locked.
+struct Member {
+  Call& call;
+  Identity identity;
+  policy::Situation situation;
+  Answer answer;
+  bool send_computing_preferences = false;
+
+  [[nodiscard]] const Request& request() const { return call.request; }
+  [[nodiscard]] HostId host() const { return identity.host.id; }
+};
+
+class Group {
+ public:
+  explicit Group(const GroupContext& context)
+      : context_(context), connection_(context.connection), now_(context.now) {}
+
+  GroupOutcome serve(std::span<Call* const> calls) && {
+    db::Transaction transaction(connection_);
+    admit(calls);
+    load();
+    take_reports();
+    for (Member& member : members_) {
+      settle_preferences(member);
+      settle_key(member);
+      look_for_weak_cards(member);
+    }
+    decide();
+    store();
+    transaction.commit();
+
+    for (auto& [call, status] : turned_away_) call->answer = {.status = status};
+    for (Member& member : members_) member.call.answer = finish(member);
+    return std::move(outcome_);
+  }
+
+ private:
+  [[nodiscard]] const Settings& settings() const { return context_.project.options.scheduling; }
+
+  void admit(std::span<Call* const> calls) {
+    auto identities = identify(connection_, calls, now_);
+    std::set<HostId> hosts;
+    for (std::size_t i = 0; i < calls.size(); ++i) {
+      std::optional<Identity>& identity = identities[i];
+      if (!identity || identity->host.banned) {
+        turned_away_.emplace_back(calls[i], identity ? Status::banned : Status::unknown_key);
+      } else if (!hosts.insert(identity->host.id).second) {
+        outcome_.postponed.push_back(calls[i]);
+      } else {
+        join(*calls[i], std::move(*identity));
+      }
+    }
+  }
+
+  void join(Call& call, Identity identity) {
+    const Request& request = call.request;
+    policy::Situation situation{request, *context_.catalog, settings(),
+                                now_,    identity.user.id,  identity.host};
+    Answer answer{.match = identity.match};
+    if (identity.match == Match::id) {
+      situation.retry = policy::repeats_last_request(identity.host, request);
+    } else if (identity.match == Match::cpid || identity.match == Match::description) {
+      situation.retry = policy::repeats_first_request(identity.host, request, settings(), now_);
+      answer.detached = !situation.retry && policy::has_dropped_its_tasks(request);
+    }
+    members_.push_back({call, std::move(identity), std::move(situation), std::move(answer)});
+  }
+
+  void load() {
+    std::vector<HostId> all;
+    std::vector<HostId> wanting_work;
+    for (const Member& member : members_) {
+      all.push_back(member.host());
+      if (member.request().wants_work() || member.answer.detached) {
+        wanting_work.push_back(member.host());
+      }
+    }
+    standings_ = db::lock_standings(connection_, all);
+    auto held = db::held_tasks(connection_, wanting_work);
+    for (Member& member : members_) {
+      member.situation.standings = standings_[member.host()];
+      member.situation.held = std::move(held[member.host()]);
+      policy::roll_day(member.situation);
+    }
+  }
+
+  void take_reports() {
+    std::vector<std::string_view> names;
+    for (const Member& member : members_) {
+      for (const Report& report : member.request().reports) {
+        if (report.name.size() <= longest_result_name) names.push_back(report.name);
+      }
+    }
+    policy::ResultsByName results;
+    for (ReportedResult& result : db::lock_results(connection_, names)) {
+      results.emplace(std::string(result.name), std::move(result));
+    }
+    for (Member& member : members_) {
+      member.answer.intake = policy::take_reports(member.situation, results);
+      // What it has just reported, it had not thrown away.
+      if (member.answer.detached) {
+        db::detach_tasks(connection_, member.situation.held, now_);
+        member.situation.held.clear();
+      }
+    }
+  }
+
+  // The newest computing preferences travel from project to project through the clients.
+  void settle_preferences(Member& member) {
+    const Request& request = member.request();
+    UserRecord& user = member.identity.user;
+    const std::string& venue = member.identity.host.venue;
+    const PreferencesDocument stored = wire::preferences_document(user.computing_preferences);
+    const auto edited = [&](const PreferencesDocument& document) {
+      return document.xml.empty() ? -1
+                                  : std::min(document.modified, static_cast<double>(number(now_)));
+    };
+    const bool client_is_newer = edited(request.preferences) > edited(stored);
+    member.situation.computing =
+        request.working_preferences.xml.empty()
+            ? wire::read_computing_preferences(
+                  client_is_newer ? request.preferences.xml : stored.xml, venue)
+            : wire::read_computing_preferences(request.working_preferences.xml, "");
+    member.situation.preferences = wire::read_project_preferences(user.project_preferences, venue);
+    member.send_computing_preferences =
+        edited(stored) > std::max(edited(request.preferences), edited(request.working_preferences));
+
+    if (member.identity.weak_key) return;
+    if (client_is_newer && request.preferences_owner == md5_hex(user.email)) {
+      db::store_computing_preferences(connection_, user.id, request.preferences.xml);
+    }
+    if (!request.cross_project_id.empty() && request.cross_project_id != user.cross_project_id) {
+      user.cross_project_id = request.cross_project_id;
+      db::store_cross_project_id(connection_, user.id, user.cross_project_id);
+    }
+  }
+
+  void settle_key(Member& member) const {
+    KeyUpdate update = update_key(member.request(), context_.project);
+    member.situation.trusts_our_key = update.trusted;
+    member.answer.reply.code_sign_key = std::move(update.key);
+    member.answer.reply.code_sign_key_signature = std::move(update.signature);
+  }
+
+  void look_for_weak_cards(Member& member) {
+    if (!policy::could_hide_weak_card(member.request(), settings())) return;
+    std::vector<Ending> history = db::recent_endings(connection_, member.host());
+    for (const Receipt& receipt : member.answer.intake.receipts) history.push_back(receipt.ending);
+    for (const WeakCard& suspect :
+         policy::suspect_weak_cards(member.situation, std::move(history))) {
+      const auto elsewhere = db::recent_endings_on_single_cards(connection_, suspect.app);
+      if (!policy::version_is_to_blame(suspect, policy::tally(elsewhere, suspect.version))) {
+        member.situation.weak_cards.push_back(suspect);
+      }
+    }
+  }
+
+  void decide() {
+    std::vector<Applicant> applicants;
+    for (Member& member : members_) {
+      applicants.push_back({member.situation, member.call.seed, member.answer.reply.plan});
+    }
+    outcome_.allocated = allocate(connection_, context_.hints, applicants);
+
+    const auto& sent = outcome_.allocated.sent;
+    const auto texts = db::job_texts(connection_, {sent.begin(), sent.end()});
+    for (Member& member : members_) {
+      Reply& reply = member.answer.reply;
+      for (const Task& task : reply.plan.tasks) reply.texts.push_back(texts.at(task.job.result));
+    }
+  }
+
+  void store() {
+    std::vector<db::ResultChanges> changes;
+    std::vector<db::Contact> contacts;
+    db::StandingsByHost standings;
+    for (const Member& member : members_) {
+      const Request& request = member.request();
+      const Identity& identity = member.identity;
+      const Plan& plan = member.answer.reply.plan;
+      changes.push_back({identity.user, member.host(), member.answer.intake.receipts, plan});
+      // A client that is given an id starts counting again.
+      contacts.push_back({identity.host, request,
+                          identity.match == Match::id ? request.sequence : 0,
+                          stored_cpid(request, identity.user), member.call.peer_address});
+      standings[member.host()] = plan.standings;
+      db::store_trickles(connection_, member.host(), request.trickles, now_);
+    }
+    db::store_results(connection_, changes, now_, settings().grace_period);
+    db::store_standings(connection_, standings_, standings);
+    db::store_contacts(connection_, contacts, now_, context_.has_host_misc);
+  }
+
+  [[nodiscard]] Answer finish(Member& member) const {
+    Answer answer = std::move(member.answer);
+    answer.status = Status::served;
+    answer.catalog = context_.catalog;
+    answer.computing = member.situation.computing;
+    answer.weak_cards = std::move(member.situation.weak_cards);
+
+    Reply& reply = answer.reply;
+    reply.account = Account{std::move(member.identity.user), std::move(member.identity.host),
+                            answer.match != Match::id, member.send_computing_preferences};
+    for (const Report& report : member.request().reports) reply.acknowledged.push_back(report.name);
+    reply.trickles_stored = !member.request().trickles.empty();
+    return answer;
+  }
+
+  const GroupContext& context_;
+  db::Connection& connection_;
+  TimePoint now_;
+  std::deque<Member> members_;
+  std::vector<std::pair<Call*, Status>> turned_away_;
+  db::StandingsByHost standings_;
+  GroupOutcome outcome_;
+};
+
+}  // namespace
+
+GroupOutcome serve_group(const GroupContext& context, std::span<Call* const> calls) {
+  return Group(context).serve(calls);
+}
+
+}  // namespace allot::service

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "db/connection.h"
+#include "service/call.h"
+
+namespace allot::service {
+
+struct Identity {
+  UserRecord user;
+  bool weak_key = false;  // It may take work, but not change the account.
+  HostRecord host;
+  Match match = Match::id;
+};
+
+// Authenticates each call, and locks its host, creating it if need be. Nothing for a call whose
+// key is unknown.
+[[nodiscard]] std::vector<std::optional<Identity>> identify(db::Connection& connection,
+                                                            std::span<Call* const> calls,
+                                                            TimePoint now);
+
+// The host's cross-project id as it is stored: tied to the account. Empty if it sent none.
+[[nodiscard]] std::string stored_cpid(const Request& request, const UserRecord& user);
+
+}  // namespace allot::service

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <chrono>
+#include <set>
+#include <span>
+#include <unordered_set>
+#include <vector>
+
+#include "db/connection.h"
+#include "model/job.h"
+
+namespace allot::service {
+
+// The head of each kind's queue, as last read. These are hints: a job is sent only after it has
+// been locked and read again.
+class JobIndex {
+ public:
+  // Holds about `budget` jobs, and a few of each kind if there are more kinds than that allows.
+  explicit JobIndex(std::size_t budget) : budget_(budget) {}
+
+  // Call outside a transaction. Returns whether everything was read afresh.
+  bool refresh(db::Connection& connection);
+
+  [[nodiscard]] std::span<const JobQueue> queues() const { return queues_; }
+
+  // `gone` were sent. Another server is taking from the `contested` kinds.
+  void forget(const std::unordered_set<ResultId>& gone, const std::set<Kind>& contested);
+
+  void invalidate() { read_at_ = {}; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  [[nodiscard]] bool is_stale(ResultId newest) const;
+  void read_all(db::Connection& connection);
+  void read(db::Connection& connection, const std::vector<Kind>& kinds);
+
+  std::size_t budget_;
+  std::size_t depth_ = 0;
+  std::vector<JobQueue> queues_;
+  std::set<Kind> running_low_;
+  bool misfiled_ = false;
+  ResultId newest_{};
+  Clock::time_point read_at_;
+  Clock::duration cost_{};
+};
+
+}  // namespace allot::service

@@ -1,0 +1,184 @@
+#include "service/messages.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "service/wording.h"
+
+namespace allot::service {
+namespace {
+
+constexpr Seconds bad_key_delay{3600};
+constexpr Seconds longest_delay = 2 * one_day;
+constexpr std::size_t most_reasons = 8;
+
+Reply with_heading(Reply reply, const config::Options& options) {
+  reply.master_url = options.master_url;
+  reply.project_name = options.long_name;
+  if (const Seconds interval = options.scheduling.min_sendwork_interval; interval > Seconds{}) {
+    reply.delay = std::max({reply.delay, interval * 1.01, interval + Seconds{1}});
+  }
+  reply.delay = std::min(reply.delay, longest_delay);
+  return reply;
+}
+
+void tell_why_barred(Reply& reply, const Refusal& refusal, const Request& request) {
+  switch (refusal.reason) {
+    case Reason::resent_first:
+      return;
+    case Reason::unsupported_platform:
+      reply.messages.push_back({fmt::format("This project doesn't support computers of type {}",
+                                            request.platforms.front()),
+                                true});
+      reply.delay = one_day;
+      return;
+    case Reason::client_too_old:
+      reply.messages.push_back(
+          {fmt::format("Your BOINC is too old: this project {}.", describe(refusal)), true});
+      reply.delay = one_day;
+      return;
+    default:
+      reply.messages.push_back({fmt::format("Not sending work: {}.", describe(refusal)),
+                                refusal.reason == Reason::wrong_key});
+  }
+}
+
+bool is_limit(Reason reason) {
+  return reason >= Reason::reply_limit && reason <= Reason::weak_card_limit;
+}
+
+// The reasons for an empty reply, in words.
+class Reasons {
+ public:
+  Reasons(const Plan& plan, const Host& host) : plan_(plan), host_(host) {}
+
+  void add(const Fill& fill) {
+    if (!fill.stopped_by) return;
+    const std::string resource = resource_name(host_, fill.resource);
+    const Reason stop = fill.stopped_by->reason;
+    if (stop == Reason::no_jobs) {
+      note(stop, "No tasks available.");
+    } else if (is_limit(stop)) {
+      note(stop, fmt::format("No {} tasks sent: {}.", resource, describe(*fill.stopped_by)));
+    }
+    for (const Skip& skip : fill.skips) {
+      if (is_limit(skip.refusal.reason)) continue;
+      add(skip, skip.refusal, resource);
+      // Meeting any one version's needs would do, so each is named.
+      for (const Candidate& candidate : plan_.candidates) {
+        if (skip.refusal.reason == Reason::requirement && candidate.app == skip.app &&
+            candidate.usage.resource == fill.resource && candidate.refusal) {
+          add(skip, *candidate.refusal, resource);
+        }
+      }
+    }
+  }
+
+  // The closest first. "No tasks" is left out when jobs exist and something else is in the way.
+  void tell(Reply& reply) && {
+    std::ranges::stable_sort(reasons_, {}, &std::pair<Reason, std::string>::first);
+    if (reasons_.size() > 1 && reasons_.back().first == Reason::no_jobs) reasons_.pop_back();
+    reasons_.resize(std::min(reasons_.size(), most_reasons));
+    for (auto& [reason, text] : reasons_) reply.messages.push_back({std::move(text)});
+  }
+
+ private:
+  void add(const Skip& skip, const Refusal& refusal, const std::string& resource) {
+    const bool any_resource =
+        refusal.reason == Reason::app_unselected || refusal.reason == Reason::beta ||
+        refusal.reason == Reason::no_such_gpu || refusal.reason == Reason::processor_unwanted;
+    note(refusal.reason, fmt::format("{}{} {}.", skip.app->title,
+                                     any_resource ? "" : " for " + resource, describe(refusal)));
+  }
+
+  void note(Reason reason, std::string text) {
+    std::pair entry(reason, std::move(text));
+    if (std::ranges::find(reasons_, entry) == reasons_.end()) reasons_.push_back(std::move(entry));
+  }
+
+  const Plan& plan_;
+  const Host& host_;
+  std::vector<std::pair<Reason, std::string>> reasons_;
+};
+
+// Only the owner can tell which card it is. A block without a device number excludes them all.
+Message weak_card_notice(const WeakCard& weak, const App& app, const Call& call) {
+  const Gpu& gpu = *gpu_of(call.request.host, weak.resource);
+  const std::string name = resource_name(call.request.host, weak.resource);
+  return {
+      fmt::format(
+          "{0} of the last {1} tasks of {2} failed on this computer. One of its {3} {4}s is "
+          "probably too weak for them. To keep them off that card, add this to the options in "
+          "cc_config.xml and restart BOINC: <exclude_gpu> <url>{5}</url> "
+          "<device_num>N</device_num> <type>{6}</type> <app>{7}</app> </exclude_gpu> Replace N "
+          "with the card's number: the first lines of the event log list each card as \"GPU 0\", "
+          "\"GPU 1\" and so on. Without a number, every card is excluded.",
+          weak.failed, weak.finished, app.title, gpu.count, name, call.project->options.master_url,
+          gpu.type, app.name),
+      true};
+}
+
+void tell_about_work(Call& call) {
+  Reply& reply = call.answer.reply;
+  const Plan& plan = reply.plan;
+  if (plan.barred) tell_why_barred(reply, *plan.barred, call.request);
+  if (plan.tasks.empty()) {
+    Reasons reasons(plan, call.request.host);
+    for (const Fill& fill : plan.fills) reasons.add(fill);
+    std::move(reasons).tell(reply);
+  }
+  for (std::size_t i = 0; i < plan.tasks.size(); ++i) {
+    if (!plan.tasks[i].resent) continue;
+    reply.messages.push_back({"Resent lost task " + reply.texts[i].result_name});
+  }
+  if (!plan.expiries.empty()) {
+    reply.messages.push_back(
+        {fmt::format("{} lost task(s) could not be resent and will go to other computers.",
+                     plan.expiries.size())});
+  }
+  for (const WeakCard& weak : call.answer.weak_cards) {
+    if (const App* app = call.answer.catalog->app(weak.app)) {
+      reply.messages.push_back(weak_card_notice(weak, *app, call));
+    }
+  }
+}
+
+}  // namespace
+
+Reply unavailable(const config::Project* project, std::string message) {
+  const config::Options defaults;
+  const config::Options& options = project != nullptr ? project->options : defaults;
+  return with_heading({.messages = {{std::move(message)}},
+                       .delay = std::max(options.maintenance_delay, Seconds{1}),
+                       .project_down = true},
+                      options);
+}
+
+void add_messages(Call& call) {
+  Reply& reply = call.answer.reply;
+  switch (call.answer.status) {
+    case Status::failed:
+      reply = unavailable(call.project.get(),
+                          "The project's database is unavailable. Nothing is "
+                          "lost; BOINC will try again later.");
+      return;
+    case Status::unknown_key:
+      reply = {.messages = {{"Invalid or missing account key. To fix this, remove the project and "
+                             "add it again.",
+                             true}},
+               .delay = bad_key_delay};
+      break;
+    case Status::banned:
+      reply = {.messages = {{"The project is not accepting requests from this computer."}},
+               .delay = one_day};
+      break;
+    case Status::served:
+      reply.next_contact = call.project->options.next_rpc_delay;
+      tell_about_work(call);
+      break;
+  }
+  reply = with_heading(std::move(reply), call.project->options);
+}
+
+}  // namespace allot::service

@@ -1,0 +1,27 @@
+#include "service/project_watch.h"
+
+namespace allot::service {
+
+std::shared_ptr<const config::Project> ProjectWatch::current() {
+  const std::scoped_lock lock(mutex_);
+  const std::string files = config::settings_fingerprint(directory_);
+  if (project_ && files + config::keys_fingerprint(*project_) == fingerprint_) return project_;
+
+  LogBlock block;
+  try {
+    project_ = std::make_shared<const config::Project>(config::load_project(directory_));
+    for (const config::Fault& fault : project_->faults) block.add("[WARNING] {}", fault.text());
+  } catch (const std::exception& error) {
+    block.add("[CRITICAL] {}{}", error.what(), project_ ? "; keeping the last good settings" : "");
+  }
+  if (project_) fingerprint_ = files + config::keys_fingerprint(*project_);
+  log_.write(block);
+  return project_;
+}
+
+bool ProjectWatch::is_stopped() const {
+  std::error_code unreadable;
+  return fs::exists(directory_ / "stop_sched", unreadable);
+}
+
+}  // namespace allot::service

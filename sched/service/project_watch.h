@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "config/project.h"
+#include "service/log.h"
+
+namespace allot::service {
+
+// The project's files, read again whenever they change. Thread-safe.
+class ProjectWatch {
+ public:
+  ProjectWatch(fs::path directory, const Log& log) : directory_(std::move(directory)), log_(log) {}
+
+  // After a bad edit this stays the last good reading. Null if there never was one.
+  [[nodiscard]] std::shared_ptr<const config::Project> current();
+
+  [[nodiscard]] bool is_stopped() const;
+
+ private:
+  fs::path directory_;
+  const Log& log_;
+  std::mutex mutex_;
+  std::string fingerprint_;
+  std::shared_ptr<const config::Project> project_;
+};
+
+}  // namespace allot::service

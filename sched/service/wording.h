@@ -1,0 +1,20 @@
+// Refusals in words, for the log and the volunteer alike.
+#pragma once
+
+#include <string>
+
+#include "model/host.h"
+#include "model/refusal.h"
+
+namespace allot::service {
+
+// A clause without capital or full stop: "needs 6 GB of GPU memory, this card has 4 GB".
+[[nodiscard]] std::string describe(const Refusal& refusal);
+
+// "CPU", "NVIDIA GPU", or another maker's own name.
+[[nodiscard]] std::string resource_name(const Host& host, Resource resource);
+
+// 72005 as "7.20.5".
+[[nodiscard]] std::string three_part_version(double version);
+
+}  // namespace allot::service
