@@ -1,0 +1,3 @@
+allot_layer(project
+  SOURCES apps.cpp downloads.cpp jobs.cpp keys.cpp scaffold.cpp users.cpp
+  USES base config db model)

@@ -1,0 +1,132 @@
+#include "project/scaffold.h"
+
+#include <array>
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+#include "base/clock.h"
+#include "base/digest.h"
+#include "base/text.h"
+#include "base/xml.h"
+#include "db/admin.h"
+#include "db/schema.h"
+#include "model/pattern.h"
+#include "project/keys.h"
+
+namespace allot::project {
+namespace {
+
+constexpr std::string_view config_template = R"(<?xml version="1.0" ?>
+<boinc>
+  <config>
+    <long_name>{name}</long_name>
+    <master_url>{url}</master_url>
+
+    <db_host>127.0.0.1:{port}</db_host>
+    <db_name>boinc</db_name>
+    <db_user>boinc</db_user>
+    <db_passwd>{password}</db_passwd>
+
+    <key_dir>{directory}/keys</key_dir>
+    <download_dir>{directory}/download</download_dir>
+    <download_url>{url}download</download_url>
+    <uldl_dir_fanout>1024</uldl_dir_fanout>
+
+    <min_sendwork_interval>6</min_sendwork_interval>
+    <max_wus_to_send>50</max_wus_to_send>
+    <daily_result_quota>500</daily_result_quota>
+    <resend_lost_results>1</resend_lost_results>
+
+    <!-- Set these to 1 to see every decision and its reasons in scheduler.log. -->
+    <debug_send>0</debug_send>
+    <debug_version_select>0</debug_version_select>
+    <debug_handle_results>0</debug_handle_results>
+  </config>
+</boinc>
+)";
+
+// Clients find the scheduler by either of the two lines that name it.
+constexpr std::string_view master_page_template = R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<title>{name}</title>
+<!-- <scheduler>{url}{route}</scheduler> -->
+<link rel="boinc_scheduler" href="{url}{route}">
+</head>
+<body>
+<h1>{name}</h1>
+<p>This is a <a href="https://boinc.berkeley.edu/">BOINC</a> project. To take part, ask its admin
+for an account key and run:</p>
+<pre>boinccmd --project_attach {url} KEY</pre>
+</body>
+</html>
+)";
+
+}  // namespace
+
+MasterUrl::MasterUrl(std::string_view url) : secure(url.starts_with("https:")) {
+  const std::string whole(url);
+  if (!Pattern("^https?://[A-Za-z0-9.-]+(:[0-9]{1,5})?(/[A-Za-z0-9._~/-]*)?$").found_in(whole)) {
+    throw std::invalid_argument(
+        fmt::format(R"("{}" is not a URL like http://example.org:8080/project/)", url));
+  }
+  const std::string_view rest = after(url, "://");
+  const std::string_view authority = rest.substr(0, rest.find('/'));
+  host = authority.substr(0, authority.find(':'));
+  port = static_cast<int>(to_number(after(authority, ":")).value_or(secure ? 443 : 80));
+  if (port < 1 || port > 65535) throw std::invalid_argument(whole + " has an impossible port");
+  path = rest.substr(authority.size());
+  origin = url.substr(0, url.size() - path.size());
+  if (!path.ends_with('/')) path += '/';
+}
+
+void create_folder(const fs::path& directory, const MasterUrl& url, const std::string& name,
+                   int database_port) {
+  if (fs::exists(directory / "config.xml") || fs::exists(directory / "keys/code_sign_private")) {
+    throw std::runtime_error(directory.string() + " already holds a project");
+  }
+  for (const std::string_view folder : {"cgi-bin", "download", "templates"}) {
+    fs::create_directories(directory / folder);
+  }
+  fs::create_directories(directory / private_database_folder);
+  fs::permissions(directory / private_database_folder, fs::perms::owner_all);
+
+  const KeyPair keys = generate_keys();
+  write_file(directory / "keys/code_sign_public", keys.public_key);
+  write_file(directory / "keys/code_sign_private", keys.private_key, owner_only);
+
+  const std::string title = xml::escape(name);
+  const std::string address = url.text();
+  write_file(directory / "html/index.html",
+             fmt::format(master_page_template, fmt::arg("name", title), fmt::arg("url", address),
+                         fmt::arg("route", scheduler_route)));
+  write_file(directory / "config.xml",
+             fmt::format(config_template, fmt::arg("name", title), fmt::arg("url", address),
+                         fmt::arg("port", database_port), fmt::arg("password", random_token()),
+                         fmt::arg("directory", xml::escape(fs::canonical(directory).string()))),
+             owner_only);
+}
+
+void prepare_database(db::Connection& connection) {
+  static constexpr std::array<std::pair<const char*, const char*>, 10> platforms{{
+      {"anonymous", "Anonymous platform"},
+      {"x86_64-pc-linux-gnu", "Linux, 64-bit x86"},
+      {"i686-pc-linux-gnu", "Linux, 32-bit x86"},
+      {"aarch64-unknown-linux-gnu", "Linux, 64-bit ARM"},
+      {"windows_x86_64", "Windows, 64-bit x86"},
+      {"windows_intelx86", "Windows, 32-bit x86"},
+      {"windows_arm64", "Windows, 64-bit ARM"},
+      {"x86_64-apple-darwin", "macOS, Intel"},
+      {"arm64-apple-darwin", "macOS, Apple silicon"},
+      {"aarch64-android-linux-gnu", "Android, 64-bit ARM"},
+  }};
+  db::create_stock_tables(connection);
+  db::migrate(connection);
+  for (const auto& [name, title] : platforms) {
+    db::ensure_platform(connection, name, title, current_time());
+  }
+}
+
+}  // namespace allot::project

@@ -1,0 +1,154 @@
+#include "cli/commands.h"
+
+#include <cstdlib>
+#include <stdexcept>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "base/clock.h"
+#include "db/admin.h"
+#include "db/schema.h"
+#include "policy/catalog.h"
+#include "project/scaffold.h"
+#include "project/users.h"
+#include "stack/network.h"
+#include "stack/services.h"
+
+namespace allot::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+void print(const Context& context, const Json& json, std::string_view text) {
+  fmt::print("{}\n", context.json ? json.dump(2, ' ', false, Json::error_handler_t::replace)
+                                  : std::string(text));
+}
+
+fs::path existing_project(const Context& context) {
+  fs::path directory = context.directory.empty() ? config::find_project_directory()
+                                                 : fs::absolute(context.directory);
+  if (!fs::exists(directory / "config.xml")) {
+    throw std::runtime_error(
+        fmt::format("{} has no config.xml; go to the project's folder, set BOINC_PROJECT_DIR or "
+                    "run `allot init`",
+                    directory.string()));
+  }
+  return directory;
+}
+
+config::Project load(const Context& context) {
+  config::Project project = config::load_project(existing_project(context));
+  for (const config::Fault& fault : project.faults) fmt::print(stderr, "{}\n", fault.text());
+  return project;
+}
+
+db::Connection connect(const config::Project& project) {
+  try {
+    return db::Connection(project.options.database, Seconds{3600});
+  } catch (const db::Error& error) {
+    const bool ours = fs::exists(project.directory / project::private_database_folder);
+    throw std::runtime_error(fmt::format("cannot reach the database: {}{}", error.what(),
+                                         ours ? "; start it with `allot up`" : ""));
+  }
+}
+
+}  // namespace
+
+void init(const Context& context, const std::string& url, const std::string& name) {
+  // Unlike the other commands, this must not settle on a project in the folder above.
+  const char* named = std::getenv("BOINC_PROJECT_DIR");
+  fs::path directory = context.directory;
+  if (directory.empty())
+    directory = named != nullptr && *named != '\0' ? named : fs::current_path();
+
+  const project::MasterUrl master(url);
+  project::create_folder(directory, master, name, stack::free_port());
+  print(context, {{"directory", directory.string()}, {"url", master.text()}},
+        fmt::format("Created a project in {}. Start it with `allot up`.", directory.string()));
+}
+
+void up(const Context& context) {
+  const config::Project project = load(context);
+  stack::bring_up(project);
+  const std::string log = (config::log_directory(project.directory) / "scheduler.log").string();
+  print(context, {{"url", project.options.master_url}, {"log", log}},
+        fmt::format("Serving {}\nThe scheduler's log is {}", project.options.master_url, log));
+}
+
+void down(const Context& context) {
+  const fs::path directory = existing_project(context);
+  const std::vector<std::string> running = stack::running_services(directory);
+  stack::bring_down(directory);
+  print(context, {{"stopped", running}},
+        running.empty() ? "Nothing was running."
+                        : fmt::format("Stopped {}.", fmt::join(running, ", ")));
+}
+
+void migrate(const Context& context) {
+  db::Connection connection = connect(load(context));
+  const int version = db::migrate(connection);
+  print(context, {{"schema_version", version}},
+        fmt::format("The allot_* tables are at version {}.", version));
+}
+
+void status(const Context& context) {
+  const config::Project project = load(context);
+  db::Connection connection = connect(project);
+  const auto hosts = db::count_hosts(connection, TimePoint{});
+  const auto active = db::count_hosts(connection, later(current_time(), -one_day));
+
+  constexpr std::string_view row = "{:<24} {:>10} {:>12} {:>10} {:>10}\n";
+  std::string text = fmt::format(row, "app", "unsent", "in progress", "succeeded", "failed");
+  Json apps = Json::array();
+  for (const db::AppProgress& app : db::progress_by_app(connection)) {
+    text += fmt::format(row, app.app, app.unsent, app.in_progress, app.succeeded, app.failed);
+    apps.push_back({{"name", app.app},
+                    {"unsent", app.unsent},
+                    {"in_progress", app.in_progress},
+                    {"succeeded", app.succeeded},
+                    {"failed", app.failed}});
+  }
+  print(context, {{"apps", apps}, {"hosts", hosts}, {"hosts_last_day", active}},
+        fmt::format("{}Hosts: {}, of which {} called in the last day.", text, hosts, active));
+}
+
+void add_app(const Context& context, const App& app) {
+  db::Connection connection = connect(load(context));
+  const auto id = number(project::add_app(connection, app));
+  print(context, {{"id", id}}, fmt::format("Added the app {}.", app.name));
+}
+
+void add_version(const Context& context, const project::NewVersion& version) {
+  const config::Project project = load(context);
+  if (!policy::define_class(version.plan_class, project.plan_classes)) {
+    throw std::runtime_error(fmt::format(
+        "the plan class {} is {}, so no host could run this version", version.plan_class,
+        project.plan_classes ? "missing or faulty in plan_class_spec.xml" : "not a built-in one"));
+  }
+  db::Connection connection = connect(project);
+  const auto id = number(project::add_version(connection, project, version));
+  print(context, {{"id", id}},
+        fmt::format("Added {} {} for {}{}{} as AV#{}.", version.app, version.version,
+                    version.platform, version.plan_class.empty() ? "" : ", ", version.plan_class,
+                    id));
+}
+
+void add_user(const Context& context, const std::string& email, const std::string& name) {
+  db::Connection connection = connect(load(context));
+  const UserRecord user = project::add_user(connection, email, name);
+  // The key alone, so that a script can capture it.
+  print(context, {{"id", number(user.id)}, {"authenticator", user.authenticator}},
+        user.authenticator);
+}
+
+void submit(const Context& context, const project::Submission& submission) {
+  const config::Project project = load(context);
+  db::Connection connection = connect(project);
+  project::submit(connection, project, submission);
+  print(context, {{"jobs", submission.count}},
+        fmt::format("Submitted {} job{} to {}.", submission.count, submission.count == 1 ? "" : "s",
+                    submission.app));
+}
+
+}  // namespace allot::cli

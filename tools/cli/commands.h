@@ -1,0 +1,27 @@
+// The `allot` commands. Each prints its result, or throws with a message for the admin.
+#pragma once
+
+#include <string>
+
+#include "base/files.h"
+#include "project/apps.h"
+#include "project/jobs.h"
+
+namespace allot::cli {
+
+struct Context {
+  fs::path directory;  // Empty to find the project as allot-sched does.
+  bool json = false;
+};
+
+void init(const Context& context, const std::string& url, const std::string& name);
+void up(const Context& context);
+void down(const Context& context);
+void migrate(const Context& context);
+void status(const Context& context);
+void add_app(const Context& context, const App& app);
+void add_version(const Context& context, const project::NewVersion& version);
+void add_user(const Context& context, const std::string& email, const std::string& name);
+void submit(const Context& context, const project::Submission& submission);
+
+}  // namespace allot::cli

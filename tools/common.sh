@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# What the scripts in this folder share. Source it.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+
+build_packages=(g++ cmake ninja-build libboost-dev libcli11-dev libfcgi-dev libfmt-dev
+  libmysqlcppconn-dev libpugixml-dev libspdlog-dev libssl-dev nlohmann-json3-dev)
+server_packages=(mariadb-server-core mariadb-client-core nginx)
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Installs what building and serving need, and the Debian packages given, where they are missing.
+install_packages() {
+  local package missing=()
+  for package in "${build_packages[@]}" "${server_packages[@]}" "$@"; do
+    if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed ]]; then
+      missing+=("$package")
+    fi
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  echo "Installing ${missing[*]}" >&2
+  as_root apt-get update -qq >&2
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+
+  # Debian starts these as system services. We run our own copies, so the new ones are turned off.
+  [[ -d /run/systemd/system ]] || return 0
+  for package in "${missing[@]}"; do
+    if [[ $package == nginx || $package == boinc-client ]]; then
+      as_root systemctl disable --now "$package" >&2
+    fi
+  done
+}
+
+# Builds the targets given, or everything.
+build_targets() {
+  local generator=()
+  [[ -e $build/CMakeCache.txt ]] || generator=(-G Ninja)
+  cmake -S "$root" -B "$build" "${generator[@]}" --log-level=ERROR >/dev/null
+  cmake --build "$build" --parallel "$(nproc)" ${1:+--target "$@"} >&2
+}

@@ -1,0 +1,3 @@
+allot_layer(stack
+  SOURCES mariadb.cpp network.cpp nginx.cpp process.cpp services.cpp
+  USES base config db project)

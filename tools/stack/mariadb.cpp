@@ -1,0 +1,62 @@
+#include "stack/mariadb.h"
+
+#include <unistd.h>
+
+#include "base/text.h"
+#include "db/admin.h"
+
+namespace allot::stack {
+namespace {
+
+Command command_for(const char* program, const MariaDb& server, const fs::path& data) {
+  Command command{
+      .arguments = {program, "--no-defaults", "--datadir=" + data.string(), "--skip-name-resolve"},
+      .directory = server.folder,
+      .output = server.log};
+  if (geteuid() == 0) command.arguments.emplace_back("--user=root");
+  command.arguments.insert(command.arguments.end(), server.options.begin(), server.options.end());
+  return command;
+}
+
+// Made under another name, so that an interrupted set-up is not taken for a finished one. The
+// script cannot cope with blanks in its arguments, so the path is a relative one.
+void install(const MariaDb& server) {
+  fs::remove_all(server.folder / "draft");
+  Command command = command_for("mariadb-install-db", server, "./draft");
+  command.arguments.emplace_back("--skip-test-db");
+  Process(command).require_success();
+  fs::rename(server.folder / "draft", server.folder / "data");
+}
+
+bool accepts(const DatabaseLogin& login) {
+  try {
+    const db::Connection connection(login);
+    return true;
+  } catch (const db::Error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+Process start(const MariaDb& server) {
+  const fs::path folder = fs::absolute(server.folder);
+  fs::create_directories(folder);
+  if (!fs::exists(folder / "data")) install(server);
+
+  const fs::path script = folder / "setup.sql";
+  write_file(script, db::database_setup_script(server.login), owner_only);
+  Command command = command_for("mariadbd", server, folder / "data");
+  command.detach = server.detach;
+  // The socket's path is relative to the data, because an absolute one may be too long.
+  command.arguments.insert(
+      command.arguments.end(),
+      {"--bind-address=127.0.0.1", "--socket=mariadb.sock", "--pid-file=mariadb.pid",
+       "--init-file=" + script.string(), "--port=" + std::string(after(server.login.host, ":"))});
+  Process process(command);
+  process.await([&] { return accepts(server.login); });
+  fs::remove(script);
+  return process;
+}
+
+}  // namespace allot::stack
