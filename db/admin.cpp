@@ -133,6 +133,10 @@ void insert_jobs(Connection& connection, const std::vector<NewJob>& jobs, TimePo
   in_batches(jobs, [&](auto batch) { insert_batch(connection, batch, now); });
 }
 
+void refresh_index_statistics(Connection& connection) {
+  connection.each(Sql("ANALYZE TABLE user, workunit, result"), [](Row&) {});
+}
+
 std::vector<AppProgress> progress_by_app(Connection& connection) {
   std::vector<AppProgress> apps;
   connection.each(Sql("SELECT a.name, SUM(r.server_state = 2), SUM(r.server_state = 4),"

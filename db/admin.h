@@ -42,6 +42,9 @@ struct NewJob {
 // Inserts the workunits with their unsent results.
 void insert_jobs(Connection& connection, const std::vector<NewJob>& jobs, TimePoint now);
 
+// After a bulk load the server plans queries as if the tables were still empty, until this is done.
+void refresh_index_statistics(Connection& connection);
+
 struct AppProgress {
   std::string app;
   std::int64_t unsent = 0;

@@ -25,8 +25,8 @@ std::string publish(const config::Project& project, const std::string& relative,
 }  // namespace
 
 void require_plain_name(std::string_view name, std::string_view what) {
-  static const Pattern plain("^[A-Za-z0-9_][A-Za-z0-9_.+-]{0,119}$");
-  if (!plain.found_in(std::string(name)) || contains(name, "..")) {
+  static const Pattern plain("^[A-Za-z0-9_][A-Za-z0-9_.+-]*$");
+  if (name.size() > 120 || !plain.found_in(std::string(name)) || contains(name, "..")) {
     throw std::invalid_argument(
         fmt::format(R"("{}" cannot be {}: use up to 120 letters, digits and "_.+-")", name, what));
   }

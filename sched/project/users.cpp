@@ -17,7 +17,7 @@ UserRecord add_user(db::Connection& connection, const std::string& email, const 
                   .authenticator = random_token(),
                   .password_hash = random_token(),
                   .cross_project_id = random_token()};
-  if (!Pattern("^[^@[:space:]]{1,64}@[^@[:space:]]{1,120}$").found_in(user.email)) {
+  if (user.email.size() > 191 || !Pattern("^[^@ ]+@[^@ ]+$").found_in(user.email)) {
     throw std::invalid_argument(fmt::format(R"("{}" is not an e-mail address)", email));
   }
   try {

@@ -1,0 +1,7 @@
+allot_layer(benchmark
+  SOURCES load.cpp testbed.cpp
+  USES fleet project stack
+  LIBRARIES Threads::Threads)
+
+add_executable(allot-bench main.cpp)
+target_link_libraries(allot-bench PRIVATE allot_benchmark CLI11::CLI11)

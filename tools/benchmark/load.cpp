@@ -1,0 +1,68 @@
+#include "benchmark/load.h"
+
+#include <algorithm>
+#include <chrono>
+#include <future>
+#include <stdexcept>
+
+#include "benchmark/testbed.h"
+#include "fleet/fastcgi_client.h"
+
+namespace allot::benchmark {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double seconds_since(Clock::time_point start) { return Seconds(Clock::now() - start).count(); }
+
+void call(int port, fleet::Computer& computer, int tasks, Traffic& traffic) {
+  static const std::string stderr_text(600, '.');
+  computer.finish_all(0, task_seconds);
+  for (fleet::FinishedTask& task : computer.finished) task.stderr_text = stderr_text;
+  computer.seconds = std::max(0.0, (tasks - 0.5) * task_seconds);
+  const std::string request = computer.request();
+
+  const auto start = Clock::now();
+  std::string response = fleet::FastCgiCall(port, request).response();
+  traffic.latencies.push_back(seconds_since(start));
+
+  const fleet::Reply reply(std::move(response));
+  if (!reply.is_whole() || reply["project_is_down"]) {
+    throw std::runtime_error("the scheduler answered:\n" + reply.text());
+  }
+  computer.accept(reply);
+  if (std::ssize(computer.tasks) >= tasks) ++traffic.filled;
+}
+
+}  // namespace
+
+Traffic drive(int port, std::span<fleet::Computer> computers, const Load& load) {
+  const auto lanes = static_cast<std::size_t>(load.in_flight);
+  const auto start = Clock::now();
+  std::vector<std::future<Traffic>> parts;
+  parts.reserve(lanes);
+  for (std::size_t lane = 0; lane < lanes; ++lane) {
+    parts.push_back(std::async(std::launch::async, [&, lane] {
+      Traffic traffic;
+      for (int round = 0; round < load.rounds; ++round) {
+        for (std::size_t i = lane; i < computers.size(); i += lanes) {
+          call(port, computers[i], load.tasks, traffic);
+        }
+      }
+      return traffic;
+    }));
+  }
+
+  Traffic total;
+  for (std::future<Traffic>& part : parts) {
+    const Traffic traffic = part.get();
+    total.filled += traffic.filled;
+    total.latencies.insert(total.latencies.end(), traffic.latencies.begin(),
+                           traffic.latencies.end());
+  }
+  total.seconds = seconds_since(start);
+  std::ranges::sort(total.latencies);
+  return total;
+}
+
+}  // namespace allot::benchmark

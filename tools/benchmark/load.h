@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "fleet/computer.h"
+
+namespace allot::benchmark {
+
+struct Load {
+  int in_flight = 64;
+  int tasks = 1;   // Each request reports what its host holds, and asks for this many.
+  int rounds = 1;  // How often each host calls.
+};
+
+struct Traffic {
+  double seconds = 0;
+  std::int64_t filled = 0;        // Requests that got all the tasks they asked for.
+  std::vector<double> latencies;  // In seconds, sorted; one for each request.
+};
+
+// Throws if a reply is missing or is not whole.
+[[nodiscard]] Traffic drive(int port, std::span<fleet::Computer> computers, const Load& load);
+
+}  // namespace allot::benchmark
