@@ -129,6 +129,13 @@ void read_limits(SourceFile& file, const xml::Element& element, InProgressLimits
 
 }  // namespace
 
+std::vector<std::string_view> option_names() {
+  Options options;
+  std::vector<std::string_view> names;
+  for (const auto& [name, target] : option_table(options)) names.push_back(name);
+  return names;
+}
+
 Options read_config(std::string_view text, Faults& faults) {
   SourceFile file("config.xml", faults);
   const xml::Document document(text, {.opaque = opaque, .fold_case = true});

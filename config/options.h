@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "config/source_file.h"
 #include "model/settings.h"
@@ -34,6 +35,8 @@ struct Options {
   Settings scheduling;
   LogOptions log;
 };
+
+[[nodiscard]] std::vector<std::string_view> option_names();
 
 // A value of the wrong type keeps its default and adds a fault. Both throw Unusable for a file
 // whose structure is broken.

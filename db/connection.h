@@ -32,6 +32,12 @@ class Error : public std::runtime_error {
   // Another transaction won a race. The same work may succeed at once.
   [[nodiscard]] bool is_conflict() const { return code_ == deadlock || code_ == 1020; }
 
+  // A string could not be compared with a column, whose character set cannot hold it.
+  [[nodiscard]] bool is_foreign_text() const {
+    return code_ == 1267 || code_ == 1270 || code_ == 1271 || code_ == 1300 || code_ == 3854 ||
+           code_ == 3988;
+  }
+
   // The server cannot be reached, or has stopped answering.
   [[nodiscard]] bool is_outage() const {
     return (code_ >= 2000 && code_ < 3000) || code_ == 1053 || code_ == 1927 || code_ == 4031;

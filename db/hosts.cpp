@@ -94,11 +94,15 @@ std::optional<HostRecord> lock_host_with_cpid(Connection& connection, UserId use
 }
 
 std::optional<HostRecord> lock_host_like(Connection& connection, UserId user, const Host& host) {
-  return lock_newest(connection, user,
-                     Sql("domain_name = {} AND last_ip_addr = {} AND os_name = {} AND p_model = {}"
-                         " AND m_nbytes = {}",
-                         Blob{host.name}, Blob{host.address}, Blob{host.os_name},
-                         Blob{host.cpu_model}, host.memory));
+  // The column is converted, because the text may not fit the character set of an old table.
+  const auto same = [](const char* column, const std::string& text) {
+    return Sql("CONVERT({} USING utf8mb4) = {}", Sql::trusted(column), text);
+  };
+  return lock_newest(
+      connection, user,
+      Sql("{} AND {} AND {} AND {} AND m_nbytes = {}", same("domain_name", host.name),
+          same("last_ip_addr", host.address), same("os_name", host.os_name),
+          same("p_model", host.cpu_model), host.memory));
 }
 
 HostRecord insert_host(Connection& connection, const UserRecord& user, TimePoint now) {

@@ -19,6 +19,32 @@ std::vector<Ending> read_endings(Connection& connection, const Sql& source) {
   return endings;
 }
 
+ReportedResult read_reported(Row& row) {
+  ReportedResult result;
+  UserId recipient{};
+  row.read(result.id, result.workunit, result.app, result.version, result.name, result.state,
+           result.outcome, result.host, result.host_owner, recipient, result.sent, result.received);
+  if (result.host_owner == UserId{}) result.host_owner = recipient;  // Merged away, or deleted.
+  return result;
+}
+
+// Returns false if one of the names is text that the column could not hold.
+bool lock_named(Connection& connection, std::span<const std::string_view> names,
+                std::vector<ReportedResult>& results) {
+  try {
+    // The subquery reads the owner without locking another request's host.
+    connection.each(Sql("SELECT id, workunitid, appid, app_version_id, name, server_state, outcome,"
+                        " hostid, (SELECT h.userid FROM host h WHERE h.id = hostid), userid,"
+                        " sent_time, received_time <> 0 FROM result WHERE name IN ({}) FOR UPDATE",
+                        names),
+                    [&](Row& row) { results.push_back(read_reported(row)); });
+    return true;
+  } catch (const Error& error) {
+    if (!error.is_foreign_text()) throw;
+    return false;
+  }
+}
+
 // Collects the changes of a whole group, to write them with one statement of each sort.
 class Writer {
  public:
@@ -129,22 +155,10 @@ class Writer {
 std::vector<ReportedResult> lock_results(Connection& connection,
                                          const std::vector<std::string_view>& names) {
   std::vector<ReportedResult> results;
-  in_batches(names, [&](auto batch) {
-    // The subquery reads the owner without locking another request's host.
-    connection.each(
-        Sql("SELECT id, workunitid, appid, app_version_id, name, server_state, outcome,"
-            " hostid, (SELECT h.userid FROM host h WHERE h.id = hostid), userid, sent_time,"
-            " received_time <> 0 FROM result WHERE name IN ({}) FOR UPDATE",
-            batch),
-        [&](Row& row) {
-          ReportedResult& result = results.emplace_back();
-          UserId recipient{};
-          row.read(result.id, result.workunit, result.app, result.version, result.name,
-                   result.state, result.outcome, result.host, result.host_owner, recipient,
-                   result.sent, result.received);
-          // Its host has been merged away or deleted.
-          if (result.host_owner == UserId{}) result.host_owner = recipient;
-        });
+  in_batches(names, [&](std::span<const std::string_view> batch) {
+    if (lock_named(connection, batch, results)) return;
+    for (std::size_t i = 0; i < batch.size(); ++i)
+      lock_named(connection, batch.subspan(i, 1), results);
   });
   return results;
 }

@@ -1,0 +1,17 @@
+# Tests are long to compile and quick to run.
+add_compile_options(-O0)
+add_compile_definitions(ALLOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+add_subdirectory(support)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(allot-tests ${sources})
+target_link_libraries(allot-tests PRIVATE allot_support Catch2::Catch2WithMain)
+add_dependencies(allot-tests allot allot-sched allot-bench)
+allot_lint_together(allot-tests)
+
+# Every test case has one of these tags. The cases of a tag share a process, and so a database.
+foreach(tag client_nginx client_apache client_anonymous servers commands rpc work policy wire config)
+  add_test(NAME ${tag} COMMAND allot-tests "[${tag}]")
+  set_tests_properties(${tag} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "No tests ran")
+endforeach()

@@ -30,6 +30,7 @@ struct AppVersion {
 
   // Derived by policy::complete().
   bool newest = false;                  // Of the undeprecated ones for its platform and class.
+  bool newest_released = false;         // The same, among those that are not in beta.
   std::optional<PlanClass> definition;  // Nothing if the class is undefined or faulty.
   Processor processor = Processor::cpu;
 };

@@ -4,6 +4,8 @@
 #include <charconv>
 #include <limits>
 
+#include "policy/names.h"
+
 namespace allot::policy {
 namespace {
 
@@ -11,10 +13,6 @@ using needs::Has;
 using needs::Within;
 
 constexpr double unlimited = std::numeric_limits<double>::infinity();
-
-bool mentions(std::string_view name, std::string_view word) {
-  return name.find(word) != std::string_view::npos;
-}
 
 PlanClass multithreaded() {
   return {.requirements = {Within{Figure::cpus, 2}},

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "policy/estimate.h"
+#include "policy/names.h"
 #include "policy/quota.h"
-#include "policy/requirements.h"
 #include "policy/usage.h"
 
 namespace allot::policy {
@@ -12,11 +12,12 @@ namespace {
 
 constexpr double trial_chance = 0.01;
 
-bool may_run(const AppVersion& version, const App& app, const Job& job) {
+bool may_run(const AppVersion& version, const App& app, const Job& job, bool allow_beta) {
   if (app.homogeneous_version && job.homogeneous_version != VersionId{}) {
     return version.id == job.homogeneous_version;
   }
-  if (job.pinned_number == 0) return version.newest;
+  // A version in beta does not take the released one from those who decline tests.
+  if (job.pinned_number == 0) return version.newest || (!allow_beta && version.newest_released);
   return version.number == job.pinned_number && !version.deprecated &&
          (version.newest || version.number >= app.min_version);
 }
@@ -56,9 +57,8 @@ Fit fit_declared(const DeclaredVersion& version, const App& app, const Situation
 }
 
 Bytes address_space_32_bit(std::string_view platform) {
-  const auto mentions = [&](std::string_view os) { return platform.find(os) != std::string::npos; };
-  if (mentions("darwin") || mentions("solaris")) return gigabyte * 4;
-  return gigabyte * (mentions("linux") ? 3 : 2);
+  if (mentions(platform, "darwin") || mentions(platform, "solaris")) return gigabyte * 4;
+  return gigabyte * (mentions(platform, "linux") ? 3 : 2);
 }
 
 }  // namespace
@@ -81,7 +81,7 @@ std::vector<std::size_t> Candidates::list(const App& app, const Job& job) {
   } else {
     for (const AppVersion& version : app.versions) {
       if (platform_rank(version.platform) < request.platforms.size() &&
-          may_run(version, app, job)) {
+          may_run(version, app, job, situation_.preferences.allow_beta)) {
         found.push_back(index_of({.app = &app, .version = &version}));
       }
     }
@@ -146,7 +146,7 @@ Verdict check_address_space(const Candidate& candidate, const Task& task, const 
   // An old client does not say what its own versions were built for.
   if (platform.empty() && request.anonymous()) return std::nullopt;
   const Bytes most = address_space_32_bit(platform);
-  if (task.memory <= most || is_64_bit(platform)) return std::nullopt;
+  if (task.memory < most || is_64_bit(platform)) return std::nullopt;
   return Refusal{Reason::needs_64_bit, task.memory.value, most.value};
 }
 

@@ -5,13 +5,10 @@
 #include <utility>
 
 #include "policy/builtin_classes.h"
+#include "policy/names.h"
 
 namespace allot::policy {
 namespace {
-
-bool mentions(std::string_view name, std::string_view word) {
-  return name.find(word) != std::string_view::npos;
-}
 
 // The client reads a GPU class's name too, and fails every task if the card lacks what it implies.
 std::optional<Trait> implied_by(std::string_view name) {
@@ -53,14 +50,21 @@ Processor processor_named_by(std::string_view plan_class) {
 
 void complete(Catalog& catalog, const std::optional<PlanClassFile>& file) {
   for (auto& [id, app] : catalog.apps) {
-    std::map<std::pair<std::string_view, std::string_view>, int> highest;
+    struct Highest {
+      int any = 0;
+      int released = 0;
+    };
+    std::map<std::pair<std::string_view, std::string_view>, Highest> series;
     for (const AppVersion& version : app.versions) {
-      int& number = highest[{version.platform, version.plan_class}];
-      if (!version.deprecated) number = std::max(number, version.number);
+      if (version.deprecated) continue;
+      Highest& highest = series[{version.platform, version.plan_class}];
+      highest.any = std::max(highest.any, version.number);
+      if (!version.beta) highest.released = std::max(highest.released, version.number);
     }
     for (AppVersion& version : app.versions) {
-      version.newest =
-          !version.deprecated && version.number == highest[{version.platform, version.plan_class}];
+      const Highest& highest = series[{version.platform, version.plan_class}];
+      version.newest = !version.deprecated && version.number == highest.any;
+      version.newest_released = !version.deprecated && version.number == highest.released;
       version.definition = define_class(version.plan_class, file);
       version.processor = processor_for(version);
     }

@@ -27,7 +27,7 @@ struct Cursor {
 
   // Lower goes first. A beta app is a step ahead, because few hosts take its jobs.
   [[nodiscard]] auto urgency() const {
-    return std::tuple(!chosen_by_user, -1L * job().priority - (app->beta ? 1 : 0));
+    return std::tuple(!chosen_by_user, -std::int64_t{job().priority} - (app->beta ? 1 : 0));
   }
   [[nodiscard]] auto order() const { return std::tuple(urgency(), job().result); }
 };

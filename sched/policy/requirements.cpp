@@ -4,13 +4,15 @@
 #include <limits>
 #include <variant>
 
+#include "policy/names.h"
+
 namespace allot::policy {
 namespace {
 
 constexpr double does_not_apply = std::numeric_limits<double>::infinity();
 
 bool has_feature(const Host& host, const std::string& name) {
-  return host.cpu_features.find(' ' + name + ' ') != std::string::npos;
+  return mentions(host.cpu_features, ' ' + name + ' ');
 }
 
 // The place where a task would run. A host can offer several to a class: each WSL distribution,
@@ -28,9 +30,7 @@ struct Place {
     return card != nullptr ? *card : none;
   }
   [[nodiscard]] OpenCl device() const { return opencl != nullptr ? *opencl : OpenCl{}; }
-  [[nodiscard]] bool runs(std::string_view os) const {
-    return host().os_name.find(os) != std::string::npos;
-  }
+  [[nodiscard]] bool runs(std::string_view os) const { return mentions(host().os_name, os); }
 };
 
 double read(Figure figure, const Place& place) {
@@ -222,8 +222,6 @@ Verdict first_unmet(const PlanClass& plan_class, const Place& place, Rng& rng) {
 bool has_vm_acceleration(const Host& host) {
   return (has_feature(host, "vmx") || has_feature(host, "svm")) && !host.vm_extensions_disabled;
 }
-
-bool is_64_bit(std::string_view platform) { return platform.find("64") != std::string_view::npos; }
 
 Verdict check_requirements(const PlanClass& plan_class, const Situation& situation, const Gpu* card,
                            Rng& rng) {

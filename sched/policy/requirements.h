@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string_view>
-
 #include "model/plan_class.h"
 #include "model/refusal.h"
 #include "policy/chance.h"
@@ -15,7 +13,5 @@ namespace allot::policy {
                                          const Gpu* card, Rng& rng);
 
 [[nodiscard]] bool has_vm_acceleration(const Host& host);
-
-[[nodiscard]] bool is_64_bit(std::string_view platform);
 
 }  // namespace allot::policy

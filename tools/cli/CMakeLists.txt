@@ -4,3 +4,4 @@ allot_layer(cli
 
 add_executable(allot main.cpp)
 target_link_libraries(allot PRIVATE allot_cli CLI11::CLI11)
+allot_lint_together(allot)

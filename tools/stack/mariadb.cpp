@@ -13,6 +13,8 @@ Command command_for(const char* program, const MariaDb& server, const fs::path& 
       .arguments = {program, "--no-defaults", "--datadir=" + data.string(), "--skip-name-resolve"},
       .directory = server.folder,
       .output = server.log};
+  // A server that starts deletes every temporary table in its tmpdir, other servers' too.
+  command.arguments.emplace_back("--tmpdir=.");
   if (geteuid() == 0) command.arguments.emplace_back("--user=root");
   command.arguments.insert(command.arguments.end(), server.options.begin(), server.options.end());
   return command;

@@ -1,0 +1,117 @@
+// The real BOINC client, on loopback.
+#include "base/text.h"
+#include "support/catch.h"
+#include "support/web.h"
+
+namespace allot::test {
+namespace {
+
+constexpr const char* program = R"sh(#!/bin/sh
+echo "arguments: $*; input: $(cat input.txt)" >&2
+echo 0 >boinc_finish_called
+)sh";
+
+class RealClient {
+ public:
+  explicit RealClient(Site& site) : site_(site) {
+    const fs::path demo = fs::path(ALLOT_SOURCE_DIR) / "tools/demo";
+    fs::copy(demo / "global_prefs_override.xml", folder());
+    write_file(folder() / "cc_config.xml", replace_all(read_file(demo / "cc_config.xml"),
+                                                       "</options>", "<ncpus>2</ncpus></options>"));
+    write_file(folder() / "program", program, fs::perms::owner_all);
+  }
+
+  [[nodiscard]] const fs::path& folder() const { return folder_.path(); }
+
+  // The client's own name for the project.
+  [[nodiscard]] std::string project_name() const {
+    const std::string name = replace_all(replace_all(after(site_.url(), "//"), ":", "_"), "/", "_");
+    return name.substr(0, name.size() - 1);
+  }
+
+  // Submits one job, and runs the client until it is reported. Returns the client's log.
+  std::string run_one_job() {
+    LiveProject& project = site_.project();
+    write_file(folder() / "input.txt", "hello");
+    project::Submission job{
+        .app = "app", .command_line = "a&b", .inputs = {folder() / "input.txt"}};
+    job.figures.estimate = {1e12};
+    job.figures.memory = job.figures.disk = {1e7};
+    project::submit(project.database(), config::load_project(project.folder()), job);
+    write_file(
+        folder() / fmt::format("account_{}.xml", project_name()),
+        fmt::format("<account>\n<master_url>{}</master_url>\n<authenticator>{}</authenticator>\n"
+                    "</account>\n",
+                    site_.url(), project.new_computer().key));
+
+    stack::Process client(
+        {.arguments = {"boinc", "--dir", folder(), "--no_info_fetch", "--no_gui_rpc"},
+         .output = folder() / "log"});
+    const bool acknowledged = stack::eventually(
+        [&] {
+          return contains(read_file(folder() / "log"), "got ack for task") || !client.is_running();
+        },
+        std::chrono::seconds(180));
+    std::string log = read_file(folder() / "log");
+    INFO(log << project.log());
+    REQUIRE(acknowledged);
+    REQUIRE(project.query("SELECT outcome FROM result") == 1);
+    return log;
+  }
+
+  [[nodiscard]] std::string task_output() const {
+    return site_.project().query<std::string>("SELECT stderr_out FROM result");
+  }
+
+ private:
+  Site& site_;
+  stack::ScratchFolder folder_;
+};
+
+TEST_CASE("behind nginx, the real client runs a multi-threaded version", "[client_nginx]") {
+  Site site(Front::nginx);
+  RealClient client(site);
+  site.project().add_version("mt", "app", "1.00", client.folder() / "program");
+
+  const std::string log = client.run_one_job();
+
+  CHECK_THAT(client.task_output(), Has("arguments: a&b --nthreads 2; input: hello"));
+  // Our estimate is the client's estimate.
+  CHECK_THAT(site.project().log(), Has("(est. dur. 500.00 seconds)"));
+  CHECK_THAT(log, Has("estimated total CPU task duration: 500 seconds"));
+}
+
+TEST_CASE("behind Apache, the real client runs a signed version", "[client_apache]") {
+  Site site(Front::apache_cgi);
+  RealClient client(site);
+  site.project().add_version("", "app", "1.00", client.folder() / "program");
+
+  client.run_one_job();
+
+  CHECK_THAT(client.task_output(), Has("arguments: a&b; input: hello"));
+}
+
+TEST_CASE("the real client runs its own app on the anonymous platform", "[client_anonymous]") {
+  Site site(Front::apache_proxy_fcgi);
+  RealClient client(site);
+  const fs::path home = client.folder() / "projects" / client.project_name();
+  write_file(home / "own", program, fs::perms::owner_all);
+  write_file(home / "app_info.xml",
+             "<app_info>\n<app>\n<name>app</name>\n</app>\n"
+             "<file_info>\n<name>own</name>\n<executable/>\n</file_info>\n"
+             "<app_version>\n<app_name>app</app_name>\n<version_num>603</version_num>\n"
+             "<flops>4e9</flops>\n<cmdline>--own</cmdline>\n"
+             "<file_ref>\n<file_name>own</file_name>\n<main_program/>\n</file_ref>\n"
+             "</app_version>\n</app_info>\n");
+
+  const std::string log = client.run_one_job();
+
+  CHECK_THAT(client.task_output(), Has("--own"));
+  CHECK(site.project().query<std::string>(
+            "SELECT CONCAT(app_version_id, ' ', app_version_num) FROM result") == "-2 603");
+  CHECK_THAT(site.project().log(), Has("(est. dur. 250.00 seconds)"));
+  CHECK_THAT(log, Has("estimated total CPU task duration: 250 seconds"));
+}
+
+}  // namespace
+}  // namespace allot::test

@@ -1,0 +1,105 @@
+#include "base/text.h"
+#include "support/catch.h"
+#include "support/web.h"
+
+namespace allot::test {
+namespace {
+
+class Admin {
+ public:
+  Admin() { fs::create_directories(folder()); }
+  Admin(const Admin&) = delete;
+  Admin& operator=(const Admin&) = delete;
+  ~Admin() { (void)allot({"down"}); }
+
+  [[nodiscard]] fs::path folder() const { return scratch_.path() / "my project"; }
+
+  [[nodiscard]] Run allot(std::vector<std::string> arguments) const {
+    arguments.insert(arguments.begin(), stack::sibling_program("allot"));
+    return run({.arguments = arguments, .directory = folder()});
+  }
+
+  // NOLINTNEXTLINE(modernize-use-nodiscard): the check is often all that is wanted.
+  std::string succeeds(const std::vector<std::string>& arguments) const {
+    const Run result = allot(arguments);
+    INFO(arguments[0] << ": " << result.output);
+    REQUIRE(result.status == 0);
+    return std::string(trim(result.output));
+  }
+
+  void fails(const std::vector<std::string>& arguments, const std::string& message) const {
+    const Run result = allot(arguments);
+    CHECK(result.status != 0);
+    CHECK_THAT(result.output, Has(message));
+  }
+
+ private:
+  stack::ScratchFolder scratch_;
+};
+
+TEST_CASE_METHOD(Admin, "from an empty folder to a task sent, and down again", "[commands]") {
+  const int port = stack::free_port();
+  const std::string url = fmt::format("http://127.0.0.1:{}/lab/", port);
+  fails({"up"}, "allot init");
+  fails({"init", "--url", "example.org"}, "is not a URL");
+  succeeds({"init", "--url", url});
+  fails({"init", "--url", url}, "already holds a project");
+  CHECK(fs::status(folder() / "config.xml").permissions() == owner_only);
+  CHECK(fs::status(folder() / "keys/code_sign_private").permissions() == owner_only);
+  fails({"status"}, "allot up");
+  succeeds({"up"});
+  succeeds({"up"});
+
+  write_file(folder() / "program", "#!/bin/sh\n");
+  succeeds({"app", "add", "app"});
+  fails({"app", "add", "app"}, "already an app");
+  fails({"app", "add", "../app"}, "cannot be the name");
+  fails({"version", "add", "app", "1.00", "missing"}, "missing");
+  fails({"version", "add", "app", "1.00", "program", "--plan-class", "odd"}, "plan class odd");
+  succeeds({"version", "add", "app", "1.00", "program"});
+  fails({"version", "add", "app", "1.00", "program"}, "already has version");
+  succeeds({"submit", "app", "--name", "job_2"});
+  fails({"submit", "app", "--name", "job", "--count", "3"}, "no job was added");
+  fails({"submit", "other"}, "no app named other");
+  const fleet::Computer computer{.key = succeeds({"user", "add", "a@example.org"}), .seconds = 1e5};
+
+  // After a crash, `up` starts what is missing.
+  const auto database = dotted_numbers(read_file(folder() / "run/mariadb.pid")).at(0);
+  kill(database, SIGKILL);
+  REQUIRE(stack::eventually([&] {
+    const auto status = stack::process_status(database);
+    return status.empty() || status[0] == "Z";
+  }));
+  succeeds({"up"});
+
+  CHECK_THAT(run({{"curl", "-s", "--noproxy", "*", url}}).output,
+             Has(url + "cgi-bin/cgi</scheduler>"));
+  const Run posted = run(
+      {{"curl", "-s", "--noproxy", "*", "--data-binary", computer.request(), url + "cgi-bin/cgi"}});
+  CHECK(fleet::Reply(posted.output).tasks() == std::vector<std::string>{"job_2_0"});
+  CHECK_THAT(succeeds({"status", "--json"}), Has(R"("in_progress": 1,)") && Has(R"("unsent": 0,)"));
+  CHECK_THAT(succeeds({"migrate"}), Has("at version"));
+
+  CHECK(succeeds({"down"}) == "Stopped mariadb, allot-sched, nginx.");
+  CHECK_FALSE(stack::connect_to(port));
+}
+
+TEST_CASE_METHOD(Admin, "an `up` that fails says why and leaves nothing running", "[commands]") {
+  const stack::Listener taken;
+  succeeds({"init", "--url", fmt::format("http://127.0.0.1:{}/", taken.port)});
+
+  fails({"up"}, "Address already in use");
+  CHECK(succeeds({"down"}) == "Nothing was running.");
+}
+
+TEST_CASE("the benchmark counts the work that was done", "[commands]") {
+  const Run bench = run({{stack::sibling_program("allot-bench"), "--jobs", "100", "--hosts", "10",
+                          "--tasks", "2", "--rounds", "8", "--in-flight", "1", "--json"}});
+
+  CHECK(bench.status == 0);
+  // The jobs last for the unmeasured round and four of the eight.
+  CHECK_THAT(bench.output, Has(R"("requests": 80.000)") && Has(R"("filled_percent": 50.000)"));
+}
+
+}  // namespace
+}  // namespace allot::test

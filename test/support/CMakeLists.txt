@@ -1,0 +1,3 @@
+allot_layer(support
+  SOURCES cards.cpp live_project.cpp scenario.cpp web.cpp
+  USES fleet project service stack)

@@ -1,0 +1,60 @@
+// A project with its folder and a real database.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "db/connection.h"
+#include "fleet/computer.h"
+#include "project/jobs.h"
+#include "service/scheduler.h"
+#include "stack/mariadb.h"
+#include "support/scenario.h"
+
+namespace allot::test {
+
+// Has the app "app" and nothing else. The process's one MariaDB is emptied for each.
+class LiveProject {
+ public:
+  explicit LiveProject(const std::string& url = "http://127.0.0.1/example/");
+
+  [[nodiscard]] const fs::path& folder() const { return folder_.path(); }
+
+  // Adds elements to config.xml.
+  void configure(const std::string& elements) const;
+
+  VersionId add_version(const std::string& plan_class = "", const std::string& app = "app",
+                        const std::string& number = "1.00", const fs::path& program = {});
+
+  // Each takes 1000 seconds at 1 GFLOPS. Results are called "<name>_<n>_<copy>".
+  void submit(int count, const std::string& name = "job", int copies = 1,
+              const std::string& app = "app");
+
+  // Of a new user, and asking for one second of work.
+  [[nodiscard]] fleet::Computer new_computer();
+
+  // Each request goes to a new scheduler, as under CGI, unless keep_scheduler() was called.
+  [[nodiscard]] fleet::Reply post(const std::string& body);
+  fleet::Reply call(fleet::Computer& computer);
+  void keep_scheduler();
+
+  [[nodiscard]] db::Connection& database();
+  void execute(const std::string& statement) { database().execute(db::Sql::trusted(statement)); }
+  template <class T = double>
+  [[nodiscard]] T query(const std::string& statement) {
+    return database().value<T>(db::Sql::trusted(statement));
+  }
+
+  void stop_database();
+  void start_database();
+
+  [[nodiscard]] std::string log() const;
+
+ private:
+  stack::ScratchFolder folder_;
+  std::unique_ptr<db::Connection> connection_;
+  std::unique_ptr<service::Scheduler> scheduler_;
+  int users_ = 0;
+};
+
+}  // namespace allot::test

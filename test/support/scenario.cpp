@@ -1,0 +1,149 @@
+#include "support/scenario.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+#include "config/plan_class_spec.h"
+#include "policy/catalog.h"
+#include "policy/decide.h"
+#include "service/messages.h"
+#include "service/narration.h"
+#include "wire/preferences.h"
+#include "wire/reply.h"
+#include "wire/request.h"
+
+namespace allot::test {
+namespace {
+
+Job ordinary(Job job, std::int64_t id, double seconds) {
+  job.result = ResultId{id};
+  if (job.workunit == WorkunitId{}) job.workunit = WorkunitId{id};
+  if (job.app == AppId{}) job.app = first_app;
+  job.estimate = {seconds * 1e9};
+  job.bound = job.estimate * 10;
+  if (job.delay_bound == Seconds{}) job.delay_bound = 7 * one_day;
+  return job;
+}
+
+std::shared_ptr<const config::Project> read_project(const Scenario& scenario) {
+  config::Project project;
+  project.options = config::read_config(
+      fmt::format("<boinc><config><master_url>http://example.org/</master_url><debug_send/>"
+                  "<debug_version_select/><max_wus_to_send>0</max_wus_to_send>{}</config></boinc>",
+                  scenario.config),
+      project.faults);
+  config::read_config_aux(scenario.config_aux, project.options.scheduling, project.faults);
+  if (!project.faults.empty()) throw std::runtime_error(project.faults.front().text());
+  if (scenario.plan_classes) {
+    project.plan_classes = config::read_plan_classes(
+        "<plan_classes>" + *scenario.plan_classes + "</plan_classes>", project.faults);
+  }
+  return std::make_shared<const config::Project>(std::move(project));
+}
+
+std::vector<JobQueue> queue_by_kind(std::vector<Job> jobs) {
+  std::ranges::sort(jobs, goes_before);
+  std::vector<JobQueue> queues;
+  for (const Job& job : jobs) {
+    auto queue = std::ranges::find(queues, kind_of(job), &JobQueue::kind);
+    if (queue == queues.end()) queue = queues.insert(queue, {kind_of(job), job});
+    queue->jobs.push_back(job);
+  }
+  return queues;
+}
+
+}  // namespace
+
+Reason Decision::stop(std::size_t fill) const {
+  const Verdict& verdict = plan.barred ? plan.barred : plan.fills.at(fill).stopped_by;
+  if (!verdict) throw std::runtime_error("nothing stopped the fill");
+  return verdict->reason;
+}
+
+Scenario::Scenario() {
+  catalog.platforms = {linux_64, linux_32};
+  add_app();
+}
+
+App& Scenario::add_app() {
+  const AppId id{std::ssize(catalog.apps) + 1};
+  const std::string name = fmt::format("app{}", number(id));
+  return catalog.apps[id] = {.id = id, .name = name, .title = name};
+}
+
+AppVersion& Scenario::add_version(const std::string& plan_class, const std::string& platform,
+                                  AppId app) {
+  catalog.platforms.insert(platform);
+  std::int64_t id = 1;
+  for (const auto& [app_id, known] : catalog.apps) id += std::ssize(known.versions);
+  return catalog.apps.at(app).versions.emplace_back(AppVersion{.id = VersionId{id},
+                                                               .app = app,
+                                                               .number = 100,
+                                                               .platform = platform,
+                                                               .plan_class = plan_class});
+}
+
+Job& Scenario::add_jobs(int count, double seconds, Job like) {
+  const std::size_t first = jobs.size();
+  for (int i = 0; i < count; ++i) jobs.push_back(ordinary(like, ++last_id_, seconds));
+  return jobs.at(first);
+}
+
+void Scenario::measure(VersionId version, double flops, double samples) {
+  standings[version] = {.pfc_samples = samples,
+                        .pfc_mean = computer.speed / flops,
+                        .time_samples = samples,
+                        .time_mean = 1 / flops,
+                        .consecutive_valid = 1};
+}
+
+void Scenario::hold(int count, VersionId version, double seconds) {
+  for (int i = 0; i < count; ++i) {
+    const Job job = ordinary({}, ++last_id_, seconds);
+    held.push_back({job, fmt::format("task{}", last_id_), version, last_contact,
+                    later(last_contact, job.delay_bound)});
+  }
+}
+
+Decision Scenario::decide(std::uint64_t seed) const {
+  const auto project = read_project(*this);
+  const auto request = std::make_shared<const Request>(wire::read_request(computer.request()));
+  const auto complete = std::make_shared<Catalog>(catalog);
+  policy::complete(*complete, project->plan_classes);
+
+  const policy::Situation situation{
+      .request = *request,
+      .catalog = *complete,
+      .settings = project->options.scheduling,
+      .now = noon,
+      .user = UserId{7},
+      .host = {.id = HostId{9}, .last_contact = last_contact},
+      .computing = wire::read_computing_preferences(request->working_preferences.xml, ""),
+      .preferences = wire::read_project_preferences(project_preferences, ""),
+      .standings = standings,
+      .held = held,
+      .weak_cards = weak_cards};
+  service::Call call{*request, "192.0.2.1", project, seed};
+  call.answer = {.status = service::Status::served, .weak_cards = weak_cards, .catalog = complete};
+  Reply& reply = call.answer.reply;
+  reply.account = Account{.host = situation.host};
+  reply.plan = policy::decide(situation, {queue_by_kind(jobs), {}, {}}, policy::Rng(seed));
+  for (const Task& task : reply.plan.tasks) {
+    reply.texts.push_back({fmt::format("task{}", number(task.job.result)),
+                           fmt::format("job{}", number(task.job.workunit))});
+  }
+
+  service::add_messages(call);
+  service::LogBlock log;
+  service::narrate(call, log);
+  return {request, complete, reply.plan, fleet::Reply(wire::write_reply(reply, request.get())),
+          log.text()};
+}
+
+std::string plan_class(const std::string& name, const std::string& elements) {
+  return fmt::format("<plan_class>\n<name>{}</name>\n{}\n</plan_class>\n", name, elements);
+}
+
+}  // namespace allot::test
