@@ -4,6 +4,8 @@
 #include <charconv>
 #include <cmath>
 
+#include <openssl/asn1.h>
+
 namespace allot {
 
 std::string_view trim(std::string_view text) {
@@ -57,6 +59,18 @@ std::string_view head(std::string_view text, std::size_t bytes) {
   std::size_t end = bytes;
   while (end > 0 && bytes - end < 3 && continues(end)) --end;
   return text.substr(0, end);
+}
+
+std::string valid_utf8(std::string text) {
+  for (std::size_t at = 0; at < text.size();) {
+    unsigned long character = 0;
+    const int length =
+        UTF8_getc(reinterpret_cast<const unsigned char*>(&text[at]),
+                  static_cast<int>(std::min<std::size_t>(text.size() - at, 4)), &character);
+    if (length <= 0) text[at] = '?';
+    at += static_cast<std::size_t>(std::max(length, 1));
+  }
+  return text;
 }
 
 std::optional<double> to_number(std::string_view text) {

@@ -27,6 +27,9 @@ namespace allot {
 // At most `bytes` bytes from the start, never ending inside a UTF-8 character.
 [[nodiscard]] std::string_view head(std::string_view text, std::size_t bytes);
 
+// Each byte that is no part of a UTF-8 character becomes '?', as it would in the database.
+[[nodiscard]] std::string valid_utf8(std::string text);
+
 // The whole of `text` as a finite number, whatever the locale.
 [[nodiscard]] std::optional<double> to_number(std::string_view text);
 

@@ -61,17 +61,21 @@ class Masker {
     return end;
   }
 
-  // A program's output, wrapped in CDATA, may itself hold the closing tag. The true one then
-  // follows the end of the CDATA and comes before the next element of this name.
+  // A program's output may itself hold these tags. The client wraps it in CDATA and gives each of
+  // its own tags a line, so the true closing tag starts the line after "]]>", and comes before the
+  // next such element.
   [[nodiscard]] std::size_t content_end(std::string_view name, std::size_t start) const {
     const std::string_view text = text_;
     const std::size_t first = find_closing(name, start);
-    if (first == npos || !contains(text.substr(start, first - start), cdata_open)) return first;
-    const std::string opening = '<' + std::string(name) + '>';
+    if (first == npos || text[start] != '\n' ||
+        !contains(text.substr(start, first - start), cdata_open)) {
+      return first;
+    }
+    const std::string opening = '<' + std::string(name) + ">\n";
     for (std::size_t from = start, end = first; end != npos; end = find_closing(name, from)) {
       const std::string_view piece = text.substr(from, end - from);
       if (end != first && contains(piece, opening)) break;
-      if (trim(piece).ends_with(cdata_close)) return end;
+      if (piece.ends_with("]]>\n")) return end;
       from = end + 1;
     }
     return first;

@@ -23,8 +23,9 @@ struct ClientVersion {
 struct PerProcessor {
   TaskLimit* target;
 };
+using Names = std::set<std::string, std::less<>>;  // An option that may be repeated.
 using Target =
-    std::variant<bool*, int*, double*, std::string*, Scaled, ClientVersion, PerProcessor>;
+    std::variant<bool*, int*, double*, std::string*, Names*, Scaled, ClientVersion, PerProcessor>;
 
 std::map<std::string_view, Target> option_table(Options& options) {
   Settings& settings = options.scheduling;
@@ -55,6 +56,7 @@ std::map<std::string_view, Target> option_table(Options& options) {
       {"max_wus_in_progress_gpu", PerProcessor{&settings.in_progress.gpu}},
       {"default_disk_min_free_gb", Scaled{&settings.disk_min_free, gigabyte.value}},
       {"ignore_delay_bound", &settings.ignore_deadlines},
+      {"workload_sim", &settings.count_all_projects},
       {"report_grace_period", Scaled{&settings.grace_period}},
       {"grace_period_hours", Scaled{&settings.grace_period, 3600}},
       {"one_result_per_user_per_wu", &settings.one_copy_per_user},
@@ -66,6 +68,13 @@ std::map<std::string_view, Target> option_table(Options& options) {
       {"estimate_flops_from_hav_pfc", &settings.speed_from_peak_statistics},
       {"rte_no_stats", &settings.ignore_statistics},
 
+      {"allot_rte_no_stats_app", &settings.apps_without_statistics},
+
+      {"allot_learn_run_times", &settings.learn},
+      {"allot_explore_versions", &settings.explore},
+      {"allot_limit_risk", &settings.limit_risk},
+      {"allot_extend_time_limits", &settings.extend_time_limits},
+      {"allot_throttle_failures", &settings.throttle_failures},
       {"allot_count_queue", &settings.count_queue},
       {"allot_watch_weak_cards", &settings.watch_weak_cards},
 
@@ -100,6 +109,7 @@ struct Assign {
   void operator()(int* target) const { *target = file.count(element).value_or(*target); }
   void operator()(double* target) const { *target = file.amount(element).value_or(*target); }
   void operator()(std::string* target) const { *target = element.text(); }
+  void operator()(Names* target) const { target->insert(element.text()); }
   void operator()(const Scaled& scaled) const {
     const auto value = file.amount(element);
     if (!value) return;
@@ -114,14 +124,26 @@ struct Assign {
   }
 };
 
+// A slip here would silently remove a limit.
+void expect_only(SourceFile& file, const xml::Element& parent,
+                 std::initializer_list<std::string_view> names) {
+  for (const xml::Element& child : parent.children()) {
+    if (std::ranges::count(names, child.name()) > 0) continue;
+    file.fault(child, fmt::format("<{}> has no meaning inside <{}>", child.name(), parent.name()));
+  }
+}
+
 void read_limit(SourceFile& file, const xml::Element& element, TaskLimit& limit) {
   if (!element) return;
+  expect_only(file, element, {"jobs", "per_proc"});
+  if (!element["jobs"]) file.fault(element, fmt::format("<{}> needs <jobs>", element.name()));
   limit = {
       .tasks = file.count(element["jobs"]).value_or(0),
       .per_processor = element["per_proc"] && file.boolean(element["per_proc"]).value_or(false)};
 }
 
 void read_limits(SourceFile& file, const xml::Element& element, InProgressLimits& limits) {
+  expect_only(file, element, {"app_name", "total_limit", "cpu_limit", "gpu_limit"});
   read_limit(file, element["total_limit"], limits.total);
   read_limit(file, element["cpu_limit"], limits.cpu);
   read_limit(file, element["gpu_limit"], limits.gpu);
@@ -142,7 +164,10 @@ Options read_config(std::string_view text, Faults& faults) {
   if (const auto& error = document.error()) throw Unusable(file.describe(*error, text));
   const xml::Element config = document.top()["boinc"]["config"];
   if (!config) throw Unusable(file.describe({1, "there is no <config> inside <boinc>"}, text));
+  return read_options(config, file);
+}
 
+Options read_options(const xml::Element& config, SourceFile& file) {
   Options options;
   const auto table = option_table(options);
   for (const xml::Element& element : config.children()) {
@@ -166,7 +191,9 @@ void read_config_aux(std::string_view text, Settings& settings, Faults& faults) 
   if (!config && !document.top().children().empty()) {
     file.fault(document.top().children().front(), "the outermost element must be <config>");
   }
+  expect_only(file, config, {"max_jobs_in_progress"});
   for (const xml::Element& limits : config.children("max_jobs_in_progress")) {
+    expect_only(file, limits, {"project", "app"});
     read_limits(file, limits["project"], settings.in_progress);
     for (const xml::Element& app : limits.children("app")) {
       const std::string name = app["app_name"].text();

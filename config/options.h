@@ -38,6 +38,9 @@ struct Options {
 
 [[nodiscard]] std::vector<std::string_view> option_names();
 
+// The children of a <config> element, wherever it stands.
+[[nodiscard]] Options read_options(const xml::Element& config, SourceFile& file);
+
 // A value of the wrong type keeps its default and adds a fault. Both throw Unusable for a file
 // whose structure is broken.
 [[nodiscard]] Options read_config(std::string_view text, Faults& faults);

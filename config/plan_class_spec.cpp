@@ -93,8 +93,7 @@ class ClassReader {
     if (auto regex = pattern("project_prefs_regex"); regex && !tag.empty()) {
       need(needs::Preference{tag, std::move(*regex), missing_passes});
     }
-    result_.workunits = ids("min_wu_id", "max_wu_id");
-    result_.batches = ids("min_batch", "max_batch");
+    result_.jobs = {ids("min_wu_id", "max_wu_id"), ids("min_batch", "max_batch")};
   }
 
   void read_cpu_and_system() {
@@ -287,7 +286,7 @@ void read_class(std::string_view content, int line, PlanClassFile& classes, Faul
 PlanClassFile read_plan_classes(std::string_view text, Faults& faults) {
   static constexpr auto opaque = std::to_array<std::string_view>({"plan_class"});
   const xml::Document document(text, {.opaque = opaque, .fold_case = true});
-  SourceFile file(file_name, faults);
+  const SourceFile file(file_name, faults);
   const xml::Element root = document.top()["plan_classes"];
   if (const auto& error = document.error()) {
     faults.push_back(file.describe(*error, text));

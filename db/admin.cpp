@@ -114,6 +114,11 @@ VersionId insert_version(Connection& connection, const AppVersion& version, Time
        {"beta", version.beta}})};
 }
 
+bool deprecate_version(Connection& connection, VersionId version) {
+  return connection.execute(Sql("UPDATE app_version SET deprecated = 1 WHERE id = {}", version)) >
+         0;
+}
+
 UserId insert_user(Connection& connection, const UserRecord& user) {
   return UserId{insert_row(connection, "user",
                            {{"create_time", user.created},

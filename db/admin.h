@@ -25,6 +25,9 @@ AppId insert_app(Connection& connection, const App& app, TimePoint now);
 VersionId insert_version(Connection& connection, const AppVersion& version, TimePoint now);
 UserId insert_user(Connection& connection, const UserRecord& user);
 
+// Returns false if there is no such version.
+bool deprecate_version(Connection& connection, VersionId version);
+
 struct NewCopy {
   std::string name;
   std::string xml;

@@ -52,10 +52,8 @@ std::size_t update_once(Connection& connection, std::string_view table,
                                 Sql::trusted(table), assignments, ids, condition));
 }
 
-}  // namespace
-
-void insert_rows(Connection& connection, std::string_view table, std::span<const Cells> rows,
-                 const Sql& tail) {
+void insert_with_tail(Connection& connection, std::string_view table, std::span<const Cells> rows,
+                      const Sql& tail) {
   Sql values;
   for (const Cells& row : rows) {
     values.add(tuple_of(row));
@@ -64,6 +62,22 @@ void insert_rows(Connection& connection, std::string_view table, std::span<const
       values = {};
     }
   }
+}
+
+}  // namespace
+
+void insert_rows(Connection& connection, std::string_view table, std::span<const Cells> rows) {
+  insert_with_tail(connection, table, rows, {});
+}
+
+void upsert_rows(Connection& connection, std::string_view table, std::span<const Cells> rows,
+                 std::size_t key_columns) {
+  if (rows.empty()) return;
+  Sql updates;
+  for (const Cell& cell : std::span(rows.front()).subspan(key_columns)) {
+    updates.add(Sql("{0} = VALUES({0})", Sql::trusted(cell.column)));
+  }
+  insert_with_tail(connection, table, rows, Sql("ON DUPLICATE KEY UPDATE {}", updates));
 }
 
 std::int64_t insert_row(Connection& connection, std::string_view table, const Cells& row) {

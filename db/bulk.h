@@ -23,9 +23,12 @@ struct Cell {
 
 using Cells = std::vector<Cell>;
 
-// Every row must name the same columns in the same order. `tail` follows the values.
-void insert_rows(Connection& connection, std::string_view table, std::span<const Cells> rows,
-                 const Sql& tail = {});
+// Every row must name the same columns in the same order.
+void insert_rows(Connection& connection, std::string_view table, std::span<const Cells> rows);
+
+// The same, but a row that exists is updated. The first `key_columns` cells identify it.
+void upsert_rows(Connection& connection, std::string_view table, std::span<const Cells> rows,
+                 std::size_t key_columns);
 
 // Returns the new row's id.
 std::int64_t insert_row(Connection& connection, std::string_view table, const Cells& row);
@@ -39,6 +42,18 @@ struct RowChange {
 // meet `condition` are changed; returns how many did.
 std::size_t update_rows(Connection& connection, std::string_view table,
                         std::span<const RowChange> changes, const Sql& condition = Sql("TRUE"));
+
+// For maps of hosts to maps of rows: calls `use` for each row of `after` that is new or changed.
+template <class ByHost, class Use>
+void for_each_change(const ByHost& before, const ByHost& after, const Use& use) {
+  for (const auto& [host, rows] : after) {
+    const auto& old = before.at(host);
+    for (const auto& [key, row] : rows) {
+      if (const auto was = old.find(key); was == old.end() || was->second != row)
+        use(host, key, row);
+    }
+  }
+}
 
 // Calls `use` with the items, a thousand at a time; never with none.
 template <class T, class Use>

@@ -54,7 +54,7 @@ Number parse(const std::string& text) {
 }  // namespace
 
 // Numbers are read as text too: the connector's own conversions are slower, and round twice.
-std::string Row::text() { return rows_.getString(++column_); }
+std::string Row::text() { return rows_.getString(++column_).asStdString(); }
 std::int64_t Row::integer() { return parse<std::int64_t>(text()); }
 double Row::real() { return parse<double>(text()); }
 

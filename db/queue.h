@@ -29,6 +29,10 @@ void file_jobs(Connection& connection, std::span<const Job> jobs);
 
 [[nodiscard]] std::vector<Kind> queued_kinds(Connection& connection);
 
+// For each kind, a job with the least of each demand that was ever filed under it, and nothing
+// else.
+[[nodiscard]] std::map<Kind, Job> least_demands(Connection& connection);
+
 // The first sendable jobs filed under each kind, as they are now. Takes no locks.
 [[nodiscard]] std::map<Kind, std::vector<Job>> read_heads(Connection& connection,
                                                           const std::vector<Kind>& kinds,
@@ -37,7 +41,12 @@ void file_jobs(Connection& connection, std::span<const Job> jobs);
 // These lock the result and the workunit of each job that they return, and pass over jobs that
 // are no longer sendable or that another transaction holds.
 [[nodiscard]] std::vector<Job> lock_jobs(Connection& connection, const std::vector<ResultId>& ids);
-[[nodiscard]] std::vector<Job> lock_jobs(Connection& connection, const JobSearch& search,
-                                         std::span<const ResultId> except);
+
+struct Found {
+  std::vector<Job> jobs;
+  bool exhausted = false;  // Another such search would find nothing.
+};
+[[nodiscard]] Found lock_jobs(Connection& connection, const JobSearch& search,
+                              std::vector<ResultId> except);
 
 }  // namespace allot::db

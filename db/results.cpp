@@ -23,7 +23,9 @@ ReportedResult read_reported(Row& row) {
   ReportedResult result;
   UserId recipient{};
   row.read(result.id, result.workunit, result.app, result.version, result.name, result.state,
-           result.outcome, result.host, result.host_owner, recipient, result.sent, result.received);
+           result.outcome, result.host, result.host_owner, recipient, result.sent, result.received,
+           result.estimate);
+  if (result.estimate.value <= 0) result.estimate = Job{}.estimate;
   if (result.host_owner == UserId{}) result.host_owner = recipient;  // Merged away, or deleted.
   return result;
 }
@@ -32,10 +34,12 @@ ReportedResult read_reported(Row& row) {
 bool lock_named(Connection& connection, std::span<const std::string_view> names,
                 std::vector<ReportedResult>& results) {
   try {
-    // The subquery reads the owner without locking another request's host.
+    // Subqueries read without locking another request's host or workunit.
     connection.each(Sql("SELECT id, workunitid, appid, app_version_id, name, server_state, outcome,"
                         " hostid, (SELECT h.userid FROM host h WHERE h.id = hostid), userid,"
-                        " sent_time, received_time <> 0 FROM result WHERE name IN ({}) FOR UPDATE",
+                        " sent_time, received_time <> 0,"
+                        " (SELECT rsc_fpops_est FROM workunit w WHERE w.id = workunitid)"
+                        " FROM result WHERE name IN ({}) FOR UPDATE",
                         names),
                     [&](Row& row) { results.push_back(read_reported(row)); });
     return true;

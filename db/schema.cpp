@@ -12,6 +12,8 @@ constexpr std::string_view stock_schema =
 // Each must be safe to run again after a crash halfway through.
 constexpr auto migrations = std::to_array<std::string_view>({
 #include "embedded/migration_1.inc"
+    ,
+#include "embedded/migration_2.inc"
 });
 
 constexpr int latest_version = migrations.size();

@@ -1,5 +1,6 @@
 #include "model/job.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <tuple>
@@ -50,6 +51,15 @@ Job easiest_like(const Job& job) {
   easiest.estimate = {band_floor(job.estimate.value, estimate_ratio)};
   easiest.delay_bound = Seconds{band_floor(job.delay_bound.count(), delay_ratio) * delay_ratio};
   return easiest;
+}
+
+Job easier_of(Job a, const Job& b) {
+  a.memory = std::min(a.memory, b.memory);
+  a.disk = std::min(a.disk, b.disk);
+  a.bandwidth = std::min(a.bandwidth, b.bandwidth);
+  a.estimate = std::min(a.estimate, b.estimate);
+  a.delay_bound = std::max(a.delay_bound, b.delay_bound);
+  return a;
 }
 
 bool goes_before(const Job& a, const Job& b) {

@@ -45,9 +45,11 @@ enum class Kind : std::int64_t {};
 
 [[nodiscard]] Kind kind_of(const Job& job);
 
-// The least demanding job that `job`'s kind could hold. A host that cannot take this one can take
-// none of the kind.
+// The least demanding job that `job`'s kind could hold.
 [[nodiscard]] Job easiest_like(const Job& job);
+
+// `a`, with each demand that `b` has lower.
+[[nodiscard]] Job easier_of(Job a, const Job& b);
 
 // Higher priority first, then older jobs.
 [[nodiscard]] bool goes_before(const Job& a, const Job& b);
@@ -55,9 +57,29 @@ enum class Kind : std::int64_t {};
 // The known part of one kind's queue.
 struct JobQueue {
   Kind kind{};
-  Job example;            // Any job of the kind; gives its place among the kinds.
+  Job example;  // Any job of the kind; gives its place among the kinds.
+  Job easiest;  // No job of the kind demands less. If a host cannot take it, it can take none.
   std::vector<Job> jobs;  // In sending order.
   bool more = false;      // The database may hold others.
+};
+
+struct IdRange {
+  std::int64_t least = 0;
+  std::int64_t most = 0;  // 0 is no limit.
+
+  [[nodiscard]] bool holds(std::int64_t id) const {
+    return (least == 0 || id >= least) && (most == 0 || id <= most);
+  }
+};
+
+// The jobs that a plan class is meant for.
+struct JobRange {
+  IdRange workunits;
+  IdRange batches;
+
+  [[nodiscard]] bool holds(const Job& job) const {
+    return workunits.holds(number(job.workunit)) && batches.holds(job.batch);
+  }
 };
 
 // Asks the database for jobs of one kind that lie beyond the known part of its queue.
@@ -68,6 +90,7 @@ struct JobSearch {
   Bytes max_disk;
   double max_bandwidth = std::numeric_limits<double>::max();
   Flops pace_below{std::numeric_limits<double>::max()};
+  std::vector<JobRange> ranges;  // If there are any, one of them must hold the job.
   UserId no_copy_with_user{};
   HostId no_copy_on_host{};
 };

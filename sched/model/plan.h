@@ -14,12 +14,32 @@
 
 namespace allot {
 
-enum class SpeedSource : std::uint8_t { benchmark, declared, version_statistics, host_statistics };
+// From the weakest evidence to the strongest.
+enum class SpeedSource : std::uint8_t {
+  benchmark,
+  declared,
+  version_statistics,
+  like_hosts,
+  previous_version,
+  host_statistics,
+  reports,
+};
+
+// It takes this many results to make a measurement.
+inline constexpr int results_that_prove = 3;
 
 struct Speed {
-  Flops expected;  // Durations are estimated from this.
+  Flops expected;  // The reply, and so the client's estimates, are made from this.
   Flops ranked;    // Versions are compared by this.
+  Flops likely;    // Our own best guess, which may be bolder than `expected`.
+  Flops nominal;   // What the benchmark alone suggests.
   SpeedSource source = SpeedSource::benchmark;
+  double results = 0;              // That this host has returned.
+  bool has_stock_history = false;  // The validator knows of many results that we never saw.
+  int votes = 0;                   // From other hosts with its hardware.
+  double spread = 0;               // Of one task's time, as a share of the mean.
+  double error = 0;                // The standard error of `likely`, likewise.
+  double doubt = 0;                // The standard error of `ranked`, likewise.
 };
 
 // One version as it stands on this host.
@@ -35,8 +55,9 @@ struct Candidate {
   int samples = 1;
   double factor = 1;  // Chance. It ranks, and reaches neither estimates nor the reply.
   bool failing = false;
+  int failures = 0;  // The latest results in a row that were errors or invalid.
   bool weak_card = false;
-  bool on_trial = false;  // Failing, but spared the penalty this once.
+  bool pardoned = false;  // Failing, but spared the penalty this once.
 
   [[nodiscard]] VersionId key() const { return standing_key(app->id, id); }
   [[nodiscard]] int number() const {
@@ -48,9 +69,12 @@ struct Candidate {
   [[nodiscard]] const std::string& plan_class() const {
     return version != nullptr ? version->plan_class : declared->plan_class;
   }
+  [[nodiscard]] JobRange jobs() const {
+    return version != nullptr && version->definition ? version->definition->jobs : JobRange{};
+  }
   [[nodiscard]] Flops merit() const {
     constexpr double failing_penalty = 0.01;
-    return speed.ranked * ((failing || weak_card) && !on_trial ? failing_penalty : 1);
+    return speed.ranked * ((failing || weak_card) && !pardoned ? failing_penalty : 1);
   }
   [[nodiscard]] Flops score() const { return merit() * factor; }
 };
@@ -66,11 +90,14 @@ struct Task {
   std::size_t candidate = 0;
   Seconds unscaled{};  // Computing time, before DCF and availability.
   Seconds duration{};  // Wall-clock time, as the client will estimate it.
+  Seconds alone{};     // What the deadline check assumes on an idle instance,
+  Seconds cautious{};  // and in a queue, with room for our guess to be wrong.
   Fpops estimate;      // These three go into the reply in place of the job's.
   Fpops bound;
   Bytes memory;
   TimePoint deadline;  // As the client sees it.
   bool resent = false;
+  bool trial = false;  // Sent to measure its version, which is not the best known.
 };
 
 // Jobs of one app that were passed over for one reason, with the figures of the first.
@@ -107,6 +134,7 @@ struct WeakCard {
 struct Plan {
   Verdict barred;  // Why this request gets no new work at all.
   bool dont_use_dcf = false;
+  bool ask_for_workload = false;
   std::vector<Candidate> candidates;
   std::vector<Choice> choices;
   std::vector<Task> tasks;

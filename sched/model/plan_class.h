@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "model/host.h"
+#include "model/job.h"
 #include "model/pattern.h"
 #include "model/units.h"
 
@@ -128,23 +129,13 @@ struct ThreadUse {
   Bytes memory_each;  // If set, these two replace the job's memory bound.
 };
 
-struct IdRange {
-  std::int64_t least = 0;
-  std::int64_t most = 0;  // 0 is no limit.
-
-  [[nodiscard]] bool holds(std::int64_t id) const {
-    return (least == 0 || id >= least) && (most == 0 || id <= most);
-  }
-};
-
 struct PlanClass {
   std::vector<Requirement> requirements;
   std::optional<GpuUse> gpu;
   ThreadUse threads;
   Instances fixed_cpus;  // If set, replaces the computed CPU use.
   double speed_scale = 1;
-  IdRange workunits;
-  IdRange batches;
+  JobRange jobs;
 };
 
 // The classes of plan_class_spec.xml by name. One with a fault is listed without a definition.

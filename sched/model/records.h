@@ -24,11 +24,12 @@ enum class Outcome : std::uint8_t {
   detached = 7,
 };
 
-enum class Validation : std::uint8_t { pending = 0, valid = 1, invalid = 2 };
+enum class Validation : std::uint8_t { pending = 0, valid = 1, invalid = 2, inconclusive = 4 };
 
 namespace exit_status {
 inline constexpr int download_failed = -186;
 inline constexpr int upload_failed = -187;
+inline constexpr int time_limit = 197;
 inline constexpr int unstarted_and_late = 200;
 inline constexpr int aborted_by_project = 202;
 inline constexpr int aborted_by_user = 203;
@@ -77,10 +78,11 @@ struct HostRecord {
 
 // One host's standing with one version: a `host_app_version` row.
 struct Standing {
-  double pfc_samples = 0;  // These four belong to the validator.
+  double pfc_samples = 0;  // These five belong to the validator.
   double pfc_mean = 0;
   double time_samples = 0;
   double time_mean = 0;  // Seconds per estimated FLOP: the inverse of the APR.
+  double time_variance = 0;
 
   int daily_quota = 0;  // For each processor.
   int sent_today = 0;
@@ -105,8 +107,11 @@ constexpr Processor anonymous_processor(VersionId code) {
 
 constexpr bool is_anonymous(VersionId version) { return number(version) < 0; }
 
+inline constexpr std::int64_t anonymous_keys_per_app = 1'000'000;
+
 constexpr VersionId standing_key(AppId app, VersionId version) {
-  return is_anonymous(version) ? VersionId{(number(app) * 1'000'000) - number(version)} : version;
+  return is_anonymous(version) ? VersionId{(number(app) * anonymous_keys_per_app) - number(version)}
+                               : version;
 }
 
 // A task that the database has in progress on the host.
@@ -132,6 +137,7 @@ struct ReportedResult {
   UserId host_owner{};
   TimePoint sent;
   bool received = false;
+  Fpops estimate;  // Its job's.
 };
 
 // How one of the host's tasks ended.
@@ -144,10 +150,22 @@ struct Ending {
   int exit_status = 0;
 };
 
+// Aborts and failed transfers say nothing about how the host runs the version.
+constexpr bool tells_of_the_host(const Ending& ending) {
+  using namespace exit_status;
+  if (ending.outcome != Outcome::client_error) {
+    return ending.outcome == Outcome::success || ending.outcome == Outcome::validate_error;
+  }
+  const int status = ending.exit_status;
+  return status != download_failed && status != upload_failed && status != unstarted_and_late &&
+         status != aborted_by_project && status != aborted_by_user;
+}
+
 // A report that is to be stored.
 struct Receipt {
   Ending ending;
   WorkunitId workunit{};
+  Fpops estimate;
   const Report* report = nullptr;
   Seconds cpu_time{};  // These two are repaired, and replace those of the report.
   Seconds elapsed{};

@@ -23,6 +23,8 @@ enum class Reason : std::uint8_t {
   in_progress_limit,
   daily_quota,
   weak_card_limit,
+  failure_limit,
+  unproven_limit,
   // The job.
   deadline,
   disk,

@@ -56,6 +56,14 @@ struct ListedTask {
   std::string plan_class;
 };
 
+// An unfinished task of any project.
+struct QueuedTask {
+  Resource resource = cpu_resource;
+  Instances instances{1};
+  Seconds remaining{};  // Computing time.
+  TimePoint deadline;
+};
+
 struct Trickle {
   std::string variety;
   std::string body;
@@ -88,6 +96,7 @@ struct Request {
   std::vector<Trickle> trickles;
   std::vector<DeclaredVersion> versions;
   std::optional<std::vector<ListedTask>> tasks;  // Nothing if the client gave no list.
+  std::vector<QueuedTask> workload;              // Only if the last reply asked for it.
 
   [[nodiscard]] bool anonymous() const { return platforms.front() == "anonymous"; }
   [[nodiscard]] bool wants_work() const { return std::ranges::any_of(demands, &Demand::open); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "model/units.h"
@@ -42,6 +43,7 @@ struct Settings {
 
   Bytes disk_min_free = gigabyte;
   bool ignore_deadlines = false;
+  bool count_all_projects = false;
   Seconds grace_period{};
   bool one_copy_per_user = false;
   bool one_copy_per_host = false;
@@ -51,9 +53,19 @@ struct Settings {
   bool prefer_primary_platform = false;
   bool speed_from_peak_statistics = false;
   bool ignore_statistics = false;
+  std::set<std::string, std::less<>> apps_without_statistics;
 
+  bool learn = true;
+  bool explore = true;
+  bool limit_risk = true;
+  bool extend_time_limits = true;
+  bool throttle_failures = true;
   bool count_queue = true;
   bool watch_weak_cards = true;
+
+  [[nodiscard]] bool keeps_samples() const {
+    return learn || limit_risk || extend_time_limits || throttle_failures;
+  }
 };
 
 }  // namespace allot

@@ -2,15 +2,16 @@
 
 #include <algorithm>
 
-#include "policy/estimate.h"
+#include "policy/measurement.h"
 #include "policy/names.h"
 #include "policy/quota.h"
+#include "policy/speed.h"
 #include "policy/usage.h"
 
 namespace allot::policy {
 namespace {
 
-constexpr double trial_chance = 0.01;
+constexpr double pardon_chance = 0.01;
 
 bool may_run(const AppVersion& version, const App& app, const Job& job, bool allow_beta) {
   if (app.homogeneous_version && job.homogeneous_version != VersionId{}) {
@@ -29,7 +30,7 @@ bool may_run(const DeclaredVersion& version, const App& app, const Job& job) {
 
 Fit fit_version(const AppVersion& version, const Situation& situation, Rng& rng) {
   if (!version.definition) return {Refusal{Reason::class_undefined}};
-  Fit result = fit(*version.definition, situation, rng);
+  Fit result = fit(*version.definition, version.platform, situation, rng);
   if (result.refusal) return result;
 
   const Request& request = situation.request;
@@ -56,11 +57,6 @@ Fit fit_declared(const DeclaredVersion& version, const App& app, const Situation
   return result;
 }
 
-Bytes address_space_32_bit(std::string_view platform) {
-  if (mentions(platform, "darwin") || mentions(platform, "solaris")) return gigabyte * 4;
-  return gigabyte * (mentions(platform, "linux") ? 3 : 2);
-}
-
 }  // namespace
 
 const std::vector<std::size_t>& Candidates::for_job(const App& app, const Job& job) {
@@ -68,6 +64,31 @@ const std::vector<std::size_t>& Candidates::for_job(const App& app, const Job& j
       lists_.try_emplace({app.id, job.homogeneous_version, job.pinned_number});
   if (is_new) entry->second = list(app, job);
   return entry->second;
+}
+
+const Candidate* Candidates::running(const App& app, const HeldTask& task) {
+  const auto [entry, is_new] = running_.try_emplace(standing_key(app.id, task.version));
+  Candidate& candidate = entry->second;
+  if (is_new) {
+    candidate = {.app = &app,
+                 .version = situation_.catalog.version(app.id, task.version),
+                 .id = task.version};
+    Fit result{Refusal{Reason::no_version}};
+    if (candidate.version != nullptr && candidate.version->definition) {
+      result = fit(*candidate.version->definition, candidate.version->platform, situation_, rng_);
+    }
+    const Resource resource = resource_running(situation_, app.id, task.version);
+    for (const DeclaredVersion& declared : situation_.request.versions) {
+      if (!is_anonymous(task.version) || declared.app != app.name || declared.resource != resource)
+        continue;
+      candidate.declared = &declared;
+      result = fit(declared, situation_);
+    }
+    candidate.refusal = result.refusal;
+    candidate.usage = result.usage;
+    if (!candidate.refusal) candidate.speed = project_speed(candidate, situation_);
+  }
+  return candidate.refusal ? nullptr : &candidate;
 }
 
 std::vector<std::size_t> Candidates::list(const App& app, const Job& job) {
@@ -124,39 +145,30 @@ void Candidates::assess(Candidate& candidate) {
   if (candidate.refusal) return;
 
   candidate.speed = project_speed(candidate, situation_);
-  if (const auto found = situation_.standings.find(candidate.key());
-      found != situation_.standings.end()) {
-    const Standing& standing = found->second;
-    const double samples = std::max(standing.pfc_samples, standing.time_samples);
-    candidate.samples = static_cast<int>(std::clamp(samples, 1.0, 1e9));
-    candidate.failing = is_failing(standing, situation_.settings);
-  }
+  const Settings& settings = situation_.settings;
+  const Standing standing = situation_.standing(candidate.key());
+  candidate.samples = static_cast<int>(
+      std::clamp(std::max(standing.pfc_samples, candidate.speed.results), 1.0, 1e9));
+  candidate.failures = failure_streak(situation_.samples(candidate.key()));
+  candidate.failing = is_failing(standing, settings) ||
+                      (settings.throttle_failures && candidate.failures >= failures_that_throttle);
   candidate.weak_card = std::ranges::any_of(situation_.weak_cards, [&](const WeakCard& card) {
     return card.app == candidate.app->id && card.version == candidate.id;
   });
   // Versions that an anonymous host declares for one processor share their statistics, so chance
   // could learn nothing about them.
   if (anonymous) return;
-  candidate.on_trial = (candidate.failing || candidate.weak_card) && happens(trial_chance, rng_);
-  candidate.factor = random_factor(situation_.settings.random_factor, candidate.samples, rng_);
+  candidate.pardoned = (candidate.failing || candidate.weak_card) && happens(pardon_chance, rng_);
+  candidate.factor = random_factor(settings.random_factor, candidate.samples, rng_);
 }
 
 Verdict check_address_space(const Candidate& candidate, const Task& task, const Request& request) {
   const std::string& platform = candidate.platform();
   // An old client does not say what its own versions were built for.
   if (platform.empty() && request.anonymous()) return std::nullopt;
-  const Bytes most = address_space_32_bit(platform);
-  if (task.memory < most || is_64_bit(platform)) return std::nullopt;
+  const Bytes most = address_space(platform);
+  if (task.memory <= most) return std::nullopt;
   return Refusal{Reason::needs_64_bit, task.memory.value, most.value};
-}
-
-Verdict check_job_range(const Candidate& candidate, const Job& job) {
-  if (candidate.version == nullptr || !candidate.version->definition) return std::nullopt;
-  const PlanClass& plan_class = *candidate.version->definition;
-  if (plan_class.workunits.holds(number(job.workunit)) && plan_class.batches.holds(job.batch)) {
-    return std::nullopt;
-  }
-  return Refusal{Reason::outside_job_range};
 }
 
 }  // namespace allot::policy

@@ -22,6 +22,10 @@ class Candidates {
   // Indexes into the record, refused versions included. Valid as long as this object.
   [[nodiscard]] const std::vector<std::size_t>& for_job(const App& app, const Job& job);
 
+  // The version of a task that the host has, whether or not it would be sent today. Null if it is
+  // unknown or could not run. It is not recorded.
+  [[nodiscard]] const Candidate* running(const App& app, const HeldTask& task);
+
  private:
   [[nodiscard]] std::vector<std::size_t> list(const App& app, const Job& job);
   [[nodiscard]] std::size_t index_of(Candidate candidate);
@@ -32,11 +36,11 @@ class Candidates {
   Rng& rng_;
   std::vector<Candidate>& record_;
   std::map<std::tuple<AppId, VersionId, int>, std::vector<std::size_t>> lists_;
+  std::map<VersionId, Candidate> running_;
 };
 
-// What keeps a usable version from this one job, whatever the host's load.
+// Refuses a task that is too large for a 32-bit version.
 [[nodiscard]] Verdict check_address_space(const Candidate& candidate, const Task& task,
                                           const Request& request);
-[[nodiscard]] Verdict check_job_range(const Candidate& candidate, const Job& job);
 
 }  // namespace allot::policy

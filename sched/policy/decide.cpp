@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "policy/estimate.h"
 #include "policy/fill.h"
 #include "policy/planner.h"
 #include "policy/resend.h"
+#include "policy/speed.h"
 #include "policy/usage.h"
 
 namespace allot::policy {
@@ -52,18 +52,6 @@ bool has_version_for(const Situation& situation, Resource resource) {
   });
 }
 
-std::vector<Resource> resources_without_apps(const Situation& situation) {
-  const std::size_t resources = situation.request.demands.size();
-  std::vector<Resource> found;
-  if (situation.request.anonymous()) return found;
-  for (Resource resource = 0; resource < resources; ++resource) {
-    if (!has_version_for(situation, resource)) found.push_back(resource);
-  }
-  // A 7.0 client that is left with no resource stops calling for good.
-  if (found.size() == resources) found.clear();
-  return found;
-}
-
 // GPUs go first: when jobs are scarce, they should get them.
 std::vector<Resource> filling_order(const Request& request) {
   std::vector<Resource> order(request.demands.size());
@@ -77,9 +65,22 @@ std::vector<Resource> filling_order(const Request& request) {
 
 }  // namespace
 
+std::vector<Resource> resources_without_apps(const Situation& situation) {
+  const std::size_t resources = situation.request.demands.size();
+  std::vector<Resource> found;
+  if (situation.request.anonymous()) return found;
+  for (Resource resource = 0; resource < resources; ++resource) {
+    if (!has_version_for(situation, resource)) found.push_back(resource);
+  }
+  // A 7.0 client that is left with no resource stops calling for good.
+  if (found.size() == resources) found.clear();
+  return found;
+}
+
 Plan decide(const Situation& situation, const Supply& supply, Rng rng) {
   Plan plan{.barred = check_host(situation),
             .dont_use_dcf = turns_off_dcf(situation),
+            .ask_for_workload = situation.settings.count_all_projects,
             .without_apps = resources_without_apps(situation),
             .standings = situation.standings};
   if (plan.barred || !situation.request.wants_work()) return plan;

@@ -7,6 +7,9 @@
 
 namespace allot::policy {
 
+// The resources for which the client should stop asking.
+[[nodiscard]] std::vector<Resource> resources_without_apps(const Situation& situation);
+
 // Decides what the host gets. Pure: the same arguments give the same plan. Reports must have been
 // taken first, because they change the quotas and free the host's limits.
 //

@@ -5,58 +5,12 @@
 namespace allot::policy {
 namespace {
 
-constexpr double host_samples_needed = 10;
-constexpr double version_samples_needed = 100;
-constexpr double most_times_projected = 250;
-constexpr double gpu_to_cpu_ratio = 10;  // A cautious guess, for a card that nobody has measured.
-constexpr Flops slowest{1e3};
+constexpr double unproven_bound_ratio = 20;
 
-bool is_measured(const Standing& standing) {
-  return standing.time_samples > host_samples_needed && standing.time_mean > 0;
-}
-
-// The stock switch never reached the anonymous platform, which has no other way to be corrected.
-bool uses_statistics(const Situation& situation) {
-  return !situation.settings.ignore_statistics || situation.request.anonymous();
-}
-
-Speed known(Flops speed, SpeedSource source) {
-  speed = std::max(speed, slowest);
-  return {speed, speed, source};
-}
+constexpr double standard_errors = 2;
+constexpr double headroom_over_slowest = 2;
 
 }  // namespace
-
-Speed project_speed(const Candidate& candidate, const Situation& situation) {
-  const Usage& usage = candidate.usage;
-  const auto record = situation.standings.find(candidate.key());
-  if (uses_statistics(situation) && record != situation.standings.end() &&
-      is_measured(record->second)) {
-    const Standing& standing = record->second;
-    const bool from_peak = situation.settings.speed_from_peak_statistics && standing.pfc_mean > 0 &&
-                           candidate.version != nullptr;
-    const Flops speed = from_peak ? usage.peak / standing.pfc_mean : Flops{1 / standing.time_mean};
-    return known(std::min(speed, usage.projected * most_times_projected),
-                 SpeedSource::host_statistics);
-  }
-  if (candidate.version == nullptr) return known(usage.projected, SpeedSource::declared);
-
-  const AppVersion& version = *candidate.version;
-  if (uses_statistics(situation) && version.pfc_samples > version_samples_needed &&
-      version.pfc_mean > 0) {
-    return known(usage.peak / version.pfc_mean, SpeedSource::version_statistics);
-  }
-  const double cpu_equivalents = usage.cpus.value + (gpu_to_cpu_ratio * usage.gpus.value);
-  return {situation.request.host.cpu_speed * cpu_equivalents, usage.projected,
-          SpeedSource::benchmark};
-}
-
-bool turns_off_dcf(const Situation& situation) {
-  return situation.request.client_version >= client_version(7, 0, 28) &&
-         uses_statistics(situation) &&
-         std::ranges::any_of(situation.standings,
-                             [](const auto& record) { return is_measured(record.second); });
-}
 
 double availability(const Uptime& uptime, Resource resource, bool needs_network) {
   double active = needs_network ? uptime.network_active : uptime.active;
@@ -66,18 +20,55 @@ double availability(const Uptime& uptime, Resource resource, bool needs_network)
 
 Task estimate_task(const Job& job, const Candidate& candidate, const Uptime& uptime, double dcf) {
   const Usage& usage = candidate.usage;
+  const Speed& speed = candidate.speed;
   const bool needs_network = candidate.version != nullptr && candidate.version->needs_network;
+  const double available = availability(uptime, usage.resource, needs_network);
 
   // An anonymous host divides by the speed that it declared, so what we know goes into the job.
-  const double scale =
-      candidate.declared != nullptr ? usage.projected / candidate.speed.expected : 1;
+  const double scale = candidate.declared != nullptr ? usage.projected / speed.expected : 1;
 
-  Task task{.job = job, .unscaled = job.estimate / candidate.speed.expected};
-  task.duration = task.unscaled * dcf / availability(uptime, usage.resource, needs_network);
+  Task task{.job = job, .unscaled = job.estimate / speed.expected};
+  task.duration = task.unscaled * dcf / available;
+  const bool informed = speed.source >= SpeedSource::like_hosts;
+  const Seconds likely = informed ? job.estimate / speed.likely / available : task.duration;
+  // One long task sends a DCF soaring, and only more tasks bring it down. So once we have measured
+  // the host ourselves, its DCF no longer says what it can finish.
+  const Seconds presumed =
+      speed.source == SpeedSource::reports ? task.unscaled / available : task.duration;
+  task.cautious = std::max(presumed, likely) * (1 + (standard_errors * speed.error));
+  task.alone =
+      speed.source == SpeedSource::reports ? std::min(task.duration, likely) : task.duration;
   task.estimate = job.estimate * scale;
   task.bound = job.bound * scale;
   task.memory = usage.memory.value > 0 ? usage.memory : job.memory;
   return task;
+}
+
+Fpops safe_bound(const Task& task, const Candidate& candidate, const Situation& situation) {
+  if (!situation.settings.extend_time_limits) return task.bound;
+  int alike = 0;
+  int unlike = 0;
+  double slowest = 0;
+  for (const Sample& sample : situation.samples(candidate.key())) {
+    if (!sample.is_timed()) continue;
+    const bool like_size = sample.is_like_in_size(task.job.estimate);
+    if (sample.state != Sample::State::killed) ++(like_size ? alike : unlike);
+    if (like_size) slowest = std::max(slowest, sample.seconds_per_flop());
+  }
+  // Jobs of another size may be the same jobs, before the admin corrected their estimates.
+  const bool proven = unlike > 0
+                          ? alike >= results_that_prove
+                          : alike > 0 || situation.standing(candidate.key()).time_samples > 0;
+  // However fast the host has seemed, a job may still take as long as its benchmark suggests. An
+  // anonymous host has no benchmark but its own word.
+  if (candidate.speed.source >= SpeedSource::like_hosts &&
+      (candidate.declared == nullptr || alike + unlike > 0)) {
+    const double allowed = task.job.bound / task.job.estimate / headroom_over_slowest;
+    slowest = std::max(slowest, std::min(1.0, allowed) / candidate.speed.nominal.value);
+  }
+  const Fpops floor =
+      task.estimate * (headroom_over_slowest * slowest * candidate.speed.expected.value);
+  return std::max(task.bound * (proven ? 1 : unproven_bound_ratio), floor);
 }
 
 }  // namespace allot::policy

@@ -61,7 +61,7 @@ class Filler {
       const App* app = situation_.catalog.app(queue.example.app);
       if (app == nullptr || (queue.jobs.empty() && !queue.more)) continue;
       const Cursor cursor{&queue, app, selected.empty() || selected.contains(app->id)};
-      const Offer offer = planner_.offer_kind(queue.example, fill_.resource);
+      const Offer offer = planner_.offer_kind(queue, fill_.resource);
       if (std::holds_alternative<Task>(offer)) {
         open_.push_back(cursor);
         continue;
@@ -110,7 +110,7 @@ class Filler {
   }
 
   [[nodiscard]] bool kind_fits(const Cursor& cursor) {
-    return std::holds_alternative<Task>(planner_.offer_kind(cursor.queue->example, fill_.resource));
+    return std::holds_alternative<Task>(planner_.offer_kind(*cursor.queue, fill_.resource));
   }
 
   void skip(const Cursor& cursor, const Refusal& refusal) {
@@ -142,7 +142,7 @@ class Filler {
 
   // How many jobs like the cursor's would meet what is left of the request.
   [[nodiscard]] std::size_t tasks_wanted(const Cursor& cursor) {
-    const Offer offer = planner_.offer_kind(cursor.job(), fill_.resource);
+    const Offer offer = planner_.offer_kind(*cursor.queue, fill_.resource);
     const auto* easiest = std::get_if<Task>(&offer);
     if (easiest == nullptr || !wanted().open()) return 0;
     const Candidate& candidate = planner_.plan().candidates[easiest->candidate];
@@ -165,9 +165,7 @@ class Filler {
       if (search.count == 0) continue;
 
       search.kind = cursor.queue->kind;
-      if (!class_sets_memory(*cursor.app)) {
-        search.max_memory = std::min(search.max_memory, usable_memory(situation_));
-      }
+      narrow_to_versions(search, *cursor.app);
       search.max_disk = overtaken ? situation_.request.host.disk.free : planner_.disk_left();
       if (const double rate = situation_.request.host.download_rate; rate > 0) {
         search.max_bandwidth = rate;
@@ -178,10 +176,16 @@ class Filler {
     }
   }
 
-  [[nodiscard]] bool class_sets_memory(const App& app) {
-    return std::ranges::any_of(planner_.plan().candidates, [&](const Candidate& candidate) {
-      return candidate.app == &app && !candidate.refusal && candidate.usage.memory.value > 0;
-    });
+  void narrow_to_versions(JobSearch& search, const App& app) {
+    bool class_sets_memory = false;
+    for (const Candidate& candidate : planner_.plan().candidates) {
+      if (candidate.app != &app || candidate.refusal || candidate.usage.resource != fill_.resource)
+        continue;
+      class_sets_memory = class_sets_memory || candidate.usage.memory.value > 0;
+      search.ranges.push_back(candidate.jobs());
+    }
+    if (!class_sets_memory)
+      search.max_memory = std::min(search.max_memory, usable_memory(situation_));
   }
 
   // Once some tasks have gone out, an app that the host could never run is not what stopped it.

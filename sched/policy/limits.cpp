@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "policy/catalog.h"
+#include "policy/measurement.h"
 #include "policy/quota.h"
 #include "policy/usage.h"
 
@@ -108,10 +109,20 @@ Room Limits::room_for(const Candidate& candidate) const {
   }
   if (candidate.weak_card) {  // Enough to keep the cards busy, and none waiting to be spoilt.
     const double at_once = instance_count(situation_, resource) / candidate.usage.gpus.value;
-    tighten(room, Reason::weak_card_limit, std::ceil(at_once),
-            value_or_default(by_version_, candidate.key()));
+    tighten(room, Reason::weak_card_limit, std::ceil(at_once), in_progress(candidate));
+  }
+  // From two tasks for each instance, halving with each further failure, down to a single one.
+  if (const int excess = candidate.failures - failures_that_throttle;
+      excess >= 0 && situation_.settings.throttle_failures) {
+    const double limit =
+        std::floor(std::ldexp(2.0 * instance_count(situation_, resource), -excess));
+    tighten(room, Reason::failure_limit, std::max(1.0, limit), in_progress(candidate));
   }
   return room;
+}
+
+int Limits::in_progress(const Candidate& candidate) const {
+  return value_or_default(by_version_, candidate.key());
 }
 
 void Limits::add(const Task& task, const Candidate& candidate) {

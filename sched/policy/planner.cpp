@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "policy/estimate.h"
+#include "policy/risk.h"
+#include "policy/speed.h"
 #include "policy/usage.h"
 
 namespace allot::policy {
@@ -10,6 +12,7 @@ namespace {
 
 // Above this the client distrusts its own DCF and asks for a single task to correct it.
 constexpr double implausible_dcf = 80;
+constexpr Seconds between_probes = one_day;
 
 Bytes disk_allowance(const Situation& situation) {
   const Disk& disk = situation.request.host.disk;
@@ -54,20 +57,57 @@ Planner::Planner(const Situation& situation, Rng& rng, Plan& plan)
   for (Resource resource = 0; resource < wanted_.size(); ++resource) {
     Backlog::Terms terms{.instances = {1.0 * instance_count(situation, resource)},
                          .demand = wanted_[resource]};
+    if (situation.settings.count_all_projects && !situation.request.workload.empty()) {
+      workloads_.emplace_back(terms);
+    }
     if (situation.settings.count_queue) {
       terms.share = situation.request.resource_share;
       terms.margin = situation.computing.buffer_min;
     }
     backlogs_.emplace_back(terms);
   }
+  if (workloads_.empty()) return;
+  for (const QueuedTask& task : situation.request.workload) {
+    const double available = availability(situation.request.host.uptime, task.resource, false);
+    workloads_[task.resource].hold(
+        {task.remaining / available, task.instances, task.deadline - situation.now});
+  }
 }
 
 Offer Planner::offer(const Job& job, Resource resource) {
-  return best_offer(job, resource, Mode::job, VersionId{});
+  const Offer best = best_offer(job, resource, Mode::job, VersionId{});
+  const auto* task = std::get_if<Task>(&best);
+  const std::optional<Task> trial = task != nullptr ? find_trial(*task) : std::nullopt;
+  return trial ? *trial : best;
 }
 
-Offer Planner::offer_kind(const Job& job, Resource resource) {
-  return best_offer(easiest_like(job), resource, Mode::kind, VersionId{});
+// One task at a time of each version that might be the fastest after all.
+std::optional<Task> Planner::find_trial(const Task& best) {
+  const Settings& settings = situation_.settings;
+  if (!settings.explore || !settings.learn || settings.random_factor == 0 ||
+      situation_.request.anonymous()) {
+    return std::nullopt;
+  }
+  const auto& ranking = candidates_.for_job(*plan_.candidates[best.candidate].app, best.job);
+  const Candidate& leader = plan_.candidates[best.candidate];
+  for (const std::size_t index : ranking) {
+    const Candidate& other = plan_.candidates[index];
+    if (index == best.candidate || other.refusal || other.usage.resource != leader.usage.resource ||
+        (settings.prefer_primary_platform && other.platform() != leader.platform()) ||
+        limits_.in_progress(other) > 0 || !is_worth_a_trial(other, leader)) {
+      continue;
+    }
+    Offer offer = offer_as(best.job, index, Mode::job);
+    if (auto* task = std::get_if<Task>(&offer)) {
+      task->trial = true;
+      return *task;
+    }
+  }
+  return std::nullopt;
+}
+
+Offer Planner::offer_kind(const JobQueue& queue, Resource resource) {
+  return best_offer(queue.easiest, resource, Mode::kind, VersionId{});
 }
 
 Offer Planner::offer_again(const HeldTask& lost, Resource resource) {
@@ -110,12 +150,34 @@ Offer Planner::offer_as(const Job& job, std::size_t index, Mode mode) const {
   task.deadline = later(situation_.now, job.delay_bound);
   task.resent = mode == Mode::resend;
 
-  Verdict refusal = mode == Mode::kind ? Verdict{} : check_job_range(candidate, job);
-  if (!refusal) refusal = check_capacity(task, candidate);
+  if (mode != Mode::kind && !candidate.jobs().holds(job)) return Refusal{Reason::outside_job_range};
+  Verdict refusal = check_capacity(task, candidate);
   if (!refusal && !task.resent) refusal = limits_.room_for(candidate).verdict();
   if (!refusal) refusal = check_deadline(task, candidate);
+  if (!refusal && !task.resent) refusal = check_risk(task, candidate);
   if (refusal) return *refusal;
+  task.bound = safe_bound(task, candidate, situation_);
   return task;
+}
+
+// An app's unproven versions share one allowance, or a host would get a lot of each.
+Verdict Planner::check_risk(const Task& task, const Candidate& candidate) const {
+  const int instances = instance_count(situation_, candidate.usage.resource);
+  if (!situation_.settings.limit_risk || is_proven(candidate, instances)) return std::nullopt;
+  std::map<VersionId, int> at_risk;
+  bool has_alternative = false;
+  for (const Candidate& other : plan_.candidates) {
+    if (other.app != candidate.app || other.refusal ||
+        other.usage.resource != candidate.usage.resource)
+      continue;
+    if (!is_proven(other, instances)) at_risk[other.key()] = limits_.in_progress(other);
+    has_alternative =
+        has_alternative || (is_proven(other, instances) && !other.failing && !other.weak_card);
+  }
+  double held = 0;
+  for (const auto& [key, count] : at_risk) held += count;
+  const double allowed = tasks_to_risk(task, candidate, instances, has_alternative);
+  return held < allowed ? Verdict{} : Refusal{Reason::unproven_limit, allowed, held};
 }
 
 Verdict Planner::check_capacity(const Task& task, const Candidate& candidate) const {
@@ -134,18 +196,38 @@ Verdict Planner::check_capacity(const Task& task, const Candidate& candidate) co
   return std::nullopt;
 }
 
+// Only a finished task can correct a figure that says that the host is too slow. So a host with no
+// task is judged by its benchmark, for one task, if that figure is another's, old or implausible.
+bool Planner::deserves_a_probe(const Candidate& candidate) const {
+  if (!situation_.held.empty() || !plan_.tasks.empty()) return false;
+  const SpeedSource source = candidate.speed.source;
+  const bool stale =
+      source == SpeedSource::reports &&
+      situation_.now - situation_.runtimes.at(candidate.key()).updated >= between_probes;
+  return stale || source == SpeedSource::like_hosts || source == SpeedSource::previous_version ||
+         dcf_ > implausible_dcf;
+}
+
 Verdict Planner::check_deadline(const Task& task, const Candidate& candidate) const {
   if (situation_.settings.ignore_deadlines || candidate.app->non_cpu_intensive) return std::nullopt;
   Load load = load_of(task, candidate);
-  // Only a finished task can lower the DCF, so it must not be what keeps every task away.
-  if (dcf_ > implausible_dcf && situation_.held.empty() && plan_.tasks.empty()) {
-    load.duration /= dcf_;
+  if (deserves_a_probe(candidate)) {
+    load.alone = std::min(
+        load.alone, task.duration / dcf_ * (candidate.speed.expected / candidate.speed.nominal));
   }
-  return backlogs_[candidate.usage.resource].check(load);
+  const Resource resource = candidate.usage.resource;
+  const Verdict late = backlogs_[resource].check(load);
+  return late || workloads_.empty() ? late : workloads_[resource].check(load);
 }
 
 Load Planner::load_of(const Task& task, const Candidate& candidate) const {
-  return {task.duration, candidate.usage.instances(), task.deadline - situation_.now};
+  const bool careful = situation_.settings.count_queue;
+
+  return {.duration = careful ? task.cautious : task.duration,
+          .instances = candidate.usage.instances(),
+          .due = task.deadline - situation_.now,
+          .alone = task.alone,
+          .spread = careful ? candidate.speed.spread : 0};
 }
 
 void Planner::hold(const HeldTask& task) {
@@ -154,13 +236,7 @@ void Planner::hold(const HeldTask& task) {
   const Resource resource = resource_running(situation_, app->id, task.version);
   if (!wanted_[resource].open()) return;
 
-  // The task's own version, or failing that the one that has replaced it.
-  const Candidate* runner = nullptr;
-  for (const std::size_t index : candidates_.for_job(*app, task.job)) {
-    const Candidate& candidate = plan_.candidates[index];
-    if (candidate.refusal || candidate.usage.resource != resource) continue;
-    if (runner == nullptr || candidate.id == task.version) runner = &candidate;
-  }
+  const Candidate* runner = candidates_.running(*app, task);
   if (runner == nullptr) return;
 
   Task estimate = estimate_task(task.job, *runner, situation_.request.host.uptime, dcf_);
@@ -173,14 +249,15 @@ void Planner::send(const Task& task) {
   const Load load = load_of(task, candidate);
   if (!candidate.app->non_cpu_intensive) {
     Demand& wanted = wanted_[candidate.usage.resource];
-    wanted.seconds -= load.instances * load.duration;
+    wanted.seconds -= load.instances * task.duration;
     wanted.instances -= load.instances;
     backlogs_[candidate.usage.resource].add(load);
+    if (!workloads_.empty()) workloads_[candidate.usage.resource].add(load);
   }
   limits_.add(task, candidate);
   disk_left_ -= task.job.disk;
   workunits_.insert(task.job.workunit);
-  if (!task.resent) record_choice(task);
+  if (!task.resent && !task.trial) record_choice(task);
   plan_.tasks.push_back(task);
 }
 

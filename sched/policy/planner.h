@@ -31,8 +31,8 @@ class Planner {
   // The job as a task of the best version that can take it, or the refusal that came closest.
   [[nodiscard]] Offer offer(const Job& job, Resource resource);
 
-  // Whether any job of `job`'s kind could be sent.
-  [[nodiscard]] Offer offer_kind(const Job& job, Resource resource);
+  // Whether any job of the queue's kind could be sent.
+  [[nodiscard]] Offer offer_kind(const JobQueue& queue, Resource resource);
 
   // Prefers the version and keeps the deadline that the task first went out with.
   [[nodiscard]] Offer offer_again(const HeldTask& lost, Resource resource);
@@ -46,8 +46,12 @@ class Planner {
   enum class Mode : std::uint8_t { job, kind, resend };
 
   [[nodiscard]] Offer best_offer(const Job& job, Resource resource, Mode mode, VersionId first);
+
+  [[nodiscard]] std::optional<Task> find_trial(const Task& best);
   [[nodiscard]] Offer offer_as(const Job& job, std::size_t index, Mode mode) const;
+  [[nodiscard]] Verdict check_risk(const Task& task, const Candidate& candidate) const;
   [[nodiscard]] Verdict check_capacity(const Task& task, const Candidate& candidate) const;
+  [[nodiscard]] bool deserves_a_probe(const Candidate& candidate) const;
   [[nodiscard]] Verdict check_deadline(const Task& task, const Candidate& candidate) const;
   [[nodiscard]] Load load_of(const Task& task, const Candidate& candidate) const;
   void record_choice(const Task& task);
@@ -59,7 +63,8 @@ class Planner {
   double dcf_;
   Bytes disk_left_;
   std::vector<Demand> wanted_;
-  std::vector<Backlog> backlogs_;
+  std::vector<Backlog> backlogs_;   // By resource: this project's tasks,
+  std::vector<Backlog> workloads_;  // and every project's, if the client listed them.
   std::unordered_set<WorkunitId> workunits_;
 };
 

@@ -51,6 +51,7 @@ Receipt receive(const Report& report, ReportedResult& result, Situation& situati
                              .validation = success ? Validation::pending : Validation::invalid,
                              .exit_status = report.exit_status},
                   .workunit = result.workunit,
+                  .estimate = result.estimate,
                   .report = &report};
   repair_times(receipt, result, situation);
   if (result.version != VersionId{}) {

@@ -13,7 +13,7 @@ std::vector<const HeldTask*> find_lost(Planner& planner) {
   const auto& tasks = situation.request.tasks;
   const bool resending = tasks && (situation.settings.resend_lost || situation.retry);
   std::unordered_set<std::string_view> listed;
-  if (resending) {
+  if (tasks) {
     for (const ListedTask& task : *tasks) listed.insert(task.name);
   }
 
@@ -21,7 +21,7 @@ std::vector<const HeldTask*> find_lost(Planner& planner) {
   for (const HeldTask& task : situation.held) {
     if (resending && !listed.contains(task.name)) {
       lost.push_back(&task);
-    } else {
+    } else if (task.deadline > situation.now || listed.contains(task.name)) {
       planner.hold(task);
     }
   }
@@ -30,6 +30,13 @@ std::vector<const HeldTask*> find_lost(Planner& planner) {
     return std::tuple(-number(task->sent), -1L * task->job.priority, task->job.result);
   });
   return lost;
+}
+
+// An admin's slip in a plan class, or bad luck, is no reason to give up a task.
+bool may_pass(const Refusal& refusal) {
+  return refusal.reason == Reason::class_undefined ||
+         (refusal.requirement != nullptr &&
+          std::holds_alternative<needs::Luck>(*refusal.requirement));
 }
 
 }  // namespace
@@ -46,7 +53,7 @@ void resend(Planner& planner) {
     const Offer offer =
         task->unneeded ? Refusal{Reason::job_unneeded} : planner.offer_again(*task, resource);
     if (const auto* refusal = std::get_if<Refusal>(&offer)) {
-      planner.plan().expiries.push_back({task->job, task->name, *refusal});
+      if (!may_pass(*refusal)) planner.plan().expiries.push_back({task->job, task->name, *refusal});
     } else {
       planner.send(std::get<Task>(offer));
     }

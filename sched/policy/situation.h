@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "model/catalog.h"
@@ -7,6 +8,7 @@
 #include "model/preferences.h"
 #include "model/records.h"
 #include "model/request.h"
+#include "model/runtime.h"
 #include "model/settings.h"
 
 namespace allot::policy {
@@ -23,10 +25,21 @@ struct Situation {
   ComputingPreferences computing;
   ProjectPreferences preferences;
   Standings standings;
+  Runtimes runtimes;
+  std::vector<Vote> votes;  // Of the other hosts that have this one's hardware.
   std::vector<HeldTask> held;
   std::vector<WeakCard> weak_cards;
   bool retry = false;  // The last reply never arrived.
   bool trusts_our_key = true;
+
+  [[nodiscard]] Standing standing(VersionId key) const {
+    const auto found = standings.find(key);
+    return found == standings.end() ? Standing{} : found->second;
+  }
+  [[nodiscard]] std::span<const Sample> samples(VersionId key) const {
+    const auto found = runtimes.find(key);
+    return found == runtimes.end() ? std::span<const Sample>{} : found->second.samples;
+  }
 };
 
 // The CPUs that BOINC may use on the host. At least one.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <string>
 
+#include "policy/names.h"
 #include "policy/requirements.h"
 
 namespace allot::policy {
@@ -48,7 +49,8 @@ void add_argument(Usage& usage, const std::string& flag, double value) {
   usage.command_line += flag + ' ' + std::to_string(std::llround(value));
 }
 
-Verdict count_threads(const ThreadUse& use, const Situation& situation, Usage& usage) {
+Verdict count_threads(const ThreadUse& use, std::string_view platform, const Situation& situation,
+                      Usage& usage) {
   double threads = std::min(use.most, usable_cpus(situation));
   if (const int wanted = situation.preferences.max_threads; wanted > 0) {
     threads = std::min<double>(threads, wanted);
@@ -59,7 +61,8 @@ Verdict count_threads(const ThreadUse& use, const Situation& situation, Usage& u
     const Bytes have = usable_memory(situation);
     const Bytes least = use.base_memory + use.memory_each * use.fewest_in_memory;
     if (least > have) return Refusal{Reason::memory, least.value, have.value};
-    threads = std::clamp(std::floor((have - use.base_memory) / use.memory_each), 1.0, threads);
+    const Bytes room = std::min(have, address_space(platform));
+    threads = std::clamp(std::floor((room - use.base_memory) / use.memory_each), 1.0, threads);
     usage.memory = use.base_memory + use.memory_each * threads;
     add_argument(usage, "--memory_size_mb", usage.memory / megabyte);
   }
@@ -67,14 +70,16 @@ Verdict count_threads(const ThreadUse& use, const Situation& situation, Usage& u
   return std::nullopt;
 }
 
-Verdict use_cpus(const PlanClass& plan_class, const Situation& situation, Usage& usage) {
+Verdict use_cpus(const PlanClass& plan_class, std::string_view platform, const Situation& situation,
+                 Usage& usage) {
   if (plan_class.fixed_cpus.value > 0) {
     usage.cpus = plan_class.fixed_cpus;
     const int wanted = situation.preferences.max_threads;
     if (wanted > 0 && usage.cpus.value > wanted) {
       return Refusal{Reason::threads_unwanted, usage.cpus.value, 1.0 * wanted};
     }
-  } else if (const Verdict refusal = count_threads(plan_class.threads, situation, usage)) {
+  } else if (const Verdict refusal =
+                 count_threads(plan_class.threads, platform, situation, usage)) {
     return refusal;
   }
   if (plan_class.threads.on_command_line) {
@@ -104,12 +109,13 @@ Bytes usable_memory(const Situation& situation) {
   return (installed.value > 0 ? installed : Bytes{64e6}) * situation.computing.memory_share;
 }
 
-Fit fit(const PlanClass& plan_class, const Situation& situation, Rng& rng) {
+Fit fit(const PlanClass& plan_class, std::string_view platform, const Situation& situation,
+        Rng& rng) {
   const Host& host = situation.request.host;
   Fit result;
   if (!plan_class.gpu) {
     result.refusal = check_requirements(plan_class, situation, nullptr, rng);
-    if (!result.refusal) result.refusal = use_cpus(plan_class, situation, result.usage);
+    if (!result.refusal) result.refusal = use_cpus(plan_class, platform, situation, result.usage);
     return result;
   }
   const GpuUse& use = *plan_class.gpu;

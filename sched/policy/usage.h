@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 
 #include "model/plan_class.h"
 #include "model/refusal.h"
@@ -15,7 +16,8 @@ struct Fit {
 };
 
 // Whether the host can run a class, and what each task would then use.
-[[nodiscard]] Fit fit(const PlanClass& plan_class, const Situation& situation, Rng& rng);
+[[nodiscard]] Fit fit(const PlanClass& plan_class, std::string_view platform,
+                      const Situation& situation, Rng& rng);
 
 // The same for a version that an anonymous-platform host declares.
 [[nodiscard]] Fit fit(const DeclaredVersion& version, const Situation& situation);

@@ -14,17 +14,6 @@ constexpr double least_failed_share = 0.15;
 constexpr int successes_that_clear = 20;
 constexpr int baseline_results_needed = 10;
 
-// Aborts and failed transfers say nothing about a card.
-bool is_evidence(const Ending& ending) {
-  using namespace exit_status;
-  if (ending.outcome != Outcome::client_error) {
-    return ending.outcome == Outcome::success || ending.outcome == Outcome::validate_error;
-  }
-  const int status = ending.exit_status;
-  return status != download_failed && status != upload_failed && status != unstarted_and_late &&
-         status != aborted_by_project && status != aborted_by_user;
-}
-
 bool failed(const Ending& ending) {
   return ending.outcome != Outcome::success || ending.validation == Validation::invalid;
 }
@@ -60,7 +49,7 @@ void drop_unjudged(std::vector<Ending>& endings) {
 Tally tally(std::span<const Ending> endings, VersionId version) {
   Tally result;
   for (const Ending& ending : endings) {
-    if (ending.version != version || !is_evidence(ending)) continue;
+    if (ending.version != version || !tells_of_the_host(ending)) continue;
     ++result.finished;
     if (failed(ending)) ++result.failed;
   }
@@ -76,7 +65,7 @@ std::vector<WeakCard> suspect_weak_cards(const Situation& situation, std::vector
   std::ranges::sort(history, std::greater{}, &Ending::result);
   std::map<std::pair<AppId, VersionId>, std::vector<Ending>> by_version;
   for (const Ending& ending : history) {
-    if (is_evidence(ending)) by_version[{ending.app, ending.version}].push_back(ending);
+    if (tells_of_the_host(ending)) by_version[{ending.app, ending.version}].push_back(ending);
   }
 
   std::vector<WeakCard> suspects;

@@ -106,4 +106,23 @@ VersionId add_version(db::Connection& connection, const config::Project& project
   return db::insert_version(connection, version, current_time());
 }
 
+std::vector<VersionId> deprecate_versions(db::Connection& connection, const std::string& target,
+                                          const std::string& version) {
+  std::vector<VersionId> ids;
+  if (!version.empty()) {
+    const int wanted = version_number(version);
+    for (const AppVersion& known : find_app(connection, target).versions) {
+      if (known.number == wanted) ids.push_back(known.id);
+    }
+  } else if (Pattern("^[0-9]{1,9}$").found_in(target)) {
+    ids.push_back(VersionId{std::stoi(target)});
+  }
+  std::erase_if(ids, [&](VersionId id) { return !db::deprecate_version(connection, id); });
+  if (ids.empty()) {
+    throw std::runtime_error(
+        "there is no such version; give its id, or an app and a number like 1.05");
+  }
+  return ids;
+}
+
 }  // namespace allot::project

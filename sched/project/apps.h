@@ -27,4 +27,8 @@ struct NewVersion {
 VersionId add_version(db::Connection& connection, const config::Project& project,
                       const NewVersion& wanted);
 
+// `target` is a version's id or, if `version` is given, an app whose versions of that number go.
+std::vector<VersionId> deprecate_versions(db::Connection& connection, const std::string& target,
+                                          const std::string& version);
+
 }  // namespace allot::project

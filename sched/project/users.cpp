@@ -24,8 +24,10 @@ UserRecord add_user(db::Connection& connection, const std::string& email, const 
     user.id = db::insert_user(connection, user);
   } catch (const db::Error& error) {
     if (error.code() != db::Error::duplicate_key) throw;
-    throw std::runtime_error(fmt::format(
-        "there is already a user with the address {} or the name {}", user.email, user.name));
+    throw std::runtime_error(
+        contains(error.what(), "email_addr'")
+            ? "there is already a user with the address " + user.email
+            : fmt::format("the name {} is taken; choose one with --name", user.name));
   }
   return user;
 }

@@ -30,6 +30,7 @@ Descriptor listen_on_path(const std::string& path) {
   const auto* generic = reinterpret_cast<const sockaddr*>(&address);
   if (fs::is_socket(path)) {
     const Descriptor probe(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0));
+    if (!probe) throw_errno("cannot listen on " + path);
     if (connect(probe.get(), generic, sizeof address) != 0 && errno == ECONNREFUSED)
       fs::remove(path);
   }

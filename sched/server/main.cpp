@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "base/program.h"
 #include "config/project.h"
 #include "server/cgi.h"
 #include "server/fastcgi.h"
@@ -52,11 +53,4 @@ int run(int argc, char** argv) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
-  try {
-    return run(argc, argv);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "allot-sched: %s\n", error.what());
-    return EXIT_FAILURE;
-  }
-}
+int main(int argc, char** argv) { return allot::run_program("allot-sched", run, argc, argv); }

@@ -113,9 +113,9 @@ class Allocator {
           search.count <<= static_cast<unsigned>(std::max(0, round - 4));
           if (found >= search.count) continue;
           search.count -= found;
-          const std::size_t got = extend_queue(search);
-          if (got < search.count) applicant.searched.emplace(fill.resource, search.kind);
-          found += got;
+          const db::Found got = extend_queue(search);
+          if (got.exhausted) applicant.searched.emplace(fill.resource, search.kind);
+          found += got.jobs.size();
           any = true;
         }
       }
@@ -123,17 +123,17 @@ class Allocator {
     return any;
   }
 
-  std::size_t extend_queue(const JobSearch& search) {
+  db::Found extend_queue(const JobSearch& search) {
     JobQueue& queue = *std::ranges::find(queues_, search.kind, &JobQueue::kind);
     std::vector<ResultId> known;
     known.reserve(queue.jobs.size());
     for (const Job& job : queue.jobs) known.push_back(job.result);
 
-    const std::vector<Job> jobs = db::lock_jobs(connection_, search, known);
-    admit(jobs);
-    queue.jobs.insert(queue.jobs.end(), jobs.begin(), jobs.end());
+    db::Found found = db::lock_jobs(connection_, search, std::move(known));
+    admit(found.jobs);
+    queue.jobs.insert(queue.jobs.end(), found.jobs.begin(), found.jobs.end());
     std::ranges::sort(queue.jobs, goes_before);
-    return jobs.size();
+    return found;
   }
 
   db::Connection& connection_;

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "db/catalog.h"
+#include "db/runtimes.h"
 #include "policy/catalog.h"
 #include "service/group.h"
 
@@ -78,6 +79,7 @@ void Backend::refresh_catalog(db::Connection& connection, const Call& call, bool
   if (!new_jobs && call.project == catalog_project_ && time - catalog_read_at_ < catalog_lifetime) {
     return;
   }
+  db::follow_stock_resets(connection);
   Catalog catalog = db::load_catalog(connection);
   policy::complete(catalog, call.project->plan_classes);
   catalog_ = std::make_shared<const Catalog>(std::move(catalog));

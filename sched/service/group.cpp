@@ -14,6 +14,7 @@
 #include "policy/weak_cards.h"
 #include "service/code_signing.h"
 #include "service/identify.h"
+#include "service/runtimes.h"
 #include "wire/preferences.h"
 
 namespace allot::service {
@@ -43,6 +44,7 @@ class Group {
     admit(calls);
     load();
     take_reports();
+    learn();
     for (Member& member : members_) {
       settle_preferences(member);
       settle_key(member);
@@ -126,6 +128,14 @@ class Group {
         member.situation.held.clear();
       }
     }
+  }
+
+  void learn() {
+    if (!settings().keeps_samples()) return;
+    std::vector<Learner> learners;
+    for (Member& member : members_)
+      learners.push_back({member.situation, member.answer.intake.receipts});
+    update_runtimes(connection_, learners);
   }
 
   // The newest computing preferences travel from project to project through the clients.

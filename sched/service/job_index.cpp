@@ -44,6 +44,7 @@ bool JobIndex::refresh(db::Connection& connection) {
 void JobIndex::read_all(db::Connection& connection) {
   const std::vector<Kind> kinds = db::queued_kinds(connection);
   depth_ = std::max(least_depth, budget_ / std::max<std::size_t>(2, kinds.size()));
+  least_demands_ = db::least_demands(connection);
   queues_.clear();
   misfiled_ = false;
   read(connection, kinds);
@@ -62,6 +63,10 @@ void JobIndex::read(db::Connection& connection, const std::vector<Kind>& kinds) 
     if (queue.jobs.empty()) continue;
     std::ranges::sort(queue.jobs, goes_before);
     queue.example = queue.jobs.front();
+    const auto least = least_demands_.find(kind);
+    queue.easiest = least == least_demands_.end() ? easiest_like(queue.example)
+                                                  : easier_of(queue.example, least->second);
+    for (const Job& job : queue.jobs) queue.easiest = easier_of(queue.easiest, job);
     queues_.push_back(std::move(queue));
   }
   db::file_jobs(connection, moved);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <set>
 #include <span>
 #include <unordered_set>
@@ -38,6 +39,7 @@ class JobIndex {
   std::size_t budget_;
   std::size_t depth_ = 0;
   std::vector<JobQueue> queues_;
+  std::map<Kind, Job> least_demands_;
   std::set<Kind> running_low_;
   bool misfiled_ = false;
   ResultId newest_{};

@@ -45,7 +45,7 @@ void tell_why_barred(Reply& reply, const Refusal& refusal, const Request& reques
 }
 
 bool is_limit(Reason reason) {
-  return reason >= Reason::reply_limit && reason <= Reason::weak_card_limit;
+  return reason >= Reason::reply_limit && reason <= Reason::unproven_limit;
 }
 
 // The reasons for an empty reply, in words.

@@ -19,8 +19,13 @@ std::string label(const Candidate& candidate) {
 }
 
 std::string_view source_name(SpeedSource source) {
-  static constexpr std::array names{"the benchmark", "app_info.xml", "the version's statistics",
-                                    "the host's APR"};
+  static constexpr std::array names{"the benchmark",
+                                    "app_info.xml",
+                                    "the version's statistics",
+                                    "hosts like this one",
+                                    "the host's previous version",
+                                    "the host's APR",
+                                    "the host's reports"};
   return names.at(number(source));
 }
 
@@ -138,7 +143,7 @@ class Narrator {
     if (!candidate.failing && !candidate.weak_card) return;
     log_.add("[version] App version {} is failing on HOST#{}{}; {}", label(candidate), host_,
              candidate.weak_card ? ", on some of its cards" : "",
-             candidate.on_trial ? "trying it again" : "its speed counts as 1%");
+             candidate.pardoned ? "trying it again" : "its speed counts as 1%");
   }
 
   void tell_loser(const Candidate& loser, const Candidate& best) const {
@@ -166,6 +171,9 @@ class Narrator {
   void tell_tasks() const {
     for (std::size_t i = 0; i < plan_.tasks.size(); ++i) {
       const Task& task = plan_.tasks[i];
+      if (task.trial) {
+        log_.add("[send] trying {}, to measure it", label(plan_.candidates[task.candidate]));
+      }
       log_.add("[send] est. duration for WU {}: unscaled {:.2f} scaled {:.2f}",
                number(task.job.workunit), task.unscaled.count(), task.duration.count());
       log_.add("[HOST#{}] Sending [RESULT#{} {}] (est. dur. {:.2f} seconds)", host_,

@@ -211,6 +211,10 @@ std::string describe_request(const Refusal& refusal) {
     case Reason::daily_quota:
       return fmt::format("this computer has reached its daily quota of {:.0f} tasks",
                          refusal.needed);
+    case Reason::unproven_limit:
+      return fmt::format("this computer is limited to {:.0f} tasks until it has returned a few",
+                         refusal.needed);
+    case Reason::failure_limit:
     case Reason::weak_card_limit:
       return fmt::format("tasks often fail on this computer, so it is limited to {:.0f} at a time",
                          refusal.needed);

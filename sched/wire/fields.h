@@ -20,9 +20,9 @@ inline int integer(const xml::Element& element, int least = 0, int most = 2'147'
   return static_cast<int>(std::clamp<double>(element.number().value_or(0), least, most));
 }
 
-// Cut to what the stock tables' columns hold.
+// As the stock tables' columns will hold it, so that it compares equal when read back.
 inline std::string line(const xml::Element& element) {
-  return std::string(head(element.text(), 254));
+  return valid_utf8(std::string(head(element.text(), 254)));
 }
 
 // For the texts that the client writes without escaping them.

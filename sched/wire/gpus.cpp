@@ -75,9 +75,11 @@ double read_maker(const xml::Element& section, int client, Gpu& gpu) {
 }
 
 Flops choose_peak(const xml::Element& section, double implied) {
+  const double per_unit = section.name() == "coproc_ati" ? 80 : 8;
   const xml::Element device = section["coproc_opencl"];
   if (implied == 0) {
-    implied = amount(device["max_compute_units"]) * 8 * 1e6 * amount(device["max_clock_frequency"]);
+    implied = amount(device["max_compute_units"]) * per_unit * 1e6 *
+              amount(device["max_clock_frequency"]);
   }
   for (const double peak : {amount(section["peak_flops"]), implied}) {
     if (peak >= least_plausible_peak && peak <= most_plausible_peak) return {peak};

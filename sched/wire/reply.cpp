@@ -175,6 +175,7 @@ void write_block(Writer& out, std::string_view name, std::string_view text) {
 void write_session(Writer& out, const Reply& reply, const Account& account,
                    const Request& request) {
   out.flag("dont_use_dcf", reply.plan.dont_use_dcf);
+  out.flag("send_full_workload", reply.plan.ask_for_workload);
   if (reply.next_contact > Seconds{}) out.field("next_rpc_delay", reply.next_contact.count());
   write_user(out, account);
   write_host(out, account);

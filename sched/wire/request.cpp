@@ -14,6 +14,10 @@ namespace {
 
 constexpr std::size_t blob_bytes = 65535;
 
+// Each tag takes memory to parse. This is enough for about 25,000 reports.
+constexpr std::ptrdiff_t most_tags = 1'000'000;
+constexpr std::string_view advice = "set max_tasks_reported in cc_config.xml";
+
 // The elements that a client fills without escaping, or with another program's text.
 constexpr auto free_text = std::to_array<std::string_view>({"name",
                                                             "stderr_out",
@@ -126,6 +130,24 @@ std::vector<ListedTask> read_tasks(const xml::Element& list, std::size_t version
   return tasks;
 }
 
+QueuedTask read_queued(const xml::Element& element, const Host& host) {
+  const xml::Element remaining =
+      element["time_remaining"] ? element["time_remaining"] : element["cpu_time_remaining"];
+  QueuedTask task{.instances = {amount(element["avg_ncpus"], 1, 65536)},
+                  .remaining = Seconds{amount(remaining, 0, 1e9)},
+                  .deadline = later({}, Seconds{amount(element["report_deadline"], 0, 1e11)})};
+  static constexpr std::array<std::pair<const char*, std::string_view>, 3> cards{
+      {{"ncudas", "NVIDIA"}, {"natis", "ATI"}, {"nintel_gpus", "intel_gpu"}}};
+  for (const auto& [name, type] : cards) {
+    const double count = amount(element[name], 0, 64);
+    if (const auto resource = resource_named(type, host); resource && count > 0) {
+      task.resource = *resource;
+      task.instances = {count};
+    }
+  }
+  return task;
+}
+
 void read_demands(const xml::Element& root, Request& request) {
   request.demands = {
       demand(root["cpu_req_secs"], root["cpu_req_instances"], root["estimated_delay"])};
@@ -171,9 +193,10 @@ PreferencesDocument read_preferences(const xml::Element& element) {
 
 Request read_request(std::string_view body) {
   if (body.size() > max_request_bytes) {
-    throw BadRequest(
-        fmt::format("it is larger than {} MiB; set <max_tasks_reported> in cc_config.xml",
-                    max_request_bytes >> 20U));
+    throw BadRequest(fmt::format("it is larger than {} MiB; {}", max_request_bytes >> 20U, advice));
+  }
+  if (std::ranges::count(body, '<') > most_tags) {
+    throw BadRequest(fmt::format("it has over {} tags; {}", most_tags, advice));
   }
   const xml::Document document(body, {.opaque = free_text});
   if (const auto& error = document.error()) {
@@ -198,6 +221,9 @@ Request read_request(std::string_view body) {
   }
   for (const xml::Element& version : first(1000, root["app_versions"], "app_version")) {
     request.versions.push_back(read_version(version, request.host));
+  }
+  for (const xml::Element& task : first(10'000, root["in_progress_results"], "ip_result")) {
+    request.workload.push_back(read_queued(task, request.host));
   }
   if (const xml::Element list = root["other_results"]) {
     request.tasks = read_tasks(list, request.versions.size());

@@ -14,3 +14,15 @@ CREATE TABLE IF NOT EXISTS allot_queue (
   PRIMARY KEY (result_id),
   KEY sending_order (kind, place, result_id)
 ) ENGINE=InnoDB;
+
+-- The least that any job filed under a kind has demanded. It lets a host that just misses a kind's
+-- needs pass it over without a search. A missing row only costs that search.
+CREATE TABLE IF NOT EXISTS allot_kind (
+  kind BIGINT NOT NULL,
+  memory DOUBLE NOT NULL,
+  disk DOUBLE NOT NULL,
+  bandwidth DOUBLE NOT NULL,
+  estimate DOUBLE NOT NULL,
+  longest_delay DOUBLE NOT NULL,
+  PRIMARY KEY (kind)
+) ENGINE=InnoDB;

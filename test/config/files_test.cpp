@@ -73,6 +73,19 @@ TEST_CASE("a broken config.xml is refused with its line", "[config]") {
   CHECK_THROWS_WITH(config::read_config(std::string("<\0b\0", 4), faults), Has("save it as UTF-8"));
 }
 
+TEST_CASE("a slip in config_aux.xml does not remove a limit in silence", "[config]") {
+  const std::string inside =
+      GENERATE(as<std::string>{}, "<project><total_limit>1</total_limit></project>",
+               "<project><total_limit><job>1</job></total_limit></project>",
+               "<project><limit/></project>", "<total_limit><jobs>1</jobs></total_limit>");
+  config::Faults faults;
+  Settings settings;
+  config::read_config_aux(
+      "<config>\n<max_jobs_in_progress>" + inside + "</max_jobs_in_progress></config>", settings,
+      faults);
+  CHECK_THAT(joined(faults), Has("config_aux.xml:2: "));
+}
+
 TEST_CASE("a fault in one plan class disables it alone, and gives its line", "[config]") {
   const auto [element, message] = GENERATE(table<std::string, std::string>({
       {"<min_ncpus>two</min_ncpus>", "<min_ncpus> must be a number"},

@@ -29,6 +29,7 @@ TEST_CASE("each example file serves a whole exchange", "[servers]") {
   Site site(front);
   site.project().add_version();
   site.project().submit(40);
+  site.project().configure("<allot_limit_risk>0</allot_limit_risk>");
   fleet::Computer computer = site.project().new_computer();
   computer.seconds = 40'000;
 

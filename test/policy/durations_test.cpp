@@ -88,7 +88,9 @@ TEST_CASE("a correction counts once", "[policy]") {
 
 TEST_CASE("a host with one measured and one new version always gets dont_use_dcf", "[policy]") {
   Scenario scenario;
-  scenario.config = "<version_select_random_factor>1</version_select_random_factor>";
+  scenario.config =
+      "<version_select_random_factor>1</version_select_random_factor>"
+      "<allot_explore_versions>0</allot_explore_versions>";
   scenario.measure(scenario.add_version().id, 1.1e9);
   scenario.add_version("sse3");
   scenario.add_jobs(1);
@@ -154,6 +156,7 @@ TEST_CASE("R06: a task of four threads counts four times", "[policy]") {
 TEST_CASE("R02: a nonsensical peak speed gets a sane default", "[policy]") {
   const auto decide_with = [](const std::string& peak) {
     Scenario scenario;
+    scenario.config = "<allot_limit_risk>0</allot_limit_risk>";
     AppVersion& version = scenario.add_version("cuda_fermi");
     version.pfc_samples = 1000;  // So that the estimate rests on the peak.
     version.pfc_mean = 5;

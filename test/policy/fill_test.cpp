@@ -12,7 +12,7 @@ using Names = std::vector<std::string>;
 // One CPU version, plenty of jobs, and a request for far more than any limit here allows.
 Scenario hungry() {
   Scenario scenario;
-  scenario.add_version();
+  scenario.measure(scenario.add_version().id, 1e9);
   scenario.add_jobs(100);
   scenario.computer.seconds = 1e6;
   return scenario;
@@ -99,7 +99,7 @@ TEST_CASE("deadlines count the queue, the project's share and the client's margi
           {"<ignore_delay_bound/>", 4, 1, 0, 10},
       }));
   Scenario scenario;
-  scenario.config = config;
+  scenario.config = config + "<allot_limit_risk>0</allot_limit_risk>";
   scenario.hold(held, scenario.add_version().id, one_day.count());
   scenario.add_jobs(10, one_day.count());
   scenario.computer.cpus = 1;
@@ -109,6 +109,31 @@ TEST_CASE("deadlines count the queue, the project's share and the client's margi
   scenario.computer.buffer_days = buffer_days;
 
   CHECK(scenario.decide().count() == count);
+}
+
+TEST_CASE("what a host holds counts once, whatever has become of its version", "[policy]") {
+  Scenario scenario;
+  scenario.config = "<allot_limit_risk>0</allot_limit_risk>";
+  scenario.hold(4, scenario.add_version().id, one_day.count());
+  const AppId other = scenario.add_app().id;
+  scenario.add_version("", linux_64, other);
+  scenario.add_jobs(10, one_day.count(), {.app = other});
+  scenario.computer.cpus = 1;
+  scenario.computer.seconds = 2e6;
+  std::size_t expected = 3;
+  SECTION("deprecated") { scenario.catalog.apps.at(first_app).versions[0].deprecated = true; }
+  SECTION("also in the client's estimated delay") { scenario.computer.busy = 4 * one_day.count(); }
+  SECTION("but not if it is lost and overdue") {
+    scenario.held[0].deadline = later(noon, Seconds{-1});
+    expected = 4;
+  }
+  SECTION("and on a shared host, also if it is due later") {
+    for (HeldTask& task : scenario.held) task.deadline = later(noon, 90 * one_day);
+    CHECK(scenario.decide().count() == 7);
+    scenario.computer.resource_share = 0.99;
+    expected = 2;
+  }
+  CHECK(scenario.decide().count() == expected);
 }
 
 TEST_CASE("R07: a busy host gets only the app whose deadline it can meet", "[policy]") {
@@ -159,6 +184,7 @@ TEST_CASE("each resource is filled to its own seconds and instances", "[policy]"
       plan_class("whole", "<gpu_type>amd</gpu_type><avg_ncpus>1</avg_ncpus>");
   for (const char* name : {"", "half", "whole"}) scenario.add_version(name);
   scenario.add_jobs(50, 11'000);
+  scenario.config = "<allot_limit_risk>0</allot_limit_risk>";
   Card green = nvidia();
   green.count = 2;
   green.instances = 2;
@@ -246,6 +272,10 @@ TEST_CASE("lost tasks", "[policy]") {
     const Decision decision = scenario.decide();
     CHECK(decision.reply.tasks() == Names{"task102"});
     CHECK(decision.plan.expiries.at(0).name == "task101");
+  }
+  SECTION("wait while their plan class has a fault") {
+    scenario.catalog.apps.at(first_app).versions[0].plan_class = "mistyped";
+    CHECK(scenario.decide().plan.expiries.empty());
   }
   SECTION("wait while their resource is not asked for") {
     scenario.held[0].version = scenario.add_version("cuda_fermi").id;

@@ -334,6 +334,15 @@ TEST_CASE("what a CPU task uses", "[policy]") {
   CHECK(decision.reply["workunit"]["rsc_memory_bound"].number() == 13'000 * megabyte.value);
 }
 
+TEST_CASE("a 32-bit version gets as many threads as it can address", "[policy]") {
+  const std::string elements = is("max_threads", 4) + is("mem_usage_per_cpu_mb", 1024);
+  const Decision decision = decide("class", elements, [](Scenario& s) {
+    s.computer.platforms = {linux_32};
+    s.catalog.apps.at(first_app).versions[0].platform = linux_32;
+  });
+  CHECK(decision.chosen().usage.cpus.value == 2);
+}
+
 TEST_CASE("what a GPU task uses", "[policy]") {
   const std::string common = is("gpu_type", "nvidia") + is("cpu_frac", 0.01) +
                              is("gpu_peak_flops_scale", 0.198) + is("gpu_ram_used_mb", 1000);

@@ -125,9 +125,25 @@ std::vector<Received> receive(const fleet::Reply& reply, const fleet::Computer& 
   return tasks;
 }
 
+// Returns what stopped the fill, if anything did.
+Verdict check_fill(const Plan& plan, std::span<const Received> tasks, Resource resource,
+                   Demand wanted) {
+  const bool asked = wanted.open();
+  for (const Received& task : tasks) {
+    if (task.on_gpu != (resource != cpu_resource)) continue;
+    REQUIRE(wanted.open());  // Or the fill would have been complete without this task.
+    wanted.seconds -= {task.instances * task.duration};
+    wanted.instances -= {task.instances};
+  }
+  const auto fill = std::ranges::find(plan.fills, resource, &Fill::resource);
+  REQUIRE((fill != plan.fills.end()) == asked);
+  const Verdict stop = asked ? fill->stopped_by : std::nullopt;
+  REQUIRE(stop.has_value() == wanted.open());
+  return stop;
+}
+
 TEST_CASE("a fill is the shortest that meets the request, or names what stopped it", "[policy]") {
-  int met = 0;
-  std::set<Reason> reasons;
+  std::multiset<Reason> reasons;
   for (std::uint64_t seed = 0; seed < cases; ++seed) {
     INFO("seed " << seed);
     const World world = roll_world(seed);
@@ -138,33 +154,18 @@ TEST_CASE("a fill is the shortest that meets the request, or names what stopped 
     for (std::size_t i = 0; i < tasks.size(); ++i) {
       REQUIRE(decision.plan.tasks[i].duration.count() == Approx(tasks[i].duration).epsilon(1e-9));
     }
-    for (const bool gpu : {false, true}) {
-      const bool exists = !gpu || world.card.count > 0;
-      double seconds = gpu ? world.card.seconds : computer.seconds;
-      double instances = gpu ? world.card.instances : computer.instances;
-      const auto is_open = [&] { return exists && (seconds > 1e-6 || instances > 1e-6); };
-      const bool asked = is_open();
-      for (const Received& task : tasks) {
-        if (task.on_gpu != gpu) continue;
-        REQUIRE(is_open());  // Or the fill would have been complete without this task.
-        seconds -= task.instances * task.duration;
-        instances -= task.instances;
-      }
-      if (!asked) continue;
-      const auto fill =
-          std::ranges::find(decision.plan.fills, Resource{gpu ? 1U : 0U}, &Fill::resource);
-      REQUIRE(fill != decision.plan.fills.end());
-      const Verdict stop = fill->stopped_by;
-      REQUIRE(stop.has_value() == is_open());
-      if (stop) reasons.insert(stop->reason);
-      if (stop && stop->reason == Reason::no_jobs && !gpu) {
-        REQUIRE(tasks.size() == world.scenario.jobs.size());
-      }
-      met += stop ? 0 : 1;
+    if (world.card.count > 0) {
+      check_fill(decision.plan, tasks, 1, {{world.card.seconds}, {world.card.instances}});
     }
+    const Verdict stop =
+        check_fill(decision.plan, tasks, cpu_resource, {{computer.seconds}, {computer.instances}});
+    if (!stop) continue;
+    reasons.insert(stop->reason);
+    REQUIRE((stop->reason != Reason::no_jobs || tasks.size() == world.scenario.jobs.size()));
   }
-  CHECK(met > 500);
-  CHECK(reasons.size() >= 7);
+  // The cases are neither all easy nor all alike.
+  CHECK(reasons.size() < cases * 3 / 4);
+  CHECK(std::set(reasons.begin(), reasons.end()).size() >= 7);
 }
 
 TEST_CASE("no limit is exceeded", "[policy]") {
@@ -197,6 +198,7 @@ TEST_CASE("chance ranks and never excludes", "[policy]") {
   for (std::uint64_t seed = 0; seed < cases / 3; ++seed) {
     INFO("seed " << seed);
     World world = roll_world(seed);
+    world.scenario.config += "<allot_explore_versions>0</allot_explore_versions>";
     world.scenario.held.clear();  // Their estimates would depend on the version that is chosen.
     const Decision lucky = world.scenario.decide(seed);
     world.scenario.config += "<version_select_random_factor>0</version_select_random_factor>";

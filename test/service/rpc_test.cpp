@@ -30,7 +30,7 @@ struct Working : LiveProject {
 };
 
 TEST_CASE_METHOD(LiveProject, "a first contact makes a host, and is told its id once", "[rpc]") {
-  execute("DROP TABLE allot_state, allot_queue");
+  execute("DROP TABLE allot_state, allot_queue, allot_kind, allot_runtime, allot_vote");
   fleet::Computer computer = new_computer();
   execute("UPDATE user SET venue = 'home', name = 'Ann & <Bob>', teamid = 1");
   execute("INSERT INTO team (name) VALUES ('The <Team>')");
@@ -57,6 +57,9 @@ TEST_CASE_METHOD(LiveProject, "a first contact makes a host, and is told its id 
   CHECK_FALSE(second["hostid"]);
   CHECK_FALSE(second["code_sign_key"]);
   CHECK(query("SELECT nsame_ip_addr FROM host") == 1);
+
+  computer.id = 0;  // Its odd model must not make it look like another computer.
+  CHECK(call(computer)["hostid"].number() == 1);
 }
 
 TEST_CASE_METHOD(Working, "a host is found again", "[rpc]") {

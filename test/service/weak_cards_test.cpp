@@ -12,6 +12,7 @@ struct TwoCards : LiveProject {
   TwoCards() {
     add_version("opencl_ati_101");
     submit(200);
+    configure("<allot_throttle_failures>0</allot_throttle_failures>");
     keep_scheduler();
     computer.seconds = 0;
     ask(2, 1);

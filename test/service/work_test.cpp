@@ -119,6 +119,12 @@ TEST_CASE_METHOD(Serving, "a job that fits is found behind thousands that do not
   SECTION("that need slightly more memory") {
     execute("UPDATE workunit SET rsc_memory_bound = 14.5e9");
   }
+  SECTION("that are outside the range of the only plan class") {
+    write_file(
+        folder() / "plan_class_spec.xml",
+        "<plan_classes>" + plan_class("late", "<min_wu_id>5001</min_wu_id>") + "</plan_classes>");
+    execute("UPDATE app_version SET plan_class = 'late'");
+  }
   SECTION("that are cancelled") { execute("UPDATE workunit SET error_mask = 16"); }
   SECTION("of which the user has had a copy") {
     execute(
@@ -131,13 +137,32 @@ TEST_CASE_METHOD(Serving, "a job that fits is found behind thousands that do not
   CHECK(call(computer).tasks() == Names{"fit_1_0"});
 }
 
+TEST_CASE_METHOD(Serving, "a host that just misses every job's needs does not search them all",
+                 "[work]") {
+  add_version();
+  submit(5000);
+  execute("UPDATE workunit SET rsc_memory_bound = 14.5e9");
+  call(computer);
+  const auto rows_read = [&] {
+    return query(
+        "SELECT variable_value FROM information_schema.global_status WHERE variable_name = "
+        "'Handler_read_key'");
+  };
+  const double before = rows_read();
+
+  CHECK_THAT(call(computer).messages(), Has("of memory"));
+  CHECK(rows_read() - before < 5000);  // A search reads two for each job.
+}
+
 TEST_CASE_METHOD(Serving, "a large request is filled in order of priority", "[work]") {
   add_version();
   submit(3000, "low");
   submit(2500, "high");
   execute("UPDATE result SET priority = 1 WHERE name LIKE 'high%'");
   execute("UPDATE workunit SET rsc_fpops_est = IF(name LIKE 'high%', 1e9, 1e10)");
-  configure("<max_wus_to_send>0</max_wus_to_send><daily_result_quota>0</daily_result_quota>");
+  configure(
+      "<max_wus_to_send>0</max_wus_to_send><daily_result_quota>0</daily_result_quota>"
+      "<allot_limit_risk>0</allot_limit_risk>");
   computer.seconds = 2500 + 25;
 
   const Names tasks = call(computer).tasks();

@@ -48,7 +48,7 @@ std::vector<JobQueue> queue_by_kind(std::vector<Job> jobs) {
   std::vector<JobQueue> queues;
   for (const Job& job : jobs) {
     auto queue = std::ranges::find(queues, kind_of(job), &JobQueue::kind);
-    if (queue == queues.end()) queue = queues.insert(queue, {kind_of(job), job});
+    if (queue == queues.end()) queue = queues.insert(queue, {kind_of(job), job, easiest_like(job)});
     queue->jobs.push_back(job);
   }
   return queues;
@@ -99,6 +99,16 @@ void Scenario::measure(VersionId version, double flops, double samples) {
                         .consecutive_valid = 1};
 }
 
+void Scenario::returned(VersionId version, int count, double elapsed, Sample::State state,
+                        double estimated) {
+  runtimes[version].updated = noon;
+  std::vector<Sample>& samples = runtimes[version].samples;
+  for (int i = 0; i < count; ++i) {
+    if (samples.size() == Runtime::window) samples.erase(samples.begin());
+    samples.push_back({ResultId{++last_id_}, state, Fpops{estimated * 1e9}, Seconds{elapsed}});
+  }
+}
+
 void Scenario::hold(int count, VersionId version, double seconds) {
   for (int i = 0; i < count; ++i) {
     const Job job = ordinary({}, ++last_id_, seconds);
@@ -123,6 +133,8 @@ Decision Scenario::decide(std::uint64_t seed) const {
       .computing = wire::read_computing_preferences(request->working_preferences.xml, ""),
       .preferences = wire::read_project_preferences(project_preferences, ""),
       .standings = standings,
+      .runtimes = runtimes,
+      .votes = votes,
       .held = held,
       .weak_cards = weak_cards};
   service::Call call{*request, "192.0.2.1", project, seed};

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "fleet/computer.h"
+#include "model/runtime.h"
 #include "service/call.h"
 
 namespace allot::test {
@@ -44,6 +45,10 @@ struct Scenario {
   // As if the validator had measured the host with that version.
   void measure(VersionId version, double flops, double samples = 50);
 
+  // Adds to the host's window: tasks that were estimated at `estimated` seconds at 1 GFLOPS.
+  void returned(VersionId version, int count, double elapsed,
+                Sample::State state = Sample::State::pending, double estimated = 1000);
+
   void hold(int count, VersionId version, double seconds = 1000);
 
   [[nodiscard]] Decision decide(std::uint64_t seed = 1) const;
@@ -56,6 +61,8 @@ struct Scenario {
   Catalog catalog;
   std::vector<Job> jobs;
   Standings standings;
+  Runtimes runtimes;
+  std::vector<Vote> votes;
   std::vector<HeldTask> held;
   std::vector<WeakCard> weak_cards;
   TimePoint last_contact = later(noon, Seconds{-3600});

@@ -14,9 +14,10 @@ namespace {
 using wire::read_request;
 
 TEST_CASE("a program's output comes through byte for byte", "[wire]") {
-  const std::string output = GENERATE(as<std::string>{}, "x < 0 && y > 1 <b>open", "]]> <result>",
-                                      "</stderr_out></result>", "caf&#195;&#169; \xff\xfe\r\n",
-                                      std::string("a\0b", 3), "<!-- never closed");
+  const std::string output = GENERATE(
+      as<std::string>{}, "x < 0 && y > 1 <b>open", "]]> <result>", "</stderr_out></result>",
+      "<stderr_out>x</stderr_out><stderr_out><![CDATA[x]]></stderr_out>",
+      "caf&#195;&#169; \xff\xfe\r\n", std::string("a\0b", 3), "<!-- never closed");
   const fleet::Computer computer{
       .finished = {{.name = "first", .stderr_text = output}, {"second"}}};
 
@@ -127,6 +128,7 @@ TEST_CASE("a request cut at any byte is refused, and a damaged one does no harm"
 TEST_CASE("a body past the limit is refused with advice", "[wire]") {
   CHECK_THROWS_WITH(read_request(std::string(wire::max_request_bytes + 1, ' ')),
                     Has("max_tasks_reported"));
+  CHECK_THROWS_WITH(read_request(std::string(1'000'001, '<')), Has("over 1000000 tags"));
 }
 
 TEST_CASE("a venue replaces the general preferences, and inherits nothing", "[wire]") {

@@ -19,7 +19,9 @@ void call(int port, fleet::Computer& computer, int tasks, Traffic& traffic) {
   static const std::string stderr_text(600, '.');
   computer.finish_all(0, task_seconds);
   for (fleet::FinishedTask& task : computer.finished) task.stderr_text = stderr_text;
-  computer.seconds = std::max(0.0, (tasks - 0.5) * task_seconds);
+  // Asking by instances gets the same number whatever the scheduler has learnt of the speed.
+  computer.instances = tasks;
+  computer.seconds = std::min(1, tasks);
   const std::string request = computer.request();
 
   const auto start = Clock::now();

@@ -1,9 +1,9 @@
-#include <cstdio>
 #include <cstdlib>
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "base/program.h"
 #include "base/text.h"
 #include "benchmark/load.h"
 #include "benchmark/testbed.h"
@@ -77,7 +77,7 @@ int run(int argc, char** argv) {
   app.add_option("--hosts", setup.hosts, "Computers in the fleet")->check(positive);
   app.add_option("--rounds", load.rounds, "How often each computer calls")->check(positive);
   app.add_option("--tasks", load.tasks, "Tasks reported and fetched by each call")
-      ->check(CLI::Range(0, 500));
+      ->check(CLI::Range(0, 100));
   app.add_option("--in-flight", load.in_flight, "Calls at once")->check(CLI::Range(1, 900));
   app.add_flag("--json", json, "Print the figures as JSON");
   CLI11_PARSE(app, argc, argv);
@@ -89,11 +89,4 @@ int run(int argc, char** argv) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
-  try {
-    return run(argc, argv);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "bench: %s\n", error.what());
-    return EXIT_FAILURE;
-  }
-}
+int main(int argc, char** argv) { return allot::run_program("bench", run, argc, argv); }

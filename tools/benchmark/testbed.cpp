@@ -104,7 +104,7 @@ void Testbed::populate(const Setup& setup) {
 
 // SIGHUP is how BOINC's daemons are stopped; it lets a feeder release its shared memory.
 Testbed::~Testbed() {
-  if (helper_) helper_->stop(SIGHUP);
+  if (helper_ != nullptr) helper_->stop(SIGHUP);
 }
 
 Testbed::Meters Testbed::read_meters() const {
