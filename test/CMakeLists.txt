@@ -11,7 +11,7 @@ add_dependencies(allot-tests allot allot-sched allot-bench)
 allot_lint_together(allot-tests)
 
 # Every test case has one of these tags. The cases of a tag share a process, and so a database.
-foreach(tag client_nginx client_apache client_anonymous servers commands rpc work policy wire config)
+foreach(tag client_nginx client_apache client_anonymous servers commands simulator rpc work learning policy wire config)
   add_test(NAME ${tag} COMMAND allot-tests "[${tag}]")
   set_tests_properties(${tag} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "No tests ran")
 endforeach()

@@ -1,4 +1,5 @@
 add_subdirectory(stack)
 add_subdirectory(fleet)
+add_subdirectory(simulator)
 add_subdirectory(cli)
 add_subdirectory(benchmark)

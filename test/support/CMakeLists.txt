@@ -1,3 +1,3 @@
 allot_layer(support
   SOURCES cards.cpp live_project.cpp scenario.cpp web.cpp
-  USES fleet project service stack)
+  USES fleet project service simulator stack)

@@ -1,6 +1,6 @@
 allot_layer(cli
-  SOURCES commands.cpp
-  USES policy project stack)
+  SOURCES commands.cpp simulate.cpp
+  USES policy project simulator stack)
 
 add_executable(allot main.cpp)
 target_link_libraries(allot PRIVATE allot_cli CLI11::CLI11)

@@ -4,10 +4,11 @@
 #include <stdexcept>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "base/clock.h"
+#include "cli/output.h"
 #include "db/admin.h"
+#include "db/runtimes.h"
 #include "db/schema.h"
 #include "policy/catalog.h"
 #include "project/scaffold.h"
@@ -17,13 +18,6 @@
 
 namespace allot::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-void print(const Context& context, const Json& json, std::string_view text) {
-  fmt::print("{}\n", context.json ? json.dump(2, ' ', false, Json::error_handler_t::replace)
-                                  : std::string(text));
-}
 
 fs::path existing_project(const Context& context) {
   fs::path directory = context.directory.empty() ? config::find_project_directory()
@@ -132,6 +126,29 @@ void add_version(const Context& context, const project::NewVersion& version) {
         fmt::format("Added {} {} for {}{}{} as AV#{}.", version.app, version.version,
                     version.platform, version.plan_class.empty() ? "" : ", ", version.plan_class,
                     id));
+}
+
+void deprecate_version(const Context& context, const std::string& target,
+                       const std::string& version) {
+  db::Connection connection = connect(load(context));
+  std::vector<std::int64_t> ids;
+  for (const VersionId id : project::deprecate_versions(connection, target, version))
+    ids.push_back(number(id));
+  print(context, {{"deprecated", ids}}, fmt::format("Deprecated AV#{}.", fmt::join(ids, ", AV#")));
+}
+
+void reset_statistics(const Context& context, const std::string& app, std::int64_t version,
+                      std::int64_t host) {
+  db::Connection connection = connect(load(context));
+  db::migrate(connection);
+  const db::RuntimeScope scope{app.empty() ? AppId{} : project::find_app(connection, app).id,
+                               VersionId{version}, HostId{host}};
+  db::Transaction transaction(connection);
+  db::forget_stock_aprs(connection, scope);
+  const std::size_t count = db::forget_runtimes(connection, scope);
+  transaction.commit();
+  print(context, {{"forgotten", count}},
+        fmt::format("Forgot the run times of {} pairs of host and version.", count));
 }
 
 void add_user(const Context& context, const std::string& email, const std::string& name) {

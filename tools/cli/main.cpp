@@ -1,9 +1,10 @@
-#include <cstdio>
 #include <cstdlib>
 
 #include <CLI/CLI.hpp>
 
+#include "base/program.h"
 #include "cli/commands.h"
+#include "cli/simulate.h"
 
 namespace {
 
@@ -16,8 +17,11 @@ struct Arguments {
   std::string project_name = "Allot project";
   std::string email;
   std::string user_name;
+  std::int64_t version_id = 0;
+  std::int64_t host_id = 0;
   App app;
   project::NewVersion version{.platform = "x86_64-pc-linux-gnu"};
+  cli::Simulation simulation;
   project::Submission submission;
   double deadline = submission.figures.delay_bound.count();
 };
@@ -71,6 +75,43 @@ void define_additions(CLI::App& root, Arguments& args) {
   user->callback([&] { cli::add_user(args.context, args.email, args.user_name); });
 }
 
+void define_corrections(CLI::App& root, Arguments& args) {
+  CLI::App* deprecate =
+      add_command(*root.get_subcommand("version"), "deprecate", "Withdraw a version");
+  deprecate->add_option("target", args.version.app, "A version's id, as in AV#12, or an app")
+      ->required();
+  deprecate->add_option("version", args.version.version, "With an app: its number, such as 1.05");
+  deprecate->callback(
+      [&] { cli::deprecate_version(args.context, args.version.app, args.version.version); });
+
+  CLI::App* stats = add_command(root, "stats", "Manage learnt speeds")->require_subcommand(1);
+  CLI::App* reset =
+      add_command(*stats, "reset", "Forget the speeds that match all the options given");
+  CLI::App* scope = reset->add_option_group("Scope")->require_option();
+  scope->add_option("--app", args.app.name, "An app's name");
+  scope->add_option("--version", args.version_id, "A version's id")
+      ->check(CLI::PositiveNumber)
+      ->default_str("");
+  scope->add_option("--host", args.host_id, "A host's id")
+      ->check(CLI::PositiveNumber)
+      ->default_str("");
+  reset->callback(
+      [&] { cli::reset_statistics(args.context, args.app.name, args.version_id, args.host_id); });
+}
+
+void define_simulate(CLI::App& root, Arguments& args) {
+  cli::Simulation& wanted = args.simulation;
+  CLI::App* simulate =
+      add_command(root, "simulate", "Run a fleet under our rules and the stock ones");
+  simulate->add_option("scenario", wanted.scenario, "A scenario file, if not the built-in one")
+      ->default_str("");
+  simulate->add_option("--seed", wanted.seed, "The same seed gives the same run");
+  simulate->add_option("--svg", wanted.svg, "Draw the figures in this file")->default_str("");
+  simulate->add_option("--trace", wanted.trace, "Write every 100th decision to this file")
+      ->default_str("");
+  simulate->callback([&] { cli::simulate(args.context, args.simulation); });
+}
+
 void define_submit(CLI::App& root, Arguments& args) {
   project::Submission& jobs = args.submission;
   const CLI::Range positive(1.0, 1e30, "POSITIVE");
@@ -114,18 +155,13 @@ int run(int argc, char** argv) {
   root.add_flag("--json", args.context.json, "Print the result as JSON");
   define_project_commands(root, args);
   define_additions(root, args);
+  define_corrections(root, args);
   define_submit(root, args);
+  define_simulate(root, args);
   CLI11_PARSE(root, argc, argv);
   return EXIT_SUCCESS;
 }
 
 }  // namespace
 
-int main(int argc, char** argv) {
-  try {
-    return run(argc, argv);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "allot: %s\n", error.what());
-    return EXIT_FAILURE;
-  }
-}
+int main(int argc, char** argv) { return allot::run_program("allot", run, argc, argv); }

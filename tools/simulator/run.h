@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+
+#include "simulator/metrics.h"
+#include "simulator/scenario.h"
+#include "simulator/server.h"
+
+namespace allot::simulator {
+
+// The same scenario and seed give the same fleet under either rules, and the same result each time.
+[[nodiscard]] Metrics simulate(const Scenario& scenario, Rules rules, std::uint64_t seed,
+                               const Observer& observer = {});
+
+}  // namespace allot::simulator

@@ -1,0 +1,19 @@
+<!-- One app's short deadlines wait behind another's long ones, in a large buffer. -->
+<scenario>
+  <config><max_wus_to_send>50</max_wus_to_send></config>
+  <app>
+    <name>urgent</name>
+    <fpops>2e13</fpops><spread>0.2</spread><deadline_days>2</deadline_days>
+    <version/>
+  </app>
+  <app>
+    <name>patient</name>
+    <fpops>4e13</fpops><spread>0.2</spread><deadline_days>14</deadline_days>
+    <version/>
+  </app>
+  <hosts><model>desktop</model><count>30</count><buffer_days>1</buffer_days><extra_days>3</extra_days></hosts>
+  <hosts>
+    <model>shared</model><count>30</count><share>0.5</share>
+    <buffer_days>1</buffer_days><extra_days>3</extra_days>
+  </hosts>
+</scenario>

@@ -1,0 +1,207 @@
+#include "simulator/server.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <boost/random/normal_distribution.hpp>
+
+#include "policy/catalog.h"
+#include "policy/decide.h"
+#include "policy/learning.h"
+#include "policy/quota.h"
+#include "policy/usage.h"
+#include "simulator/stock_rules.h"
+
+namespace allot::simulator {
+namespace {
+
+constexpr int jobs_per_app = 1000;
+constexpr Seconds early_exit{4};
+constexpr const char* platform = "x86_64-pc-linux-gnu";
+
+// The validator's average: a plain mean at first and then a fading one. Returns the weight that the
+// sample was given.
+double average(double sample, double& count, double& mean, double plain_until, double weight) {
+  if (mean > 0) sample = std::min(sample, 10 * mean);
+  if (++count < plain_until) weight = 1 / count;
+  mean += weight * (sample - mean);
+  return weight;
+}
+
+}  // namespace
+
+Server::Server(const Scenario& scenario, Rules rules, std::uint64_t seed, Observer observer)
+    : scenario_(scenario), rules_(rules), observer_(std::move(observer)), rng_(seed) {
+  catalog_.platforms = {platform};
+  queues_.resize(scenario.apps.size());
+  for (int round = 0; round < jobs_per_app; ++round) {
+    for (std::size_t i = 0; i < scenario.apps.size(); ++i) {
+      const AppSpec& app = scenario.apps[i];
+      const AppId id{static_cast<std::int64_t>(i) + 1};
+      const Job job{.result = ResultId{++last_result_},
+                    .workunit = WorkunitId{last_result_},
+                    .app = id,
+                    .estimate = app.estimate,
+                    .bound = app.estimate * app.bound_ratio,
+                    .delay_bound = app.deadline};
+      if (round == 0) {
+        catalog_.apps[id] = {.id = id, .name = app.name, .title = app.name};
+        queues_[i] = {kind_of(job), job, job};
+      }
+      queues_[i].jobs.push_back(job);
+      jobs_.push_back(job);
+    }
+  }
+}
+
+HostId Server::add_host(const HostSpec& spec, double true_speed) {
+  const HostId id{std::ssize(hosts_) + 1};
+  hosts_.push_back({&spec, true_speed, {.id = id, .user = UserId{number(id)}}});
+  return id;
+}
+
+void Server::release_versions(Seconds age) {
+  const std::size_t before = released_.size();
+  std::int64_t id = 0;
+  for (auto& [app_id, app] : catalog_.apps) {
+    for (const VersionSpec& spec :
+         scenario_.apps[static_cast<std::size_t>(number(app_id) - 1)].versions) {
+      ++id;
+      if (spec.release > age || !released_.emplace(VersionId{id}, &spec).second) continue;
+      app.versions.push_back({VersionId{id}, app_id, spec.number, platform, spec.plan_class});
+    }
+  }
+  if (released_.size() > before) policy::complete(catalog_, std::nullopt);
+}
+
+void Server::time_out(policy::Situation& situation) const {
+  std::erase_if(situation.held, [&](const HeldTask& task) {
+    if (task.deadline >= situation.now) return false;
+    policy::adjust_quota(situation.standings[task.version], {.outcome = Outcome::no_reply},
+                         scenario_.stock);
+    return true;
+  });
+}
+
+Plan Server::decide(policy::Situation& situation, HostRow& host, const policy::Intake& intake) {
+  if (rules_ == Rules::stock) return decide_as_stock(situation, jobs_, policy::Rng(rng_()));
+
+  for (const Vote& vote : policy::learn(situation, host.judgements, intake.receipts)) {
+    auto& seats = votes_[vote.hardware];
+    seats[{vote.version, vote.seat()}] = vote;
+    if (vote.seconds_per_flop == 0) seats.erase({vote.version, vote.seat()});
+  }
+  std::vector<Vote> votes;
+  for (const Hardware hardware : policy::hardware_asking(situation.request)) {
+    for (const auto& [seat, vote] : votes_[hardware]) votes.push_back(vote);
+  }
+  policy::take_votes(situation, votes);
+  return policy::decide(situation, {queues_, {}, {}}, policy::Rng(rng_()));
+}
+
+void Server::validate(const Receipt& receipt, HostRow& host) {
+  const Ending& ending = receipt.ending;
+  const auto peak = host.peaks.extract(ending.result);
+  if (ending.outcome != Outcome::success) return;
+  host.judgements[ending.result] = Sample::State::valid;
+
+  const double time = receipt.elapsed.count() / receipt.estimate.value;
+  const double pfc = time * peak.mapped().value;
+  Standing& standing = host.standings[ending.version];
+  ++standing.daily_quota;
+  ++standing.consecutive_valid;
+  average(pfc, standing.pfc_samples, standing.pfc_mean, 20, 0.01);
+  const double weight = average(time, standing.time_samples, standing.time_mean, 20, 0.01);
+  standing.time_variance =
+      std::lerp(standing.time_variance, std::pow(time - standing.time_mean, 2), weight);
+
+  AppVersion& version =
+      *std::ranges::find(catalog_.apps.at(ending.app).versions, ending.version, &AppVersion::id);
+  average(pfc, version.pfc_samples, version.pfc_mean, 100, 0.001);
+}
+
+Flops Server::true_speed(const AppVersion& version, const HostRow& host) const {
+  const Flops hardware =
+      version.processor == Processor::cpu ? host.spec->cpu_speed : host.spec->gpu_peak;
+  return hardware * host.true_speed * released_.at(version.id)->speed;
+}
+
+Delivery Server::send(Task task, const Candidate& candidate, const policy::Situation& situation,
+                      HostRow& host) {
+  if (!task.resent) task.job.result = ResultId{++last_result_};
+  const Job& job = task.job;
+  const std::string name = std::to_string(number(job.result));
+  std::erase_if(host.held,
+                [&](const HeldTask& held) { return task.resent && held.job.result == job.result; });
+  host.held.push_back({job, name, candidate.id, situation.now, task.deadline});
+  host.peaks[job.result] = candidate.usage.peak;
+  host.results[name] = {.id = job.result,
+                        .app = job.app,
+                        .version = candidate.id,
+                        .name = name,
+                        .state = ServerState::in_progress,
+                        .host = host.record.id,
+                        .sent = situation.now,
+                        .estimate = job.estimate};
+
+  const Flops speed = true_speed(*candidate.version, host);
+  Flops fastest = speed;
+  for (const AppVersion& other : candidate.app->versions) {
+    if (other.newest && other.processor == candidate.version->processor && other.definition &&
+        !policy::fit(*other.definition, other.platform, situation, rng_).refusal) {
+      fastest = std::max(fastest, true_speed(other, host));
+    }
+  }
+  const AppSpec& app = scenario_.apps[static_cast<std::size_t>(number(job.app) - 1)];
+  const double luck =
+      std::exp(app.spread * (boost::random::normal_distribution<>()(rng_) - (app.spread / 2)));
+  const Seconds time = job.estimate * app.true_ratio * luck / speed;
+  return {.result = job.result,
+          .resource = candidate.usage.resource,
+          .version = candidate.id,
+          .speed = candidate.speed.expected,
+          .estimate = task.estimate,
+          .bound = task.bound,
+          .deadline = task.deadline,
+          .true_time = policy::happens(app.early_exits, rng_) ? early_exit : time,
+          .regret = 1 - (speed / fastest)};
+}
+
+Response Server::serve(HostId id, const Request& request, TimePoint now) {
+  HostRow& host = hosts_.at(static_cast<std::size_t>(number(id) - 1));
+  policy::Situation situation{
+      .request = request,
+      .catalog = catalog_,
+      .settings = rules_ == Rules::allot ? scenario_.allot : scenario_.stock,
+      .now = now,
+      .user = host.record.user,
+      .host = host.record,
+      .computing = {.buffer_min = host.spec->buffer_min},
+      .preferences = {.apps = host.spec->apps},
+      .standings = host.standings,
+      .runtimes = std::move(host.runtimes),
+      .held = std::move(host.held)};
+  time_out(situation);
+  policy::roll_day(situation);
+  const policy::Intake intake = policy::take_reports(situation, host.results);
+  const Plan plan = decide(situation, host, intake);
+  if (observer_) observer_(situation, plan);
+
+  host.record.last_contact = now;
+  host.standings = plan.standings;
+  host.runtimes = std::move(situation.runtimes);
+  host.held = situation.held;
+  for (const Expiry& expiry : plan.expiries) {
+    std::ranges::find(host.held, expiry.name, &HeldTask::name)->deadline = later(now, Seconds{-1});
+  }
+  Response response{.dont_use_dcf = plan.dont_use_dcf,
+                    .without_apps = policy::resources_without_apps(situation)};
+  for (const Task& task : plan.tasks) {
+    response.tasks.push_back(send(task, plan.candidates[task.candidate], situation, host));
+  }
+  host.judgements.clear();
+  for (const Receipt& receipt : intake.receipts) validate(receipt, host);
+  return response;
+}
+
+}  // namespace allot::simulator

@@ -1,0 +1,70 @@
+// A project's server with its tables in memory: a scheduler under either set of rules, a
+// transitioner, and a validator that accepts every success at once.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <tuple>
+#include <vector>
+
+#include "policy/chance.h"
+#include "policy/reports.h"
+#include "policy/situation.h"
+#include "simulator/client.h"
+#include "simulator/scenario.h"
+
+namespace allot::simulator {
+
+enum class Rules : std::uint8_t { allot, stock };
+
+// Is shown every decision.
+using Observer = std::function<void(const policy::Situation&, const Plan&)>;
+
+class Server {
+ public:
+  Server(const Scenario& scenario, Rules rules, std::uint64_t seed, Observer observer);
+
+  // `true_speed` is the host's, relative to what its figures say.
+  HostId add_host(const HostSpec& spec, double true_speed);
+
+  // Publishes the versions that are due after `age`.
+  void release_versions(Seconds age);
+
+  [[nodiscard]] Response serve(HostId id, const Request& request, TimePoint now);
+
+ private:
+  struct HostRow {
+    const HostSpec* spec = nullptr;
+    double true_speed = 1;
+    HostRecord record;
+    Standings standings;
+    Runtimes runtimes;
+    std::vector<HeldTask> held;
+    policy::ResultsByName results;
+    std::map<ResultId, Flops> peaks;
+    Judgements judgements;
+  };
+
+  void time_out(policy::Situation& situation) const;
+  [[nodiscard]] Plan decide(policy::Situation& situation, HostRow& host,
+                            const policy::Intake& intake);
+  void validate(const Receipt& receipt, HostRow& host);
+  [[nodiscard]] Flops true_speed(const AppVersion& version, const HostRow& host) const;
+  [[nodiscard]] Delivery send(Task task, const Candidate& candidate,
+                              const policy::Situation& situation, HostRow& host);
+
+  const Scenario& scenario_;
+  Rules rules_;
+  Observer observer_;
+  policy::Rng rng_;
+  Catalog catalog_;
+  std::map<VersionId, const VersionSpec*> released_;
+  std::vector<JobQueue> queues_;  // Their jobs are patterns, and never run out.
+  std::vector<Job> jobs_;         // The same, in one queue.
+  std::vector<HostRow> hosts_;
+  std::map<Hardware, std::map<std::pair<VersionId, std::int64_t>, Vote>> votes_;
+  std::int64_t last_result_ = 0;
+};
+
+}  // namespace allot::simulator
