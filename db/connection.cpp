@@ -23,7 +23,7 @@ auto translating_errors(const Call& call) {
 // As in the stock programs, "localhost" without a port means the client library's default socket.
 std::string address_of(const std::string& host) {
   if (host.starts_with('/')) return "unix://" + host;
-  if (host.empty() || host == "localhost") return "localhost";
+  if (host.empty() || host == "localhost") return "unix://";
   return "tcp://" + (host.starts_with("localhost:") ? "127.0.0.1" + host.substr(9) : host);
 }
 

@@ -25,7 +25,7 @@ Task estimate_task(const Job& job, const Candidate& candidate, const Uptime& upt
   const double available = availability(uptime, usage.resource, needs_network);
 
   // An anonymous host divides by the speed that it declared, so what we know goes into the job.
-  const double scale = candidate.declared != nullptr ? usage.projected / speed.expected : 1;
+  const double scale = candidate.version == nullptr ? usage.projected / speed.expected : 1;
 
   Task task{.job = job, .unscaled = job.estimate / speed.expected};
   task.duration = task.unscaled * dcf / available;
@@ -62,7 +62,7 @@ Fpops safe_bound(const Task& task, const Candidate& candidate, const Situation& 
   // However fast the host has seemed, a job may still take as long as its benchmark suggests. An
   // anonymous host has no benchmark but its own word.
   if (candidate.speed.source >= SpeedSource::like_hosts &&
-      (candidate.declared == nullptr || alike + unlike > 0)) {
+      (candidate.version != nullptr || alike + unlike > 0)) {
     const double allowed = task.job.bound / task.job.estimate / headroom_over_slowest;
     slowest = std::max(slowest, std::min(1.0, allowed) / candidate.speed.nominal.value);
   }

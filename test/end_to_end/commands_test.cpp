@@ -1,3 +1,6 @@
+#include <pwd.h>
+#include <unistd.h>
+
 #include "base/text.h"
 #include "support/catch.h"
 #include "support/web.h"
@@ -90,6 +93,21 @@ TEST_CASE_METHOD(Admin, "an `up` that fails says why and leaves nothing running"
 
   fails({"up"}, "Address already in use");
   CHECK(succeeds({"down"}) == "Nothing was running.");
+}
+
+TEST_CASE_METHOD(LiveProject, "a stock database on the default socket needs no preparing",
+                 "[commands]") {
+  execute("DROP TABLE allot_state");
+  configure("<db_host>localhost</db_host><db_passwd/><db_user>" +
+            std::string(getpwuid(geteuid())->pw_name) + "</db_user>");
+
+  const Run submit =
+      run({.arguments = {stack::sibling_program("allot"), "submit", "app"},
+           .directory = folder(),
+           .environment = {
+               {"MYSQL_UNIX_PORT", query<std::string>("SELECT CONCAT(@@datadir, @@socket)")}}});
+
+  CHECK(submit.output == "Submitted 1 job to app.\n");
 }
 
 TEST_CASE("the benchmark counts the work that was done", "[commands]") {

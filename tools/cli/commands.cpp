@@ -37,15 +37,27 @@ config::Project load(const Context& context) {
   return project;
 }
 
-db::Connection connect(const config::Project& project) {
-  try {
-    return db::Connection(project.options.database, Seconds{3600});
-  } catch (const db::Error& error) {
-    const bool ours = fs::exists(project.directory / project::private_database_folder);
-    throw std::runtime_error(fmt::format("cannot reach the database: {}{}", error.what(),
-                                         ours ? "; start it with `allot up`" : ""));
+// A project's files and its database, with our tables up to date.
+struct Session {
+  explicit Session(const Context& context)
+      : project(load(context)),
+        connection(connect(project)),
+        schema_version(db::migrate(connection)) {}
+
+  static db::Connection connect(const config::Project& project) {
+    try {
+      return db::Connection(project.options.database, Seconds{3600});
+    } catch (const db::Error& error) {
+      const bool ours = fs::exists(project.directory / project::private_database_folder);
+      throw std::runtime_error(fmt::format("cannot reach the database: {}{}", error.what(),
+                                           ours ? "; start it with `allot up`" : ""));
+    }
   }
-}
+
+  config::Project project;
+  db::Connection connection;
+  int schema_version;
+};
 
 }  // namespace
 
@@ -80,22 +92,20 @@ void down(const Context& context) {
 }
 
 void migrate(const Context& context) {
-  db::Connection connection = connect(load(context));
-  const int version = db::migrate(connection);
+  const int version = Session(context).schema_version;
   print(context, {{"schema_version", version}},
         fmt::format("The allot_* tables are at version {}.", version));
 }
 
 void status(const Context& context) {
-  const config::Project project = load(context);
-  db::Connection connection = connect(project);
-  const auto hosts = db::count_hosts(connection, TimePoint{});
-  const auto active = db::count_hosts(connection, later(current_time(), -one_day));
+  Session session(context);
+  const auto hosts = db::count_hosts(session.connection, TimePoint{});
+  const auto active = db::count_hosts(session.connection, later(current_time(), -one_day));
 
   constexpr std::string_view row = "{:<24} {:>10} {:>12} {:>10} {:>10}\n";
   std::string text = fmt::format(row, "app", "unsent", "in progress", "succeeded", "failed");
   Json apps = Json::array();
-  for (const db::AppProgress& app : db::progress_by_app(connection)) {
+  for (const db::AppProgress& app : db::progress_by_app(session.connection)) {
     text += fmt::format(row, app.app, app.unsent, app.in_progress, app.succeeded, app.failed);
     apps.push_back({{"name", app.app},
                     {"unsent", app.unsent},
@@ -108,20 +118,20 @@ void status(const Context& context) {
 }
 
 void add_app(const Context& context, const App& app) {
-  db::Connection connection = connect(load(context));
-  const auto id = number(project::add_app(connection, app));
+  Session session(context);
+  const auto id = number(project::add_app(session.connection, app));
   print(context, {{"id", id}}, fmt::format("Added the app {}.", app.name));
 }
 
 void add_version(const Context& context, const project::NewVersion& version) {
-  const config::Project project = load(context);
-  if (!policy::define_class(version.plan_class, project.plan_classes)) {
+  Session session(context);
+  if (!policy::define_class(version.plan_class, session.project.plan_classes)) {
     throw std::runtime_error(fmt::format(
         "the plan class {} is {}, so no host could run this version", version.plan_class,
-        project.plan_classes ? "missing or faulty in plan_class_spec.xml" : "not a built-in one"));
+        session.project.plan_classes ? "missing or faulty in plan_class_spec.xml"
+                                     : "not a built-in one"));
   }
-  db::Connection connection = connect(project);
-  const auto id = number(project::add_version(connection, project, version));
+  const auto id = number(project::add_version(session.connection, session.project, version));
   print(context, {{"id", id}},
         fmt::format("Added {} {} for {}{}{} as AV#{}.", version.app, version.version,
                     version.platform, version.plan_class.empty() ? "" : ", ", version.plan_class,
@@ -130,39 +140,38 @@ void add_version(const Context& context, const project::NewVersion& version) {
 
 void deprecate_version(const Context& context, const std::string& target,
                        const std::string& version) {
-  db::Connection connection = connect(load(context));
+  Session session(context);
   std::vector<std::int64_t> ids;
-  for (const VersionId id : project::deprecate_versions(connection, target, version))
+  for (const VersionId id : project::deprecate_versions(session.connection, target, version))
     ids.push_back(number(id));
   print(context, {{"deprecated", ids}}, fmt::format("Deprecated AV#{}.", fmt::join(ids, ", AV#")));
 }
 
 void reset_statistics(const Context& context, const std::string& app, std::int64_t version,
                       std::int64_t host) {
-  db::Connection connection = connect(load(context));
-  db::migrate(connection);
-  const db::RuntimeScope scope{app.empty() ? AppId{} : project::find_app(connection, app).id,
-                               VersionId{version}, HostId{host}};
-  db::Transaction transaction(connection);
-  db::forget_stock_aprs(connection, scope);
-  const std::size_t count = db::forget_runtimes(connection, scope);
+  Session session(context);
+  const db::RuntimeScope scope{
+      app.empty() ? AppId{} : project::find_app(session.connection, app).id, VersionId{version},
+      HostId{host}};
+  db::Transaction transaction(session.connection);
+  db::forget_stock_aprs(session.connection, scope);
+  const std::size_t count = db::forget_runtimes(session.connection, scope);
   transaction.commit();
   print(context, {{"forgotten", count}},
         fmt::format("Forgot the run times of {} pairs of host and version.", count));
 }
 
 void add_user(const Context& context, const std::string& email, const std::string& name) {
-  db::Connection connection = connect(load(context));
-  const UserRecord user = project::add_user(connection, email, name);
+  Session session(context);
+  const UserRecord user = project::add_user(session.connection, email, name);
   // The key alone, so that a script can capture it.
   print(context, {{"id", number(user.id)}, {"authenticator", user.authenticator}},
         user.authenticator);
 }
 
 void submit(const Context& context, const project::Submission& submission) {
-  const config::Project project = load(context);
-  db::Connection connection = connect(project);
-  project::submit(connection, project, submission);
+  Session session(context);
+  project::submit(session.connection, session.project, submission);
   print(context, {{"jobs", submission.count}},
         fmt::format("Submitted {} job{} to {}.", submission.count, submission.count == 1 ? "" : "s",
                     submission.app));

@@ -18,7 +18,7 @@ constexpr std::string_view frame =
 <rect width="640" height="{0}" fill="#ffffff"/>
 <rect x="210" y="14" width="12" height="12" fill="#0969da"/><text x="228" y="25">Allot</text>
 <rect x="280" y="14" width="12" height="12" fill="#9a9fa6"/><text x="298" y="25">Stock rules</text>
-<text x="624" y="25" text-anchor="end" fill="#59636e">Shorter is better, except where marked</text>
+<text x="624" y="25" text-anchor="end" fill="#59636e">Shorter is better</text>
 {1}</svg>
 )";
 
