@@ -133,6 +133,7 @@ class Group {
   void learn() {
     if (!settings().keeps_samples()) return;
     std::vector<Learner> learners;
+    learners.reserve(members_.size());
     for (Member& member : members_)
       learners.push_back({member.situation, member.answer.intake.receipts});
     update_runtimes(connection_, learners);
@@ -190,6 +191,7 @@ class Group {
 
   void decide() {
     std::vector<Applicant> applicants;
+    applicants.reserve(members_.size());
     for (Member& member : members_) {
       applicants.push_back({member.situation, member.call.seed, member.answer.reply.plan});
     }
