@@ -36,10 +36,9 @@ install_packages() {
   done
 }
 
-# Builds the targets given, or everything.
 build_targets() {
   local generator=()
   [[ -e $build/CMakeCache.txt ]] || generator=(-G Ninja)
   cmake -S "$root" -B "$build" "${generator[@]}" --log-level=ERROR >/dev/null
-  cmake --build "$build" --parallel "$(nproc)" ${1:+--target "$@"} >&2
+  cmake --build "$build" --parallel "$(nproc)" --target "$@" >&2
 }
