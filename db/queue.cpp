@@ -92,6 +92,14 @@ void note_demands(Connection& connection, std::span<const Job> jobs) {
 
 std::int64_t place_of(const Job& job) { return -std::int64_t{job.priority}; }
 
+void write_entries(Connection& connection, std::span<const Job> jobs) {
+  std::vector<Cells> rows;
+  for (const Job& job : jobs) {
+    rows.push_back({{"result_id", job.result}, {"kind", kind_of(job)}, {"place", place_of(job)}});
+  }
+  upsert_rows(connection, "allot_queue", rows, 1);
+}
+
 // Just before the oldest unsent result. Older ones, of which there may be millions, need no look.
 std::int64_t before_unsent(Connection& connection, ResultId newest) {
   // "+ 0" keeps the server on the index of states, and away from walking the primary key.
@@ -126,14 +134,12 @@ std::int64_t sync_stretch(Connection& connection, std::int64_t from, ResultId ne
     const auto entry = filed.extract(job.result);
     if (!entry || entry.mapped() != std::pair(kind_of(job), place_of(job))) wrong.push_back(job);
   }
-  file_jobs(connection, wrong);
+  write_entries(connection, wrong);
 
   std::vector<ResultId> stale;
   stale.reserve(filed.size());
   for (const auto& [result, entry] : filed) stale.push_back(result);
-  in_batches(stale, [&](auto ids) {
-    connection.execute(Sql("DELETE FROM allot_queue WHERE result_id IN ({})", ids));
-  });
+  unfile_jobs(connection, stale);
   return to;
 }
 
@@ -188,11 +194,13 @@ void reconcile_queue(Connection& connection) {
 
 void file_jobs(Connection& connection, std::span<const Job> jobs) {
   note_demands(connection, jobs);
-  std::vector<Cells> rows;
-  for (const Job& job : jobs) {
-    rows.push_back({{"result_id", job.result}, {"kind", kind_of(job)}, {"place", place_of(job)}});
-  }
-  upsert_rows(connection, "allot_queue", rows, 1);
+  write_entries(connection, jobs);
+}
+
+void unfile_jobs(Connection& connection, const std::vector<ResultId>& results) {
+  in_batches(results, [&](auto ids) {
+    connection.execute(Sql("DELETE FROM allot_queue WHERE result_id IN ({})", ids));
+  });
 }
 
 std::vector<Kind> queued_kinds(Connection& connection) {

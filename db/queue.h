@@ -26,6 +26,7 @@ void reconcile_queue(Connection& connection);
 
 // Puts each job under its kind and priority, wherever it was before.
 void file_jobs(Connection& connection, std::span<const Job> jobs);
+void unfile_jobs(Connection& connection, const std::vector<ResultId>& results);
 
 [[nodiscard]] std::vector<Kind> queued_kinds(Connection& connection);
 

@@ -2,6 +2,7 @@
 
 #include "db/bulk.h"
 #include "db/job_row.h"
+#include "db/queue.h"
 
 namespace allot::db {
 namespace {
@@ -69,11 +70,10 @@ class Writer {
     update_all(connection, "result", sent_, Sql("server_state = 2"));
     update_all(connection, "result", resent_, Sql("server_state = 4"));
     update_rows(connection, "result", expired_, Sql("server_state = 4"));
-    in_batches(sent_, [&](auto batch) {
-      Sql ids;
-      for (const RowChange& change : batch) ids.add(Sql("{}", change.id));
-      connection.execute(Sql("DELETE FROM allot_queue WHERE result_id IN ({})", ids));
-    });
+    std::vector<ResultId> sent;
+    sent.reserve(sent_.size());
+    for (const RowChange& change : sent_) sent.push_back(ResultId{change.id});
+    unfile_jobs(connection, sent);
     write_workunits(connection);
   }
 

@@ -96,8 +96,8 @@ Room Limits::room_for(const Candidate& candidate) const {
   const Resource resource = candidate.usage.resource;
   Room room = room_on(resource);
 
-  if (const auto count = by_app_.find(app.id); app.non_cpu_intensive) {
-    tighten(room, Reason::in_progress_limit, 1, count == by_app_.end() ? 0 : count->second.total);
+  if (app.non_cpu_intensive) {
+    tighten(room, Reason::in_progress_limit, 1, value_or_default(by_app_, app.id).total);
   }
   const auto& by_name = situation_.settings.in_progress_by_app;
   if (const auto limits = by_name.find(app.name); limits != by_name.end()) {
