@@ -28,6 +28,7 @@ find_package(OpenSSL REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
+find_package(uriparser REQUIRED)
 find_library(FCGI_LIBRARY fcgi REQUIRED)
 find_library(MYSQL_CONNECTOR_LIBRARY mysqlcppconn REQUIRED)
 

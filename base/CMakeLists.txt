@@ -1,3 +1,2 @@
 allot_layer(base
-  SOURCES digest.cpp files.cpp text.cpp xml.cpp
-  LIBRARIES fmt::fmt OpenSSL::Crypto pugixml::pugixml)
+  LIBRARIES fmt::fmt OpenSSL::Crypto pugixml::pugixml uriparser::uriparser)

@@ -1,15 +1,18 @@
-# allot_layer(<name> SOURCES ... [USES ...] [LIBRARIES ...])
+# allot_layer(<name> [USES ...] [LIBRARIES ...])
 #
-# Makes the current folder the library allot_<name>, whose headers are included as "<name>/x.h".
+# Makes the current folder, but for its main.cpp, the library allot_<name>, whose headers are
+# included as "<name>/x.h".
 # That prefix exists only on the include path of the layer itself and of those that list it under
 # USES, so an include against the architecture does not compile.
 function(allot_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
   set(include_root ${PROJECT_BINARY_DIR}/layers/${name})
   file(MAKE_DIRECTORY ${include_root})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${include_root}/${name} SYMBOLIC)
 
-  add_library(allot_${name} STATIC ${arg_SOURCES})
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(allot_${name} STATIC ${sources})
   target_include_directories(allot_${name} PUBLIC ${include_root})
   list(TRANSFORM arg_USES PREPEND allot_)
   target_link_libraries(allot_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})

@@ -8,86 +8,17 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "config/option_table.h"
 
 namespace allot::config {
 namespace {
 
-// Where an option's value goes, which also says how it is read.
-struct Scaled {
-  std::variant<Seconds*, Bytes*> target;
-  double unit = 1;
-};
-struct ClientVersion {
-  int* target;
-};
-struct PerProcessor {
-  TaskLimit* target;
-};
-using Names = std::set<std::string, std::less<>>;  // An option that may be repeated.
-using Target =
-    std::variant<bool*, int*, double*, std::string*, Names*, Scaled, ClientVersion, PerProcessor>;
-
 std::map<std::string_view, Target> option_table(Options& options) {
-  Settings& settings = options.scheduling;
-  LogOptions& log = options.log;
-  return {
-      {"master_url", &options.master_url},
-      {"long_name", &options.long_name},
-      {"db_host", &options.database.host},
-      {"db_name", &options.database.name},
-      {"db_user", &options.database.user},
-      {"db_passwd", &options.database.password},
-      {"key_dir", &options.key_dir},
-      {"download_dir", &options.download_dir},
-      {"download_url", &options.download_url},
-      {"uldl_dir_fanout", &options.fanout},
-
-      {"maintenance_delay", Scaled{&options.maintenance_delay}},
-      {"next_rpc_delay", Scaled{&options.next_rpc_delay}},
-      {"min_sendwork_interval", Scaled{&settings.min_sendwork_interval}},
-      {"min_core_client_version", ClientVersion{&settings.min_client_version}},
-      {"dont_send_jobs", &settings.dont_send_jobs},
-
-      {"max_wus_to_send", &settings.tasks_per_reply},
-      {"max_ncpus", &settings.max_cpus},
-      {"gpu_multiplier", &settings.gpu_multiplier},
-      {"daily_result_quota", &settings.daily_quota},
-      {"max_wus_in_progress", PerProcessor{&settings.in_progress.cpu}},
-      {"max_wus_in_progress_gpu", PerProcessor{&settings.in_progress.gpu}},
-      {"default_disk_min_free_gb", Scaled{&settings.disk_min_free, gigabyte.value}},
-      {"ignore_delay_bound", &settings.ignore_deadlines},
-      {"workload_sim", &settings.count_all_projects},
-      {"report_grace_period", Scaled{&settings.grace_period}},
-      {"grace_period_hours", Scaled{&settings.grace_period, 3600}},
-      {"one_result_per_user_per_wu", &settings.one_copy_per_user},
-      {"one_result_per_host_per_wu", &settings.one_copy_per_host},
-      {"resend_lost_results", &settings.resend_lost},
-
-      {"version_select_random_factor", &settings.random_factor},
-      {"prefer_primary_platform", &settings.prefer_primary_platform},
-      {"estimate_flops_from_hav_pfc", &settings.speed_from_peak_statistics},
-      {"rte_no_stats", &settings.ignore_statistics},
-
-      {"allot_rte_no_stats_app", &settings.apps_without_statistics},
-
-      {"allot_learn_run_times", &settings.learn},
-      {"allot_explore_versions", &settings.explore},
-      {"allot_limit_risk", &settings.limit_risk},
-      {"allot_extend_time_limits", &settings.extend_time_limits},
-      {"allot_throttle_failures", &settings.throttle_failures},
-      {"allot_count_queue", &settings.count_queue},
-      {"allot_watch_weak_cards", &settings.watch_weak_cards},
-
-      {"sched_debug_level", &log.level},
-      {"debug_send", &log.send},
-      {"debug_send_job", &log.send_job},
-      {"debug_version_select", &log.version_select},
-      {"debug_handle_results", &log.handle_results},
-      {"debug_resend", &log.resend},
-      {"debug_quota", &log.quota},
-      {"debug_prefs", &log.prefs},
-      {"debug_user_messages", &log.user_messages},
-  };
+  std::map<std::string_view, Target> table;
+  for (const Topic& topic : option_topics(options)) {
+    for (const Option& option : topic.options) table.emplace(option.name, option.target);
+  }
+  return table;
 }
 
 // Stock options that change who gets which job, and that Allot does not act on.
@@ -109,6 +40,17 @@ struct Assign {
   void operator()(int* target) const { *target = file.count(element).value_or(*target); }
   void operator()(double* target) const { *target = file.amount(element).value_or(*target); }
   void operator()(std::string* target) const { *target = element.text(); }
+  void operator()(const Unused& /*unused*/) const {}
+  void operator()(Ids* target) const {
+    if (const auto value = file.count(element)) target->insert(*value);
+  }
+  void operator()(Patterns* target) const {
+    try {
+      target->emplace_back(element.text());
+    } catch (const std::invalid_argument& error) {
+      file.fault(element, fmt::format("<{}> is a {}", element.name(), error.what()));
+    }
+  }
   void operator()(Names* target) const { target->insert(element.text()); }
   void operator()(const Scaled& scaled) const {
     const auto value = file.amount(element);
@@ -150,6 +92,14 @@ void read_limits(SourceFile& file, const xml::Element& element, InProgressLimits
 }
 
 }  // namespace
+
+Topics option_topics(Options& options) {
+  Topics all;
+  for (const auto& topics : {project_topics, scheduling_topics, diagnosis_topics}) {
+    std::ranges::move(topics(options), std::back_inserter(all));
+  }
+  return all;
+}
 
 std::vector<std::string_view> option_names() {
   Options options;

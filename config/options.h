@@ -5,35 +5,17 @@
 #include <string_view>
 #include <vector>
 
+#include "config/diagnosis_options.h"
+#include "config/project_options.h"
 #include "config/source_file.h"
 #include "model/settings.h"
 
 namespace allot::config {
 
-struct LogOptions {
-  int level = 3;  // 1 errors, 2 warnings, 3 requests.
-  bool send = false;
-  bool send_job = false;
-  bool version_select = false;
-  bool handle_results = false;
-  bool resend = false;
-  bool quota = false;
-  bool prefs = false;
-  bool user_messages = false;
-};
-
-struct Options {
-  std::string master_url;
-  std::string long_name;
-  DatabaseLogin database;
-  std::string key_dir = "keys";
-  std::string download_dir = "download";
-  std::string download_url;
-  int fanout = 0;
+struct Options : ProjectOptions, DiagnosisOptions {
   Seconds maintenance_delay{3600};
   Seconds next_rpc_delay{};
   Settings scheduling;
-  LogOptions log;
 };
 
 [[nodiscard]] std::vector<std::string_view> option_names();

@@ -14,6 +14,12 @@ constexpr auto migrations = std::to_array<std::string_view>({
 #include "embedded/migration_1.inc"
     ,
 #include "embedded/migration_2.inc"
+    ,
+#include "embedded/migration_3.inc"
+    ,
+#include "embedded/migration_4.inc"
+    ,
+#include "embedded/migration_5.inc"
 });
 
 constexpr int latest_version = migrations.size();

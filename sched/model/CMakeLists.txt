@@ -1,1 +1,1 @@
-allot_layer(model SOURCES catalog.cpp job.cpp pattern.cpp)
+allot_layer(model)

@@ -1,5 +1,4 @@
 allot_layer(server
-  SOURCES cgi.cpp fastcgi.cpp listener.cpp routes.cpp
   USES service
   LIBRARIES ${FCGI_LIBRARY})
 

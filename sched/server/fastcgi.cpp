@@ -103,7 +103,7 @@ class Server {
     if (request.ipcFd >= 0 && !watch(request.ipcFd, EPOLL_CTL_MOD)) close(request.ipcFd);
   }
 
-  static Exchange exchange_of(FCGX_Request& request) {
+  static http::Exchange exchange_of(FCGX_Request& request) {
     return {.variable = [&](const char* name) { return FCGX_GetParam(name, request.envp); },
             .read =
                 [&](std::span<char> to) {

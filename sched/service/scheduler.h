@@ -25,6 +25,9 @@ class Scheduler {
   // Never throws. For one thread at a time, which for `many_requests` may run beside answer().
   void run_duties();
 
+  // The last good reading of the project's files. Null if there never was one. Thread-safe.
+  [[nodiscard]] std::shared_ptr<const config::Project> project() { return watch_.current(); }
+
   [[nodiscard]] const Log& log() const { return log_; }
 
  private:

@@ -255,6 +255,47 @@ std::string describe_job(const Refusal& refusal) {
 
 }  // namespace
 
+std::string_view name_of(Reason reason) {
+  static constexpr std::array names{"sending_off",
+                                    "unsupported_platform",
+                                    "client_too_old",
+                                    "wrong_key",
+                                    "too_soon",
+                                    "resent_first",
+                                    "reply_limit",
+                                    "user_task_limit",
+                                    "in_progress_limit",
+                                    "daily_quota",
+                                    "weak_card_limit",
+                                    "failure_limit",
+                                    "unproven_limit",
+                                    "deadline",
+                                    "disk",
+                                    "memory",
+                                    "bandwidth",
+                                    "has_copy",
+                                    "job_unneeded",
+                                    "processor_unwanted",
+                                    "app_unselected",
+                                    "beta",
+                                    "needs_64_bit",
+                                    "requirement",
+                                    "threads_unwanted",
+                                    "client_too_new",
+                                    "no_plan_class_support",
+                                    "declared_too_old",
+                                    "outside_job_range",
+                                    "other_version_pinned",
+                                    "too_few_gpus",
+                                    "no_such_gpu",
+                                    "class_undefined",
+                                    "not_declared",
+                                    "no_version",
+                                    "no_jobs"};
+  static_assert(names.size() == number(Reason::no_jobs) + 1);
+  return names.at(number(reason));
+}
+
 std::string three_part_version(double version) {
   const long long packed = whole(version);
   return fmt::format("{}.{}.{}", packed / 10000, packed / 100 % 100, packed % 100);

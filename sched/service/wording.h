@@ -11,6 +11,9 @@ namespace allot::service {
 // A clause without capital or full stop: "needs 6 GB of GPU memory, this card has 4 GB".
 [[nodiscard]] std::string describe(const Refusal& refusal);
 
+// As the enumerator is spelt, for metrics and JSON.
+[[nodiscard]] std::string_view name_of(Reason reason);
+
 // "CPU", "NVIDIA GPU", or another maker's own name.
 [[nodiscard]] std::string resource_name(const Host& host, Resource resource);
 

@@ -1,5 +1,4 @@
 allot_layer(benchmark
-  SOURCES load.cpp testbed.cpp
   USES fleet project stack
   LIBRARIES Threads::Threads)
 

@@ -1,5 +1,4 @@
 allot_layer(cli
-  SOURCES commands.cpp simulate.cpp
   USES policy project simulator stack)
 
 add_executable(allot main.cpp)

@@ -3,16 +3,11 @@
 
 #include <string>
 
-#include "base/files.h"
+#include "cli/session.h"
 #include "project/apps.h"
 #include "project/jobs.h"
 
 namespace allot::cli {
-
-struct Context {
-  fs::path directory;  // Empty to find the project as allot-sched does.
-  bool json = false;
-};
 
 void init(const Context& context, const std::string& url, const std::string& name);
 void up(const Context& context);

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "cli/commands.h"
+#include "cli/session.h"
 
 namespace allot::cli {
 

@@ -1,0 +1,56 @@
+#include "base/http.h"
+
+#include <algorithm>
+#include <array>
+#include <memory>
+
+#include <fmt/format.h>
+#include <uriparser/Uri.h>
+
+#include "base/text.h"
+
+namespace allot::http {
+
+std::string_view Exchange::operator[](const char* name) const {
+  const char* value = variable(name);
+  return value != nullptr ? value : "";
+}
+
+std::string_view Exchange::path() const {
+  const std::string_view uri = (*this)["REQUEST_URI"];
+  return uri.substr(0, uri.find('?'));
+}
+
+std::string Exchange::body(std::size_t most) const {
+  const auto limit = static_cast<double>(most);
+  const double announced = to_number((*this)["CONTENT_LENGTH"]).value_or(limit);
+  const auto wanted = static_cast<std::size_t>(std::clamp(announced, 0.0, limit));
+  std::string bytes;
+  std::array<char, 16384> buffer;  // NOLINT(*-member-init): filled before it is read.
+  while (bytes.size() < wanted) {
+    const std::size_t got =
+        read(std::span(buffer).first(std::min(buffer.size(), wanted - bytes.size())));
+    if (got == 0) break;
+    bytes.append(buffer.data(), got);
+  }
+  return bytes;
+}
+
+Form decode_form(std::string_view text) {
+  UriQueryListA* list = nullptr;
+  Form form;
+  if (uriDissectQueryMallocA(&list, nullptr, text.begin(), text.end()) != URI_SUCCESS) return form;
+  const std::unique_ptr<UriQueryListA, decltype(&uriFreeQueryListA)> owner(list, uriFreeQueryListA);
+  for (; list != nullptr; list = list->next) {
+    form[list->key] = list->value != nullptr ? list->value : "";
+  }
+  return form;
+}
+
+std::string Response::text() const {
+  return fmt::format("{}Content-Type: {}\r\nContent-Length: {}\r\n{}\r\n{}",
+                     status == 200 ? "" : fmt::format("Status: {}\r\n", status), type, body.size(),
+                     headers, body);
+}
+
+}  // namespace allot::http

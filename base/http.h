@@ -1,0 +1,41 @@
+// One HTTP request, as CGI and FastCGI both present it, and its response.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace allot::http {
+
+struct Exchange {
+  std::function<const char*(const char*)> variable;  // Null if it is not set.
+  std::function<std::size_t(std::span<char>)> read;  // 0 at the end of the body.
+
+  // A CGI variable; empty if it is not set.
+  [[nodiscard]] std::string_view operator[](const char* name) const;
+
+  // REQUEST_URI without its query.
+  [[nodiscard]] std::string_view path() const;
+
+  // At most `most` bytes. A chunked body comes without a length.
+  [[nodiscard]] std::string body(std::size_t most) const;
+};
+
+using Form = std::map<std::string, std::string, std::less<>>;
+
+// A query string, or the body of a posted form.
+[[nodiscard]] Form decode_form(std::string_view text);
+
+struct Response {
+  std::string type;
+  std::string body;
+  int status = 200;
+  std::string headers;  // Further lines, each ending in CRLF. Never text from a request.
+
+  // With its CGI headers.
+  [[nodiscard]] std::string text() const;
+};
+
+}  // namespace allot::http

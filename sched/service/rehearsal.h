@@ -1,0 +1,30 @@
+// A request, decided by the scheduler's own code without being served.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "db/connection.h"
+#include "policy/situation.h"
+#include "service/call.h"
+
+namespace allot::service {
+
+struct Rehearsal {
+  // Offered, as if unsent, in place of the queue. The host does not count as holding them.
+  std::optional<std::vector<Job>> jobs;
+
+  // Stands in for the request's key.
+  UserId user{};
+
+  // Called just before the decision, to try a changed value.
+  std::function<void(policy::Situation&)> adjust;
+};
+
+// Sets the call's answer, which like any other still lacks its messages. The request's counter and
+// the time since the host's last contact are not checked. No stock table is changed, though rows
+// are locked for a moment. A host that would be created has no id. Throws db::Error.
+void rehearse(db::Connection& connection, Call& call, const Rehearsal& rehearsal = {});
+
+}  // namespace allot::service
