@@ -13,6 +13,18 @@ namespace {
 constexpr int most_rounds = 12;
 constexpr int rounds_on_hints = 2;
 
+std::unordered_set<ResultId> decide_in_turn(std::span<const JobQueue> queues,
+                                            std::span<Applicant> applicants,
+                                            policy::Claims claims) {
+  for (Applicant& applicant : applicants) {
+    const policy::Situation& situation = applicant.situation;
+    applicant.plan = policy::decide(situation, {queues, claims, applicant.searched},
+                                    policy::Rng(applicant.seed));
+    claims.add(applicant.plan, {situation.user, situation.host.id});
+  }
+  return std::move(claims.taken);
+}
+
 class Allocator {
  public:
   Allocator(db::Connection& connection, std::span<const JobQueue> hints,
@@ -32,16 +44,7 @@ class Allocator {
   }
 
  private:
-  void decide() {
-    policy::Claims claims{.holders = holders_};
-    for (Applicant& applicant : applicants_) {
-      const policy::Situation& situation = applicant.situation;
-      applicant.plan = policy::decide(situation, {queues_, claims, applicant.searched},
-                                      policy::Rng(applicant.seed));
-      claims.add(applicant.plan, {situation.user, situation.host.id});
-    }
-    result_.sent = std::move(claims.taken);
-  }
+  void decide() { result_.sent = decide_in_turn(queues_, applicants_, {.holders = holders_}); }
 
   [[nodiscard]] std::vector<ResultId> planned_but_unlocked() const {
     std::vector<ResultId> ids;
@@ -149,6 +152,10 @@ class Allocator {
 Allocated allocate(db::Connection& connection, std::span<const JobQueue> hints,
                    std::span<Applicant> applicants) {
   return Allocator(connection, hints, applicants).run();
+}
+
+Allocated allocate(std::span<const JobQueue> queues, std::span<Applicant> applicants) {
+  return {decide_in_turn(queues, applicants, {})};
 }
 
 }  // namespace allot::service

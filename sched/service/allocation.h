@@ -31,4 +31,7 @@ struct Allocated {
 Allocated allocate(db::Connection& connection, std::span<const JobQueue> hints,
                    std::span<Applicant> applicants);
 
+// The same for jobs that are taken to be free, whatever the database says.
+Allocated allocate(std::span<const JobQueue> queues, std::span<Applicant> applicants);
+
 }  // namespace allot::service

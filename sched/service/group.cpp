@@ -34,6 +34,17 @@ struct Member {
   [[nodiscard]] HostId host() const { return identity.host.id; }
 };
 
+void set_stage(const Rehearsal& rehearsal, policy::Situation& situation) {
+  situation.retry = false;
+  situation.host.last_contact = {};
+  if (rehearsal.jobs) {
+    std::erase_if(situation.held, [&](const HeldTask& task) {
+      return std::ranges::count(*rehearsal.jobs, task.job.result, &Job::result) > 0;
+    });
+  }
+  if (rehearsal.adjust) rehearsal.adjust(situation);
+}
+
 class Group {
  public:
   explicit Group(const GroupContext& context)
@@ -50,9 +61,14 @@ class Group {
       settle_key(member);
       look_for_weak_cards(member);
     }
+    if (context_.rehearsal != nullptr) {
+      for (Member& member : members_) set_stage(*context_.rehearsal, member.situation);
+    }
     decide();
-    store();
-    transaction.commit();
+    if (context_.rehearsal == nullptr) {
+      store();
+      transaction.commit();
+    }
 
     for (auto& [call, status] : turned_away_) call->answer = {.status = status};
     for (Member& member : members_) member.call.answer = finish(member);
@@ -63,7 +79,7 @@ class Group {
   [[nodiscard]] const Settings& settings() const { return context_.project.options.scheduling; }
 
   void admit(std::span<Call* const> calls) {
-    auto identities = identify(connection_, calls, now_);
+    auto identities = identify(connection_, calls, now_, context_.rehearsal);
     std::set<HostId> hosts;
     for (std::size_t i = 0; i < calls.size(); ++i) {
       std::optional<Identity>& identity = identities[i];
@@ -195,13 +211,15 @@ class Group {
     for (Member& member : members_) {
       applicants.push_back({member.situation, member.call.seed, member.answer.reply.plan});
     }
-    outcome_.allocated = allocate(connection_, context_.hints, applicants);
+    const bool given_jobs = context_.rehearsal != nullptr && context_.rehearsal->jobs;
+    outcome_.allocated = given_jobs ? allocate(context_.hints, applicants)
+                                    : allocate(connection_, context_.hints, applicants);
 
     const auto& sent = outcome_.allocated.sent;
-    const auto texts = db::job_texts(connection_, {sent.begin(), sent.end()});
+    auto texts = db::job_texts(connection_, {sent.begin(), sent.end()});
     for (Member& member : members_) {
       Reply& reply = member.answer.reply;
-      for (const Task& task : reply.plan.tasks) reply.texts.push_back(texts.at(task.job.result));
+      for (const Task& task : reply.plan.tasks) reply.texts.push_back(texts[task.job.result]);
     }
   }
 

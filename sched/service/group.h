@@ -7,6 +7,7 @@
 #include "db/connection.h"
 #include "service/allocation.h"
 #include "service/call.h"
+#include "service/rehearsal.h"
 
 namespace allot::service {
 
@@ -17,6 +18,7 @@ struct GroupContext {
   std::shared_ptr<const Catalog> catalog;
   std::span<const JobQueue> hints;
   TimePoint now;
+  const Rehearsal* rehearsal = nullptr;  // If set, nothing is committed.
 };
 
 struct GroupOutcome {

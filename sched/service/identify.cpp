@@ -57,7 +57,8 @@ std::optional<HostRecord> follow_merges(db::Connection& connection, HostRecord h
 
 std::pair<HostRecord, Match> find_host(db::Connection& connection, const Request& request,
                                        const UserRecord& user, std::optional<HostRecord> named,
-                                       TimePoint now) {
+                                       TimePoint now, bool rehearsing) {
+  if (rehearsing && named && named->user == user.id) return {*named, Match::id};
   if (named && named->user == UserId{}) {
     named = follow_merges(connection, *named);
     if (named && named->user == user.id) return {*named, Match::merged};
@@ -76,6 +77,7 @@ std::pair<HostRecord, Match> find_host(db::Connection& connection, const Request
       return {*host, Match::description};
     }
   }
+  if (rehearsing) return {{.user = user.id, .created = now, .venue = user.venue}, Match::created};
   return {db::insert_host(connection, user, now), Match::created};
 }
 
@@ -86,12 +88,18 @@ std::string stored_cpid(const Request& request, const UserRecord& user) {
 }
 
 std::vector<std::optional<Identity>> identify(db::Connection& connection,
-                                              std::span<Call* const> calls, TimePoint now) {
-  const std::vector<UserRecord> users = load_users(connection, calls);
+                                              std::span<Call* const> calls, TimePoint now,
+                                              const Rehearsal* rehearsal) {
+  const bool impersonating = rehearsal != nullptr && rehearsal->user != UserId{};
+  const std::vector<UserRecord> users =
+      impersonating ? db::find_users(connection, {}, std::array{rehearsal->user})
+                    : load_users(connection, calls);
   std::vector<std::optional<Identity>> identities;
   std::vector<HostId> ids;
   for (const Call* call : calls) {
-    identities.push_back(authenticate(call->request.authenticator, users));
+    identities.push_back(impersonating && !users.empty()
+                             ? Identity{.user = users.front()}
+                             : authenticate(call->request.authenticator, users));
     if (identities.back() && call->request.host_id != HostId{})
       ids.push_back(call->request.host_id);
   }
@@ -104,7 +112,8 @@ std::vector<std::optional<Identity>> identify(db::Connection& connection,
     const auto named = hosts.find(request.host_id);
     std::tie(identity->host, identity->match) =
         find_host(connection, request, identity->user,
-                  named == hosts.end() ? std::nullopt : std::optional(named->second), now);
+                  named == hosts.end() ? std::nullopt : std::optional(named->second), now,
+                  rehearsal != nullptr);
   }
   return identities;
 }

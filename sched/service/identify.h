@@ -7,6 +7,7 @@
 
 #include "db/connection.h"
 #include "service/call.h"
+#include "service/rehearsal.h"
 
 namespace allot::service {
 
@@ -21,7 +22,8 @@ struct Identity {
 // key is unknown.
 [[nodiscard]] std::vector<std::optional<Identity>> identify(db::Connection& connection,
                                                             std::span<Call* const> calls,
-                                                            TimePoint now);
+                                                            TimePoint now,
+                                                            const Rehearsal* rehearsal = nullptr);
 
 // The host's cross-project id as it is stored: tied to the account. Empty if it sent none.
 [[nodiscard]] std::string stored_cpid(const Request& request, const UserRecord& user);
