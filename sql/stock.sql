@@ -355,3 +355,20 @@ CREATE TABLE IF NOT EXISTS msg_to_host (
   PRIMARY KEY (id),
   KEY msg_to_host (hostid, handled)
 ) ENGINE=InnoDB;
+
+CREATE TABLE IF NOT EXISTS user_submit (
+  user_id INT NOT NULL,
+  quota DOUBLE NOT NULL,
+  logical_start_time DOUBLE NOT NULL,
+  submit_all TINYINT NOT NULL,
+  manage_all TINYINT NOT NULL,
+  max_jobs_in_progress INT NOT NULL,
+  PRIMARY KEY (user_id)
+) ENGINE=InnoDB;
+
+CREATE TABLE IF NOT EXISTS user_submit_app (
+  user_id INT NOT NULL,
+  app_id INT NOT NULL,
+  manage TINYINT NOT NULL,
+  PRIMARY KEY (user_id, app_id)
+) ENGINE=InnoDB;
