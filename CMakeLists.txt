@@ -29,6 +29,7 @@ find_package(pugixml REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
 find_package(uriparser REQUIRED)
+find_library(CRYPT_LIBRARY crypt REQUIRED)
 find_library(FCGI_LIBRARY fcgi REQUIRED)
 find_library(MYSQL_CONNECTOR_LIBRARY mysqlcppconn REQUIRED)
 

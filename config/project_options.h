@@ -1,4 +1,4 @@
-// Where the project's database and files are.
+// Where the project's database and files are, and how its jobs and accounts are handled.
 #pragma once
 
 #include <string>
@@ -15,6 +15,27 @@ struct ProjectOptions {
   std::string download_dir = "download";
   std::string download_url;
   int fanout = 0;
+  std::string web_server;
+  std::string listen;
+
+  std::string upload_dir = "upload";
+  std::string upload_url;
+  bool unsigned_outputs = false;
+  bool ignore_upload_certificates = false;
+  std::string partial_upload_mode = "0664";
+  std::string complete_upload_mode;
+
+  bool accounts_closed = false;
+  bool account_rpc_closed = false;
+  bool accounts_need_consent = false;
+  int min_password_length = 6;
+
+  bool life_cycle = false;
+  std::string results_dir = "results";
+  Seconds delete_delay{};
+  bool keep_redundancy_class = false;
+  int retry_priority = 0;
+  int timeout_priority = 0;
 };
 
 }  // namespace allot::config

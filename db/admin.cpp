@@ -1,7 +1,5 @@
 #include "db/admin.h"
 
-#include <map>
-
 #include "db/bulk.h"
 
 namespace allot::db {
@@ -14,76 +12,14 @@ Sql identifier(const std::string& name) {
   return Sql::trusted('`' + name + '`');
 }
 
-Cells workunit_row(const NewJob& job, TimePoint now) {
-  const Job& figures = job.figures;
-  const int copies = static_cast<int>(job.copies.size());
-  constexpr int spare_copies = 3;
-  return {{"create_time", now},
-          {"appid", figures.app},
-          {"name", job.name},
-          {"xml_doc", Blob{job.xml}},
-          {"batch", figures.batch},
-          {"rsc_fpops_est", figures.estimate},
-          {"rsc_fpops_bound", figures.bound},
-          {"rsc_memory_bound", figures.memory},
-          {"rsc_disk_bound", figures.disk},
-          {"rsc_bandwidth_bound", figures.bandwidth},
-          {"delay_bound", figures.delay_bound},
-          {"priority", figures.priority},
-          {"app_version_num", figures.pinned_number},
-          {"transition_time", now},
-          {"min_quorum", job.quorum},
-          {"target_nresults", copies},
-          {"max_error_results", spare_copies},
-          {"max_success_results", copies + spare_copies},
-          {"max_total_results", copies + (2 * spare_copies)},
-          {"result_template_file", job.result_template}};
-}
-
-Cells result_row(const NewJob& job, const NewCopy& copy, WorkunitId workunit, TimePoint now) {
-  return {{"create_time", now},
-          {"workunitid", workunit},
-          {"appid", job.figures.app},
-          {"name", copy.name},
-          {"server_state", ServerState::unsent},
-          {"xml_doc_in", Blob{copy.xml}},
-          {"xml_doc_out", ""},
-          {"stderr_out", ""},
-          {"batch", job.figures.batch},
-          {"priority", job.figures.priority},
-          {"random", Sql("FLOOR(RAND() * 2147483647)")}};
-}
-
-void insert_batch(Connection& connection, std::span<const NewJob> jobs, TimePoint now) {
-  std::vector<Cells> rows;
-  std::vector<std::string_view> names;
-  for (const NewJob& job : jobs) {
-    rows.push_back(workunit_row(job, now));
-    names.push_back(job.name);
-  }
-  insert_rows(connection, "workunit", rows);
-
-  std::map<std::string, WorkunitId> ids;
-  connection.each(Sql("SELECT name, id FROM workunit WHERE name IN ({})", names), [&](Row& row) {
-    WorkunitId& id = ids[row.get<std::string>()];
-    row.read(id);
-  });
-  rows.clear();
-  for (const NewJob& job : jobs) {
-    for (const NewCopy& copy : job.copies)
-      rows.push_back(result_row(job, copy, ids.at(job.name), now));
-  }
-  insert_rows(connection, "result", rows);
-}
-
 }  // namespace
 
-std::string database_setup_script(const DatabaseLogin& login) {
+std::string database_setup_script(const DatabaseLogin& login, const std::string& client) {
   return Sql("CREATE DATABASE IF NOT EXISTS {0} CHARACTER SET utf8mb4;\n"
-             "CREATE USER IF NOT EXISTS {1}@'127.0.0.1';\n"
-             "ALTER USER {1}@'127.0.0.1' IDENTIFIED BY {2};\n"
-             "GRANT ALL ON {0}.* TO {1}@'127.0.0.1';\n",
-             identifier(login.name), login.user, login.password)
+             "CREATE USER IF NOT EXISTS {1}@{3};\n"
+             "ALTER USER {1}@{3} IDENTIFIED BY {2};\n"
+             "GRANT ALL ON {0}.* TO {1}@{3};\n",
+             identifier(login.name), login.user, login.password, client)
       .text();
 }
 
@@ -131,11 +67,34 @@ UserId insert_user(Connection& connection, const UserRecord& user) {
                             {"global_prefs", Blob{user.computing_preferences}},
                             {"project_prefs", Blob{user.project_preferences}},
                             {"expavg_time", user.created},
+                            {"country", "International"},
+                            {"send_email", 1},
                             {"show_hosts", 1}})};
 }
 
-void insert_jobs(Connection& connection, const std::vector<NewJob>& jobs, TimePoint now) {
-  in_batches(jobs, [&](auto batch) { insert_batch(connection, batch, now); });
+std::optional<UserRecord> find_account(Connection& connection, const std::string& email) {
+  std::optional<UserRecord> found;
+  connection.each(
+      Sql("SELECT id, email_addr, authenticator, passwd_hash FROM user WHERE email_addr = {}",
+          email),
+      [&](Row& row) {
+        UserRecord& user = found.emplace();
+        row.read(user.id, user.email, user.authenticator, user.password_hash);
+      });
+  return found;
+}
+
+std::vector<OfferedPlatform> offered_platforms(Connection& connection) {
+  std::vector<OfferedPlatform> platforms;
+  connection.each(
+      Sql("SELECT DISTINCT p.name, p.user_friendly_name, v.plan_class FROM app_version v"
+          " JOIN platform p ON p.id = v.platformid JOIN app a ON a.id = v.appid"
+          " WHERE NOT (v.deprecated OR p.deprecated OR a.deprecated) ORDER BY 1, 3"),
+      [&](Row& row) {
+        OfferedPlatform& platform = platforms.emplace_back();
+        row.read(platform.name, platform.title, platform.plan_class);
+      });
+  return platforms;
 }
 
 void refresh_index_statistics(Connection& connection) {

@@ -3,19 +3,19 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "db/connection.h"
 #include "model/catalog.h"
-#include "model/job.h"
 #include "model/records.h"
 
 namespace allot::db {
 
 // Statements for the server's administrator that create the database and its account, if missing.
-[[nodiscard]] std::string database_setup_script(const DatabaseLogin& login);
+// `client` is the host from which the account may connect.
+[[nodiscard]] std::string database_setup_script(const DatabaseLogin& login,
+                                                const std::string& client = "127.0.0.1");
 
 void ensure_platform(Connection& connection, const std::string& name, const std::string& title,
                      TimePoint now);
@@ -28,22 +28,18 @@ UserId insert_user(Connection& connection, const UserRecord& user);
 // Returns false if there is no such version.
 bool deprecate_version(Connection& connection, VersionId version);
 
-struct NewCopy {
+// With its id, address, key and password hash only.
+[[nodiscard]] std::optional<UserRecord> find_account(Connection& connection,
+                                                     const std::string& email);
+
+struct OfferedPlatform {
   std::string name;
-  std::string xml;
+  std::string title;
+  std::string plan_class;
 };
 
-struct NewJob {
-  Job figures;
-  std::string name;
-  std::string xml;
-  std::string result_template;
-  int quorum = 1;
-  std::vector<NewCopy> copies;
-};
-
-// Inserts the workunits with their unsent results.
-void insert_jobs(Connection& connection, const std::vector<NewJob>& jobs, TimePoint now);
+// Those for which there is a version.
+[[nodiscard]] std::vector<OfferedPlatform> offered_platforms(Connection& connection);
 
 // After a bulk load the server plans queries as if the tables were still empty, until this is done.
 void refresh_index_statistics(Connection& connection);

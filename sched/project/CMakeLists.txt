@@ -1,2 +1,3 @@
 allot_layer(project
-  USES base config db model)
+  USES base config db model
+  LIBRARIES ${CRYPT_LIBRARY} Threads::Threads)

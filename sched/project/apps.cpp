@@ -8,12 +8,67 @@
 #include "base/xml.h"
 #include "db/admin.h"
 #include "db/catalog.h"
+#include "db/life_cycle.h"
 #include "model/pattern.h"
 #include "project/downloads.h"
 #include "project/keys.h"
+#include "project/scripts.h"
 
 namespace allot::project {
 namespace {
+
+// The wrapper finds the name of its program in this file.
+constexpr const char* wrapper_instructions = "allot_program";
+
+std::string describe_file(const config::Project& project, const Release::File& file) {
+  const bool signed_elsewhere = !file.signature.empty();
+  if (signed_elsewhere && !is_signed(file.content, file.signature, project.code_sign_key)) {
+    throw std::runtime_error(
+        fmt::format("{0}.sig is not this project's signature of {0}", file.name));
+  }
+  const std::string signature =
+      signed_elsewhere ? file.signature
+                       : PrivateKey(project.key_file("code_sign_private")).sign(file.content);
+  const std::vector<std::string> ours{publish_program(project, file.name, file.content)};
+  std::string urls;
+  for (const std::string& url : file.urls.empty() ? ours : file.urls)
+    urls += fmt::format("    <url>{}</url>\n", xml::escape(url));
+  return fmt::format(
+      "<file_info>\n    <name>{}</name>\n{}    <executable/>\n"
+      "    <file_signature>\n{}    </file_signature>\n    <nbytes>{}</nbytes>\n</file_info>\n",
+      file.name, urls, signature, file.content.size());
+}
+
+std::string refer_to_file(const Release::File& file) {
+  std::string text = fmt::format("    <file_ref>\n        <file_name>{}</file_name>\n", file.name);
+  if (!file.logical_name.empty())
+    text += fmt::format("        <open_name>{}</open_name>\n", xml::escape(file.logical_name));
+  if (file.copied) text += "        <copy_file/>\n";
+  if (file.main) text += "        <main_program/>\n";
+  return text + "    </file_ref>\n";
+}
+
+// Returns whether the role now has a script.
+bool install_script(const config::Project& project, const std::string& app, std::string_view role,
+                    const std::string& wanted, std::initializer_list<std::string_view> words) {
+  if (std::ranges::count(words, wanted) > 0) return false;
+  if (!fs::is_regular_file(wanted)) {
+    throw std::invalid_argument(
+        fmt::format("the {} must be {} or a script, and there is no file {}", role,
+                    fmt::join(words, ", "), wanted));
+  }
+  const std::string script = read_file(wanted);
+  const bool is_text = script.starts_with("#!");
+  if (!is_text && !script.starts_with("\177ELF")) {
+    throw std::invalid_argument(wanted + " cannot be run: a script must start with #!");
+  }
+  write_file(
+      script_path(project, app, role), is_text ? replace_all(script, "\r\n", "\n") : script,
+      world_readable | fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec);
+  return true;
+}
+
+}  // namespace
 
 int version_number(const std::string& version) {
   if (!Pattern("^[0-9]{1,4}(\\.[0-9]{1,2})?$").found_in(version)) {
@@ -24,44 +79,17 @@ int version_number(const std::string& version) {
   return (100 * parts[0]) + parts[1];
 }
 
-// A program that is linked with BOINC's library says which release, and the client needs to know.
-std::string api_version_element(std::string_view program) {
+std::string api_version_of(std::string_view program) {
   const auto parts = dotted_numbers(after(program, "API_VERSION_"));
-  if (parts.size() != 3) return "";
-  return fmt::format("    <api_version>{}</api_version>\n", fmt::join(parts, "."));
+  return parts.size() == 3 ? fmt::to_string(fmt::join(parts, ".")) : "";
 }
 
-std::string describe_files(const config::Project& project, const NewVersion& wanted, int number) {
-  const std::string key = read_file(project.key_file("code_sign_private"));
-  const std::string variant = wanted.plan_class.empty() ? "" : "__" + wanted.plan_class;
-  std::string files;
-  std::string references;
-  for (const fs::path& path : wanted.files) {
-    const std::string logical = path.filename().string();
-    require_plain_name(logical, "the name of an app's file");
-    const std::string name =
-        fmt::format("{}_{}_{}{}_{}", wanted.app, number, wanted.platform, variant, logical);
-    const std::string content = read_file(path);
-    const std::string signature = sign(content, key);
-    files += fmt::format(
-        "<file_info>\n    <name>{}</name>\n    <url>{}</url>\n    <executable/>\n"
-        "    <file_signature>\n{}    </file_signature>\n    <nbytes>{}</nbytes>\n</file_info>\n",
-        name, xml::escape(publish_program(project, name, content)), signature, content.size());
-
-    const bool main = references.empty();
-    if (main) references = api_version_element(content);
-    references += fmt::format(
-        "    <file_ref>\n        <file_name>{}</file_name>\n        {}\n    </file_ref>\n", name,
-        main ? "<main_program/>"
-             : fmt::format("<open_name>{}</open_name>\n        <copy_file/>", logical));
-  }
-  return fmt::format(
-      "{}<app_version>\n    <app_name>{}</app_name>\n    <version_num>{}</version_num>\n"
-      "{}</app_version>\n",
-      files, wanted.app, number, references);
+bool is_wrapped(const App& app) {
+  return std::ranges::any_of(app.versions, [](const AppVersion& version) {
+    return !version.deprecated &&
+           contains(version.xml, fmt::format("<open_name>{}<", wrapper_instructions));
+  });
 }
-
-}  // namespace
 
 AppId add_app(db::Connection& connection, App app) {
   require_plain_name(app.name, "the name of an app");
@@ -84,26 +112,88 @@ App find_app(db::Connection& connection, const std::string& name) {
   return *app;
 }
 
+void set_handlers(db::Connection& connection, const config::Project& project,
+                  const std::string& app, const Handlers& wanted) {
+  const AppId id = find_app(connection, app).id;
+  life::Handling handling = db::load_app_terms(connection).at(id).handling;
+  if (!wanted.validator.empty()) {
+    using enum life::Comparison;
+    handling.comparison = wanted.validator == "bitwise" ? bitwise : accept_all;
+    if (install_script(project, app, "validator", wanted.validator, {"bitwise", "accept-all"}))
+      handling.comparison = script;
+  }
+  if (!wanted.checker.empty())
+    handling.has_checker = install_script(project, app, "checker", wanted.checker, {"none"});
+  if (!wanted.assimilator.empty()) {
+    handling.has_assimilator =
+        install_script(project, app, "assimilator", wanted.assimilator, {"results"});
+  }
+  db::store_handling(connection, id, handling);
+  db::retry_postponed(connection, id);
+}
+
+bool has_version(const App& app, const AppVersion& version) {
+  return std::ranges::any_of(app.versions, [&](const AppVersion& other) {
+    return other.number == version.number && other.platform == version.platform &&
+           other.plan_class == version.plan_class;
+  });
+}
+
+VersionId publish_release(db::Connection& connection, const config::Project& project,
+                          const App& app, const Release& release) {
+  AppVersion version = release.version;
+  version.app = app.id;
+  require_plain_name(version.platform, "a platform");
+  if (!version.plan_class.empty()) require_plain_name(version.plan_class, "a plan class");
+  if (has_version(app, version)) {
+    throw std::runtime_error(
+        fmt::format("{} already has version {}.{:02} for this platform and plan class", app.name,
+                    version.number / 100, version.number % 100));
+  }
+  std::string api_version = release.api_version;
+  std::string references;
+  for (const Release::File& file : release.files) {
+    if (file.main && api_version.empty()) api_version = api_version_of(file.content);
+    version.xml += describe_file(project, file);
+    references += refer_to_file(file);
+  }
+  if (!api_version.empty())
+    references.insert(0,
+                      fmt::format("    <api_version>{}</api_version>\n", xml::escape(api_version)));
+  version.xml += fmt::format(
+      "<app_version>\n    <app_name>{}</app_name>\n    "
+      "<version_num>{}</version_num>\n{}{}</app_version>\n",
+      app.name, version.number, references, release.other_elements);
+  db::ensure_platform(connection, version.platform, version.platform, current_time());
+  return db::insert_version(connection, version, current_time());
+}
+
 VersionId add_version(db::Connection& connection, const config::Project& project,
                       const NewVersion& wanted) {
   const App app = find_app(connection, wanted.app);
-  AppVersion version{.app = app.id,
-                     .number = version_number(wanted.version),
-                     .platform = wanted.platform,
-                     .plan_class = wanted.plan_class,
-                     .beta = wanted.beta};
-  require_plain_name(version.platform, "a platform");
-  if (!version.plan_class.empty()) require_plain_name(version.plan_class, "a plan class");
-  if (std::ranges::any_of(app.versions, [&](const AppVersion& other) {
-        return other.number == version.number && other.platform == version.platform &&
-               other.plan_class == version.plan_class;
-      })) {
-    throw std::runtime_error(fmt::format(
-        "{} already has version {} for this platform and plan class", app.name, wanted.version));
+  Release release{.version = {.number = version_number(wanted.version),
+                              .platform = wanted.platform,
+                              .plan_class = wanted.plan_class,
+                              .beta = wanted.beta}};
+  const std::string prefix =
+      fmt::format("{}_{}_{}{}{}_", wanted.app, release.version.number, wanted.platform,
+                  wanted.plan_class.empty() ? "" : "__", wanted.plan_class);
+  const auto add = [&](const std::string& logical, std::string content) {
+    require_plain_name(logical, "the name of an app's file");
+    if (std::ranges::count(release.files, prefix + logical, &Release::File::name) > 0) {
+      throw std::invalid_argument("a version cannot have two files named " + logical);
+    }
+    const bool main = release.files.empty();
+    release.files.push_back(
+        {prefix + logical, std::move(content), main ? "" : logical, main, !main});
+  };
+  if (!wanted.wrapper.empty()) {
+    add("allot-wrapper", read_file(wanted.wrapper));
+    add(wrapper_instructions, wanted.files.at(0).filename());
+    release.api_version = "7.5.0";  // The first whose client adds no arguments of its own.
   }
-  version.xml = describe_files(project, wanted, version.number);
-  db::ensure_platform(connection, version.platform, version.platform, current_time());
-  return db::insert_version(connection, version, current_time());
+  for (const fs::path& path : wanted.files) add(path.filename(), read_file(path));
+  return publish_release(connection, project, app, release);
 }
 
 std::vector<VersionId> deprecate_versions(db::Connection& connection, const std::string& target,

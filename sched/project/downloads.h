@@ -1,4 +1,4 @@
-// Putting files where clients can fetch them.
+// Putting files where clients can fetch them, under names that they can take.
 #pragma once
 
 #include <string>
@@ -12,11 +12,15 @@ namespace allot::project {
 // could not; `what` says which sort of name it is.
 void require_plain_name(std::string_view name, std::string_view what);
 
-// Each returns the file's URL. Clients keep files by name, so publishing other content under a
-// name that is in use throws.
+// `text` if that is a plain name of up to `longest` bytes. Otherwise one that resembles it, with a
+// digest that keeps it apart from others.
+[[nodiscard]] std::string plain_name(std::string_view text, std::size_t longest = 120);
+
+// Returns the file's URL. Clients keep files by name, so publishing other content under a name that
+// is in use throws.
 [[nodiscard]] std::string publish_program(const config::Project& project, const std::string& name,
                                           std::string_view content);
-[[nodiscard]] std::string publish_input(const config::Project& project, const std::string& name,
-                                        std::string_view content);
+
+[[nodiscard]] std::string input_url(const config::Project& project, const std::string& name);
 
 }  // namespace allot::project

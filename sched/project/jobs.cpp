@@ -1,100 +1,128 @@
 #include "project/jobs.h"
 
+#include <future>
+#include <map>
 #include <stdexcept>
 
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/text.h"
-#include "base/xml.h"
-#include "db/admin.h"
+#include "db/life_cycle.h"
 #include "project/apps.h"
 #include "project/downloads.h"
+#include "project/job_maker.h"
+#include "project/storage.h"
 
 namespace allot::project {
 namespace {
 
-constexpr double default_bound_ratio = 24;
-constexpr std::size_t jobs_in_memory = 5000;
+// The inputs that a submission has published. They go again unless it is completed.
+class Published {
+ public:
+  Published() = default;
+  Published(const Published&) = delete;
+  Published& operator=(const Published&) = delete;
+  ~Published() {
+    std::error_code ignored;
+    for (const fs::path& path : paths_) fs::remove(path, ignored);
+  }
 
-// These jobs have no output files. The stock transitioner makes further copies from the template.
-constexpr std::string_view result_xml = "<result>\n</result>\n";
-constexpr std::string_view result_template = "templates/no_outputs";
+  // The name follows from the content, so a file that is there is the right one.
+  void add(const Publication& file) {
+    if (fs::exists(file.target)) return;
+    copy_durably(file.source, file.target);
+    paths_.push_back(file.target);
+  }
+  void keep() { paths_.clear(); }
 
-struct Inputs {
-  std::string files;
-  std::string references;
+ private:
+  std::vector<fs::path> paths_;
 };
 
-Inputs publish_inputs(const config::Project& project, const std::vector<fs::path>& paths) {
-  Inputs inputs;
-  for (const fs::path& path : paths) {
-    const std::string logical = path.filename().string();
-    require_plain_name(logical, "the name of an input file");
-    const std::string content = read_file(path);
-    const std::string md5 = md5_hex(content);
-    const std::string name = fmt::format("{}_{}", md5, logical);
-    // Other jobs may share the file, so the stock file deleter must leave it.
-    inputs.files += fmt::format(
-        "<file_info>\n    <name>{}</name>\n    <url>{}</url>\n    <md5_cksum>{}</md5_cksum>\n"
-        "    <nbytes>{}</nbytes>\n    <no_delete/>\n</file_info>\n",
-        name, xml::escape(publish_input(project, name, content)), md5, content.size());
-    inputs.references += fmt::format(
-        "<file_ref>\n    <file_name>{}</file_name>\n    <open_name>{}</open_name>\n"
-        "    <copy_file/>\n</file_ref>\n",
-        name, logical);
-  }
-  return inputs;
+// A batch whose submitter was never told of it is known again by its description.
+db::Batch batch_for(db::Connection& connection, const Submission& wanted, AppId app,
+                    const JobMaker& maker) {
+  std::string name = wanted.batch.value_or("");
+  if (name.empty()) name = wanted.name;
+  const std::string description = "allot submit " + maker.fingerprint();
+  const auto found = name.empty() ? db::find_unannounced_batch(connection, description)
+                                  : db::find_batch(connection, name);
+  if (name.empty()) name = fmt::format("{:.100}_{:.8}", wanted.app, random_token());
+  if (!wanted.batch) return {wanted.figures.batch, name, true};
+  return found ? *found : db::insert_batch(connection, name, app, description, current_time());
 }
 
-db::NewJob make_job(const Submission& wanted, const Inputs& inputs, int number) {
-  db::NewJob job{.figures = wanted.figures,
-                 .name = wanted.count > 1 ? fmt::format("{}_{}", wanted.name, number) : wanted.name,
-                 .result_template = std::string(result_template),
-                 .quorum = wanted.copies};
-  job.xml = fmt::format(
-      "{}<workunit>\n<command_line>\n{}\n</command_line>\n{}</workunit>\n", inputs.files,
-      xml::escape(replace_all(wanted.command_line, "{n}", std::to_string(number))),
-      inputs.references);
-  if (job.xml.size() > 65535) throw std::runtime_error("the job's description exceeds 64 KiB");
-  for (int copy = 0; copy < wanted.copies; ++copy) {
-    job.copies.push_back({fmt::format("{}_{}", job.name, copy), std::string(result_xml)});
-  }
-  return job;
+bool is_same_job(const life::Work& a, const life::Work& b) {
+  return a.batch == b.batch && a.app == b.app && a.xml == b.xml &&
+         a.output_template == b.output_template;
 }
 
-void insert_all(db::Connection& connection, const Submission& wanted, const Inputs& inputs) {
-  db::Transaction transaction(connection);
-  std::vector<db::NewJob> jobs;
-  for (int number = 1; number <= wanted.count; ++number) {
-    jobs.push_back(make_job(wanted, inputs, number));
-    if (jobs.size() == jobs_in_memory || number == wanted.count) {
-      db::insert_jobs(connection, jobs, current_time());
-      jobs.clear();
-    }
+// Returns how many it dropped.
+std::size_t drop_present(db::Connection& connection, std::vector<MadeJob>& jobs, bool may_repeat) {
+  std::vector<std::string> names;
+  names.reserve(jobs.size());
+  for (const MadeJob& job : jobs) names.push_back(job.rows.work.name);
+  std::map<std::string, life::Work> present;
+  for (const life::Work& work : db::read_works(connection, db::jobs_named(connection, names))) {
+    present[lower(work.name)] = work;
   }
-  transaction.commit();
+  return std::erase_if(jobs, [&](const MadeJob& job) {
+    const auto other = present.find(lower(job.rows.work.name));
+    if (other == present.end()) return false;
+    if (may_repeat && is_same_job(other->second, job.rows.work)) return true;
+    throw std::runtime_error(
+        fmt::format("the name {} is taken by another job; no job was added", job.rows.work.name));
+  });
 }
 
 }  // namespace
 
-void submit(db::Connection& connection, const config::Project& project, const Submission& wanted) {
-  Submission full = wanted;
-  full.figures.app = find_app(connection, wanted.app).id;
-  if (full.figures.bound.value == 0)
-    full.figures.bound = full.figures.estimate * default_bound_ratio;
-  if (full.name.empty()) full.name = fmt::format("{}_{}", wanted.app, random_token().substr(0, 8));
-  require_plain_name(full.name, "the name of a job");
+Submitted submit(db::Connection& connection, const config::Project& project,
+                 const Submission& wanted, const ProgressReporter& progress) {
+  if (!wanted.name.empty()) require_plain_name(wanted.name, "the name of a job");
+  const bool batch_is_named = !wanted.batch.value_or("").empty();
+  if (batch_is_named) require_plain_name(wanted.batch.value_or(""), "the name of a batch");
+  const App app = find_app(connection, wanted.app);
+  JobMaker maker(project, wanted, app, current_time());
 
-  const Inputs inputs = publish_inputs(project, wanted.inputs);
-  if (const fs::path path = project.directory / result_template; !fs::exists(path)) {
-    write_file(path, result_xml);
+  // This also waits while the server undoes a submission that was interrupted.
+  const db::NamedLock turn(connection, "submit", Seconds{1800});
+  if (!turn) throw std::runtime_error("another `allot submit` is still running");
+  Published published;
+  db::Transaction transaction(connection);
+  const db::Batch batch = batch_for(connection, wanted, app.id, maker);
+
+  // One lot is signed while the database takes the one before.
+  const std::size_t lot = wanted.each.empty() ? 1000 : 50;
+  const auto start_making = [&](std::size_t first) {
+    return std::async(std::launch::async, [&, first] {
+      std::vector<MadeJob> jobs;
+      for (std::size_t i = first; i < std::min(first + lot, maker.count()); ++i) {
+        jobs.push_back(maker.make(i, wanted.name.empty() ? batch.name : wanted.name, batch.id));
+      }
+      return jobs;
+    });
+  };
+  Submitted result{.batch = batch.name, .has_outputs = maker.has_outputs()};
+  auto next = start_making(0);
+  for (std::size_t first = 0; first < maker.count(); first += lot) {
+    std::vector<MadeJob> jobs = next.get();
+    next = start_making(first + lot);
+    result.present += drop_present(connection, jobs, batch_is_named || !batch.announced);
+    std::vector<db::NewJob> rows;
+    for (MadeJob& job : jobs) {
+      for (const Publication& file : job.files) published.add(file);
+      rows.push_back(std::move(job.rows));
+    }
+    db::insert_jobs(connection, rows, current_time());
+    result.added += rows.size();
+    if (progress) progress(result.added + result.present, maker.count());
   }
-  try {
-    insert_all(connection, full, inputs);
-  } catch (const db::Error& error) {
-    if (error.code() != db::Error::duplicate_key) throw;
-    throw std::runtime_error(fmt::format("the name {} is taken; no job was added", full.name));
-  }
+  if (wanted.batch) db::count_into_batch(connection, batch.id, result.added);
+  published.keep();  // Even a commit that seems to fail may have been made.
+  transaction.commit();
+  if (wanted.batch) db::announce_batch(connection, batch.id);
+  return result;
 }
 
 }  // namespace allot::project

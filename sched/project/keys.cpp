@@ -5,8 +5,10 @@
 #include <stdexcept>
 #include <vector>
 
+#include <fmt/format.h>
 #include <openssl/bn.h>
 #include <openssl/core_names.h>
+#include <openssl/err.h>
 #include <openssl/evp.h>
 #include <openssl/param_build.h>
 #include <openssl/rsa.h>
@@ -66,15 +68,20 @@ std::string key_file(const Key& key, std::span<const Field> wanted) {
   return std::to_string(key_bits) + '\n' + hex_block(bytes);
 }
 
-Key read_private_key(std::string_view text) {
-  constexpr const char* malformed = "the private key is not in BOINC's format";
+std::string digits_of(std::string_view block) {
   std::string digits;
-  for (const std::string_view line : split(after(text, "1024"), " \r\n.")) digits += line;
+  for (const std::string_view line : split(block, " \t\r\n.")) digits += line;
+  return digits;
+}
+
+Key read_key(std::string_view text, std::span<const Field> wanted) {
+  constexpr const char* malformed = "the key is not in BOINC's format";
+  const std::string digits = digits_of(after(text, "1024"));
 
   const Owned<OSSL_PARAM_BLD, OSSL_PARAM_BLD_free> builder(OSSL_PARAM_BLD_new());
   std::vector<Number> numbers;
   std::size_t at = 0;
-  for (const Field& field : fields) {
+  for (const Field& field : wanted) {
     const std::size_t size = 2 * field.bytes;
     require(at + size <= digits.size(), malformed);
     BIGNUM* raw = nullptr;
@@ -94,6 +101,24 @@ Key read_private_key(std::string_view text) {
   return Key(key);
 }
 
+// What is signed is the MD5's hex digits themselves, with no DigestInfo around them.
+std::vector<unsigned char> signed_part(std::string_view content) {
+  const std::string hex = md5_hex(content);
+  return {hex.begin(), hex.end()};
+}
+
+std::string sign_with(EVP_PKEY* key, std::string_view content) {
+  const Context context(EVP_PKEY_CTX_new(key, nullptr));
+  const std::vector<unsigned char> digest = signed_part(content);
+  std::array<unsigned char, key_bytes> signature{};
+  std::size_t size = signature.size();
+  require(
+      EVP_PKEY_sign_init(context.get()) == 1 &&
+          EVP_PKEY_sign(context.get(), signature.data(), &size, digest.data(), digest.size()) == 1,
+      "cannot sign with the private key");
+  return hex_block(signature);
+}
+
 }  // namespace
 
 KeyPair generate_keys() {
@@ -102,19 +127,45 @@ KeyPair generate_keys() {
   return {key_file(key, std::span(fields).first(2)), key_file(key, fields)};
 }
 
-// What is signed is the MD5's hex digits themselves, with no DigestInfo around them.
+void ensure_keys(const fs::path& folder, std::string_view purpose) {
+  const fs::path public_file = folder / fmt::format("{}_public", purpose);
+  const fs::path private_file = folder / fmt::format("{}_private", purpose);
+  if (fs::exists(public_file) || fs::exists(private_file)) return;
+  const KeyPair keys = generate_keys();
+  write_file(private_file, keys.private_key, owner_only);
+  write_file(public_file, keys.public_key);
+}
+
 std::string sign(std::string_view content, std::string_view private_key) {
-  const Key key = read_private_key(private_key);
+  return sign_with(read_key(private_key, fields).get(), content);
+}
+
+PrivateKey::PrivateKey(const fs::path& file) {
+  const std::string text = read_file(file);
+  try {
+    key_ = read_key(text, fields);
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(fmt::format("{}: {}", file.string(), error.what()));
+  }
+}
+
+std::string PrivateKey::sign(std::string_view content) const {
+  return sign_with(key_.get(), content);
+}
+
+bool is_signed(std::string_view content, std::string_view signature, std::string_view public_key) {
+  const Key key = read_key(public_key, std::span(fields).first(2));
   const Context context(EVP_PKEY_CTX_new(key.get(), nullptr));
-  const std::string hex = md5_hex(content);
-  const std::vector<unsigned char> digest(hex.begin(), hex.end());
-  std::array<unsigned char, key_bytes> signature{};
-  std::size_t size = signature.size();
-  require(
-      EVP_PKEY_sign_init(context.get()) == 1 &&
-          EVP_PKEY_sign(context.get(), signature.data(), &size, digest.data(), digest.size()) == 1,
-      "cannot sign with the private key");
-  return hex_block(signature);
+  const std::vector<unsigned char> digest = signed_part(content);
+  std::array<unsigned char, key_bytes> bytes{};
+  std::size_t size = 0;
+  const bool valid =
+      OPENSSL_hexstr2buf_ex(bytes.data(), bytes.size(), &size, digits_of(signature).c_str(), 0) ==
+          1 &&
+      EVP_PKEY_verify_init(context.get()) == 1 &&
+      EVP_PKEY_verify(context.get(), bytes.data(), size, digest.data(), digest.size()) == 1;
+  ERR_clear_error();
+  return valid;
 }
 
 }  // namespace allot::project

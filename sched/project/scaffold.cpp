@@ -23,27 +23,41 @@ constexpr std::string_view config_template = R"(<?xml version="1.0" ?>
     <long_name>{name}</long_name>
     <master_url>{url}</master_url>
 
-    <db_host>127.0.0.1:{port}</db_host>
-    <db_name>boinc</db_name>
-    <db_user>boinc</db_user>
+    <db_host>{db_host}</db_host>
+    <db_name>{db_name}</db_name>
+    <db_user>{db_user}</db_user>
     <db_passwd>{password}</db_passwd>
 
     <key_dir>{directory}/keys</key_dir>
     <download_dir>{directory}/download</download_dir>
     <download_url>{url}download</download_url>
+    <upload_dir>{directory}/upload</upload_dir>
+    <upload_url>{url}{upload_route}</upload_url>
     <uldl_dir_fanout>1024</uldl_dir_fanout>
 
     <min_sendwork_interval>6</min_sendwork_interval>
     <max_wus_to_send>50</max_wus_to_send>
     <daily_result_quota>500</daily_result_quota>
     <resend_lost_results>1</resend_lost_results>
-
+{options}
     <!-- Set these to 1 to see every decision and its reasons in scheduler.log. -->
     <debug_send>0</debug_send>
     <debug_version_select>0</debug_version_select>
     <debug_handle_results>0</debug_handle_results>
   </config>
 </boinc>
+)";
+
+constexpr std::string_view whole_project_template = R"(    <send_result_abort>1</send_result_abort>
+    <!-- Idle clients call this often, so that they find new jobs. -->
+    <next_rpc_delay>{calls}</next_rpc_delay>
+    <!-- With 1, a volunteer cannot confirm their own result, and a quorum of N needs N accounts. -->
+    <one_result_per_user_per_wu>{strangers:d}</one_result_per_user_per_wu>
+    <disable_account_creation>0</disable_account_creation>
+
+    <!-- Remove this before you start the stock transitioner, validator or assimilator. -->
+    <allot_life_cycle/>
+    <allot_web_server>{web_server}</allot_web_server>
 )";
 
 // Clients find the scheduler by either of the two lines that name it.
@@ -57,9 +71,10 @@ constexpr std::string_view master_page_template = R"(<!DOCTYPE html>
 </head>
 <body>
 <h1>{name}</h1>
-<p>This is a <a href="https://boinc.berkeley.edu/">BOINC</a> project. To take part, ask its admin
-for an account key and run:</p>
-<pre>boinccmd --project_attach {url} KEY</pre>
+<p>This is a <a href="https://boinc.berkeley.edu/">BOINC</a> project. To take part, choose
+<i>Add project</i> in the BOINC Manager and enter {url}, or run:</p>
+<pre>boinccmd --create_account {url} EMAIL PASSWORD NAME
+boinccmd --project_attach {url} KEY</pre>
 </body>
 </html>
 )";
@@ -82,31 +97,58 @@ MasterUrl::MasterUrl(std::string_view url) : secure(url.starts_with("https:")) {
   if (!path.ends_with('/')) path += '/';
 }
 
-void create_folder(const fs::path& directory, const MasterUrl& url, const std::string& name,
-                   int database_port) {
+std::string under(const std::string& master_url, std::string_view route) {
+  return fmt::format("{}{}{}", master_url, master_url.ends_with('/') ? "" : "/", route);
+}
+
+void create_folder(const fs::path& directory, const Blueprint& blueprint) {
   if (fs::exists(directory / "config.xml") || fs::exists(directory / "keys/code_sign_private")) {
     throw std::runtime_error(directory.string() + " already holds a project");
   }
-  for (const std::string_view folder : {"cgi-bin", "download", "templates"}) {
+  for (const std::string_view folder : {"apps", "cgi-bin", "download", "templates", "upload"}) {
     fs::create_directories(directory / folder);
   }
-  fs::create_directories(directory / private_database_folder);
-  fs::permissions(directory / private_database_folder, fs::perms::owner_all);
+  if (blueprint.private_database) {
+    fs::create_directories(directory / private_database_folder);
+    fs::permissions(directory / private_database_folder, fs::perms::owner_all);
+  }
+  ensure_keys(directory / "keys", "code_sign");
+  ensure_keys(directory / "keys", "upload");
 
-  const KeyPair keys = generate_keys();
-  write_file(directory / "keys/code_sign_public", keys.public_key);
-  write_file(directory / "keys/code_sign_private", keys.private_key, owner_only);
-
-  const std::string title = xml::escape(name);
-  const std::string address = url.text();
+  const std::string title = xml::escape(blueprint.name);
+  const std::string address = blueprint.url.text();
+  const DatabaseLogin& login = blueprint.database;
   write_file(directory / "html/index.html",
              fmt::format(master_page_template, fmt::arg("name", title), fmt::arg("url", address),
                          fmt::arg("route", scheduler_route)));
-  write_file(directory / "config.xml",
-             fmt::format(config_template, fmt::arg("name", title), fmt::arg("url", address),
-                         fmt::arg("port", database_port), fmt::arg("password", random_token()),
-                         fmt::arg("directory", xml::escape(fs::canonical(directory).string()))),
-             owner_only);
+  write_file(
+      directory / "config.xml",
+      fmt::format(config_template, fmt::arg("name", title), fmt::arg("url", address),
+                  fmt::arg("db_host", xml::escape(login.host)),
+                  fmt::arg("db_name", xml::escape(login.name)),
+                  fmt::arg("db_user", xml::escape(login.user)),
+                  fmt::arg("password", xml::escape(login.password)),
+                  fmt::arg("upload_route", upload_route), fmt::arg("options", blueprint.options),
+                  fmt::arg("directory", xml::escape(fs::canonical(directory).string()))),
+      owner_only);
+}
+
+void create_folder(const fs::path& directory, const MasterUrl& url, const std::string& name,
+                   int database_port) {
+  create_folder(directory, {url, name, private_login(database_port)});
+}
+
+DatabaseLogin private_login(int port) {
+  return {fmt::format("127.0.0.1:{}", port), "boinc", "boinc", random_token()};
+}
+
+// Only the admin's own clients can reach a project on loopback.
+std::string whole_project_options(const MasterUrl& url, const std::string& web_server,
+                                  const std::string& listen) {
+  return fmt::format(whole_project_template, fmt::arg("calls", url.is_loopback() ? 10 : 300),
+                     fmt::arg("strangers", !url.is_loopback()),
+                     fmt::arg("web_server", web_server)) +
+         (listen.empty() ? "" : fmt::format("    <allot_listen>{}</allot_listen>\n", listen));
 }
 
 void prepare_database(db::Connection& connection) {

@@ -1,5 +1,5 @@
 allot_layer(server
-  USES service
+  USES project service
   LIBRARIES ${FCGI_LIBRARY})
 
 add_executable(allot-sched main.cpp)

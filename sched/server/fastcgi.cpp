@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #include "server/routes.h"
+#include "server/worker.h"
 
 namespace allot::server {
 namespace {
@@ -29,8 +30,9 @@ constexpr int idle_milliseconds = 250;
 
 class Server {
  public:
-  Server(service::Scheduler& scheduler, Descriptor listener)
+  Server(service::Scheduler& scheduler, Descriptor listener, int threads)
       : scheduler_(scheduler),
+        routes_(scheduler, threads),
         listener_(std::move(listener)),
         poller_(epoll_create1(EPOLL_CLOEXEC)) {
     if (!poller_ || fcntl(listener_.get(), F_SETFL, O_NONBLOCK) != 0 ||
@@ -92,7 +94,7 @@ class Server {
     if (FCGX_Accept_r(&request) < 0) return;
 
     try {
-      const std::string response = respond(scheduler_, exchange_of(request));
+      const std::string response = routes_.respond(exchange_of(request));
       FCGX_PutStr(response.data(), static_cast<int>(response.size()), request.out);
     } catch (const std::exception& error) {
       scheduler_.log().line("[CRITICAL] no reply could be made: {}", error.what());
@@ -113,6 +115,7 @@ class Server {
   }
 
   service::Scheduler& scheduler_;
+  Routes routes_;
   Descriptor listener_;
   Descriptor poller_;
   std::atomic<bool> stopping_ = false;
@@ -129,12 +132,15 @@ void serve_fastcgi(const fs::path& project_directory, Descriptor listener, int t
   FCGX_Init();
 
   service::Scheduler scheduler(project_directory, service::Scheduler::Lifetime::many_requests);
-  Server server(scheduler, std::move(listener));
+  Server server(scheduler, std::move(listener), threads);
   scheduler.log().line("allot-sched {} is serving FastCGI with {} threads", ALLOT_VERSION, threads);
   {
     std::vector<std::jthread> workers;
     workers.reserve(static_cast<std::size_t>(threads));
     for (int i = 0; i < threads; ++i) workers.emplace_back([&] { server.work(); });
+
+    const std::jthread life_cycle(
+        [&](const std::stop_token& stop) { Worker(scheduler).run(stop); });
 
     const timespec between_duties{.tv_sec = 1};
     while (sigtimedwait(&stop_signals, nullptr, &between_duties) < 0) scheduler.run_duties();

@@ -1,19 +1,87 @@
 #include "server/routes.h"
 
+#include <algorithm>
+
+#include "project/account_pages.h"
+#include "project/uploads.h"
 #include "wire/request.h"
 
 namespace allot::server {
+namespace {
 
-std::string respond(service::Scheduler& scheduler, const http::Exchange& exchange) {
+constexpr std::size_t longest_form = 8192;
+
+// One of a limited number, if any was free.
+class Seat {
+ public:
+  explicit Seat(std::atomic<int>& free) : free_(free), taken_(free_-- > 0) {}
+  Seat(const Seat&) = delete;
+  Seat& operator=(const Seat&) = delete;
+  ~Seat() { ++free_; }
+
+  explicit operator bool() const { return taken_; }
+
+ private:
+  std::atomic<int>& free_;
+  bool taken_;
+};
+
+}  // namespace
+
+Routes::Routes(service::Scheduler& scheduler, int threads)
+    : scheduler_(scheduler),
+      upload_seats_(std::max(1, threads / 2)),
+      account_seats_(std::max(1, threads / 8)) {}
+
+std::string Routes::respond(const http::Exchange& exchange) { return route(exchange).text(); }
+
+http::Response Routes::route(const http::Exchange& exchange) {
+  const std::string_view path = exchange.path();
+  if (path.ends_with(".php")) {
+    const auto project = scheduler_.project();
+    if (project && project::is_account_page(*project, path)) return account(*project, exchange);
+  }
   const std::string_view method = exchange["REQUEST_METHOD"];
   if (method == "GET" || method == "HEAD") {
-    return http::Response{"text/plain",
-                          "This is a BOINC scheduler. Clients POST their requests here.\n"}
-        .text();
+    return {"text/plain", "This is a BOINC scheduler. Clients POST their requests here.\n"};
   }
+  if (path.ends_with("/file_upload_handler")) return upload(scheduler_.project().get(), exchange);
   // One byte past the limit is enough to refuse it.
   const std::string body = exchange.body(wire::max_request_bytes + 1);
-  return http::Response{"text/xml", scheduler.answer(body, exchange["REMOTE_ADDR"])}.text();
+  return {"text/xml", scheduler_.answer(body, exchange["REMOTE_ADDR"])};
+}
+
+http::Response Routes::upload(const config::Project* project, const http::Exchange& exchange) {
+  using Status = project::UploadReply::Status;
+  const Seat seat(upload_seats_);
+  const project::UploadReply reply =
+      seat && project != nullptr ? project::receive_upload(*project, exchange.read)
+                                 : project::UploadReply{Status::try_later, "the server is busy"};
+  if (reply.status != Status::done) {
+    scheduler_.log().line("{}[upload] [IP {}] refused: {}",
+                          reply.cause.empty() ? "" : "[CRITICAL] ", exchange["REMOTE_ADDR"],
+                          reply.cause.empty() ? reply.message : reply.cause);
+  }
+  return {"text/plain", reply.text()};
+}
+
+http::Response Routes::account(const config::Project& project, const http::Exchange& exchange) {
+  const Seat seat(account_seats_);
+  http::Response response{"text/xml", project::account_page_unavailable(), 200,
+                          "Cache-Control: no-store\r\n"};
+  if (!seat) return response;
+  http::Form form = http::decode_form(exchange["QUERY_STRING"]);
+  if (exchange["REQUEST_METHOD"] == "POST")
+    form.merge(http::decode_form(exchange.body(longest_form)));
+  try {
+    db::Connection connection(project.options.database);
+    response.body = project::account_page(connection, project, exchange.path(), form);
+  } catch (const db::Error& error) {
+    // The server's own words may quote a key.
+    scheduler_.log().line("[CRITICAL] {} failed with database error {}", exchange.path(),
+                          error.code());
+  }
+  return response;
 }
 
 }  // namespace allot::server

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <string>
 
 #include "base/http.h"
@@ -7,7 +8,25 @@
 
 namespace allot::server {
 
-// The response, with its CGI headers.
-[[nodiscard]] std::string respond(service::Scheduler& scheduler, const http::Exchange& exchange);
+// Sends each request to the scheduler, the upload handler or the account pages. Thread-safe.
+class Routes {
+ public:
+  // Uploads are slow and passwords are costly, so each may take only a part of the `threads`.
+  Routes(service::Scheduler& scheduler, int threads);
+
+  // The response, with its CGI headers.
+  [[nodiscard]] std::string respond(const http::Exchange& exchange);
+
+ private:
+  [[nodiscard]] http::Response route(const http::Exchange& exchange);
+  [[nodiscard]] http::Response upload(const config::Project* project,
+                                      const http::Exchange& exchange);
+  [[nodiscard]] http::Response account(const config::Project& project,
+                                       const http::Exchange& exchange);
+
+  service::Scheduler& scheduler_;
+  std::atomic<int> upload_seats_;
+  std::atomic<int> account_seats_;
+};
 
 }  // namespace allot::server

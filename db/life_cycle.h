@@ -1,0 +1,69 @@
+// The life cycle's reads and writes. Locks are taken in the scheduler's order: hosts, their
+// records, results, and workunits last.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "db/bulk.h"
+#include "db/life_records.h"
+
+namespace allot::db {
+
+// Held by one session of a project at a time. The server frees it if that session dies.
+class NamedLock {
+ public:
+  NamedLock(Connection& connection, std::string_view name, Seconds patience);
+  NamedLock(const NamedLock&) = delete;
+  NamedLock& operator=(const NamedLock&) = delete;
+  ~NamedLock();
+
+  explicit operator bool() const { return held_; }
+
+ private:
+  Connection& connection_;
+  Sql name_;
+  bool held_;
+};
+
+enum class Need : std::uint8_t { transition, validation, assimilation, deletion };
+
+// Leaves out those that are postponed.
+[[nodiscard]] std::vector<WorkunitId> jobs_in_need(Connection& connection, Need need, TimePoint now,
+                                                   std::size_t most);
+
+// Both go by id, and leave out a job that is gone.
+[[nodiscard]] std::vector<life::Work> read_works(Connection& connection,
+                                                 std::span<const WorkunitId> ids);
+[[nodiscard]] std::vector<life::Work> lock_works(Connection& connection,
+                                                 std::span<const WorkunitId> ids);
+
+// Writes what differs. `after` holds the same jobs, whose new copies follow the old ones.
+void store_works(Connection& connection, std::span<const life::Work> before,
+                 std::span<const life::Work> after);
+
+// The row of a copy that is ready to send.
+[[nodiscard]] Cells unsent_result(const life::Work& work, const life::Copy& copy, TimePoint now);
+
+[[nodiscard]] life::Apps load_app_terms(Connection& connection);
+void store_handling(Connection& connection, AppId app, const life::Handling& handling);
+
+// What the copy wrote to standard error.
+[[nodiscard]] std::string task_messages(Connection& connection, ResultId result);
+
+// The wait starts at ten seconds and doubles with each call, up to an hour.
+void postpone(Connection& connection, WorkunitId job, std::string_view reason, TimePoint now);
+void end_postponement(Connection& connection, std::span<const WorkunitId> jobs);
+void retry_postponed(Connection& connection, AppId app);
+
+struct Postponed {
+  std::int64_t jobs = 0;
+  std::string example;  // One job's name, and its reason.
+};
+
+// Of one batch, or of all jobs.
+[[nodiscard]] Postponed postponed_jobs(Connection& connection, int batch = 0);
+
+}  // namespace allot::db

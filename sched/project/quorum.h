@@ -1,0 +1,35 @@
+// Which of a job's successes are right: the stock validator's rules. Pure.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+
+#include "db/life_records.h"
+
+namespace allot::life {
+
+// Either may throw, if it cannot tell for now.
+struct Examiner {
+  std::function<bool(const Copy&)> is_sound;
+  std::function<bool(const Copy&, const Copy&)> agree;
+};
+
+struct Verdict {
+  enum class Finding : std::uint8_t { right, wrong, unsound, undecided };
+
+  std::map<ResultId, Finding> findings;
+  ResultId answer{};  // Set only by the verdict that finds it.
+};
+
+// With a quorum of sound successes, the answer is the first that more than half a quorum agree on.
+// Later successes are compared with the answer.
+[[nodiscard]] Verdict judge(const Work& work, const Examiner& examiner);
+
+// Marks the copies, pays for the right ones, and asks for another copy if there is no agreement.
+// The job may have changed since it was judged: no copy is ever paid twice. Follow it with
+// transition().
+void enforce(const Verdict& verdict, Work& work, Ledger& ledger, const AppTerms& app,
+             int full_quota, TimePoint now);
+
+}  // namespace allot::life
