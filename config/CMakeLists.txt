@@ -1,2 +1,3 @@
 allot_layer(config
-  USES base model)
+  USES base model
+  LIBRARIES nlohmann_json::nlohmann_json)

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "config/feeder.h"
 #include "config/option_table.h"
 
 namespace allot::config {
@@ -20,13 +21,6 @@ std::map<std::string_view, Target> option_table(Options& options) {
   }
   return table;
 }
-
-// Stock options that change who gets which job, and that Allot does not act on.
-constexpr auto unsupported = std::to_array<std::string_view>(
-    {"ban_cpu", "ban_os", "batch_accel", "enable_assignment", "enable_assignment_multi", "ended",
-     "homogeneous_redundancy", "keyword_sched", "locality_scheduler_fraction",
-     "locality_scheduling", "msg_to_host", "non_cpu_intensive", "reliable_on_priority",
-     "size_classes", "user_filter"});
 
 // A password can hold anything, and so can the commands that belong to the start script.
 constexpr auto opaque =
@@ -45,6 +39,10 @@ struct Assign {
     if (const auto value = file.count(element)) target->insert(*value);
   }
   void operator()(Patterns* target) const {
+    if (element.text().empty()) {  // It would match everything.
+      file.fault(element, fmt::format("<{}> must be a regular expression", element.name()));
+      return;
+    }
     try {
       target->emplace_back(element.text());
     } catch (const std::invalid_argument& error) {
@@ -65,6 +63,38 @@ struct Assign {
     if (const auto value = file.count(element)) *limit.target = {*value, true};
   }
 };
+
+template <class Place>
+void copy_value(const Place& to, const Place& from) {
+  if constexpr (std::is_pointer_v<Place>) {
+    *to = *from;
+  } else if constexpr (std::is_same_v<Place, Scaled>) {
+    std::visit([&]<class Unit>(Unit* target) { *target = *std::get<Unit*>(from.target); },
+               to.target);
+  } else if constexpr (!std::is_same_v<Place, Unused>) {
+    *to.target = *from.target;
+  }
+}
+
+// Both are targets of one option.
+void restore(const Target& to, const Target& from) {
+  std::visit([&]<class Place>(const Place& place) { copy_value(place, std::get<Place>(from)); },
+             to);
+}
+
+// For the few options that not every value of their type suits.
+void check_range(const xml::Element& element, const Options& options, SourceFile& file) {
+  const std::string_view name = element.name();
+  const Settings& settings = options.scheduling;
+  if (name == "homogeneous_redundancy" &&
+      (settings.homogeneous_redundancy > 2 || element.text().empty())) {
+    file.fault(element, "<homogeneous_redundancy> must be 0, 1 (fine) or 2 (coarse)");
+  } else if (name == "locality_scheduler_fraction" && settings.locality.chance > 1) {
+    file.fault(element, "<locality_scheduler_fraction> must be from 0 to 1");
+  } else if (name == "enable_vda" && file.boolean(element).value_or(false)) {
+    file.fault(element, "<enable_vda> is not supported and has no effect");
+  }
+}
 
 // A slip here would silently remove a limit.
 void expect_only(SourceFile& file, const xml::Element& parent,
@@ -108,28 +138,43 @@ std::vector<std::string_view> option_names() {
   return names;
 }
 
-Options read_config(std::string_view text, Faults& faults) {
+Options read_config(std::string_view text, Faults& faults, const Options* last_good) {
   SourceFile file("config.xml", faults);
   const xml::Document document(text, {.opaque = opaque, .fold_case = true});
   if (const auto& error = document.error()) throw Unusable(file.describe(*error, text));
-  const xml::Element config = document.top()["boinc"]["config"];
-  if (!config) throw Unusable(file.describe({1, "there is no <config> inside <boinc>"}, text));
-  return read_options(config, file);
+  const xml::Element root = document.top()["boinc"];
+  if (!root["config"])
+    throw Unusable(file.describe({1, "there is no <config> inside <boinc>"}, text));
+  Options options = read_options(root["config"], file, last_good);
+
+  const std::size_t known = faults.size();
+  options.scheduling.feeder = read_feeder(root["daemons"], faults);
+  if (faults.size() > known && last_good != nullptr)
+    options.scheduling.feeder = last_good->scheduling.feeder;
+  return options;
 }
 
-Options read_options(const xml::Element& config, SourceFile& file) {
+Options read_options(const xml::Element& config, SourceFile& file, const Options* last_good) {
   Options options;
+  Options fallback = last_good != nullptr ? *last_good : Options{};
   const auto table = option_table(options);
   for (const xml::Element& element : config.children()) {
     const std::string_view name = element.name();
-    if (const auto option = table.find(name); option != table.end()) {
-      std::visit(Assign{file, element}, option->second);
-    } else if (std::ranges::count(unsupported, name) > 0 && element.text() != "0") {
-      file.fault(element, fmt::format("<{}> is not supported and has no effect", name));
-    } else if (name == "max_jobs_in_progress") {
+    if (name == "max_jobs_in_progress") {
       file.fault(element, "<max_jobs_in_progress> has no effect here; move it to config_aux.xml");
     }
+    const auto option = table.find(name);
+    if (option == table.end()) continue;
+    const std::size_t known = file.fault_count();
+    std::visit(Assign{file, element}, option->second);
+    check_range(element, options, file);
+    const bool repeats = std::holds_alternative<Patterns*>(option->second) ||
+                         std::holds_alternative<Ids*>(option->second);
+    if (file.fault_count() > known && (last_good != nullptr || !repeats)) {
+      restore(option->second, option_table(fallback).at(name));
+    }
   }
+  options.switches.non_cpu_intensive = options.scheduling.non_cpu_intensive;
   return options;
 }
 

@@ -8,6 +8,7 @@
 #include "config/diagnosis_options.h"
 #include "config/project_options.h"
 #include "config/source_file.h"
+#include "model/reply.h"
 #include "model/settings.h"
 
 namespace allot::config {
@@ -16,16 +17,25 @@ struct Options : ProjectOptions, DiagnosisOptions {
   Seconds maintenance_delay{3600};
   Seconds next_rpc_delay{};
   Settings scheduling;
+  Switches switches;
+  int announced_client_version = 0;
+  int upgrade_deadline = 0;
+  bool deliver_messages = false;
+  bool collect_time_stats = false;
+  std::string mirrored_url;
+  int most_mirrors = 0;
 };
 
 [[nodiscard]] std::vector<std::string_view> option_names();
 
 // The children of a <config> element, wherever it stands.
-[[nodiscard]] Options read_options(const xml::Element& config, SourceFile& file);
+[[nodiscard]] Options read_options(const xml::Element& config, SourceFile& file,
+                                   const Options* last_good = nullptr);
 
-// A value of the wrong type keeps its default and adds a fault. Both throw Unusable for a file
-// whose structure is broken.
-[[nodiscard]] Options read_config(std::string_view text, Faults& faults);
+// A value of the wrong type adds a fault, and is as in `last_good` or else the default. Both throw
+// Unusable for a file whose structure is broken.
+[[nodiscard]] Options read_config(std::string_view text, Faults& faults,
+                                  const Options* last_good = nullptr);
 void read_config_aux(std::string_view text, Settings& settings, Faults& faults);
 
 }  // namespace allot::config

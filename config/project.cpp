@@ -42,6 +42,25 @@ std::string fingerprint(const fs::path& path) {
                      status.st_ctim.tv_nsec);
 }
 
+std::string fingerprints(const std::vector<fs::path>& paths) {
+  std::string all;
+  for (const fs::path& path : paths) all += fingerprint(path);
+  return all;
+}
+
+std::string host_name() {
+  std::array<char, 256> buffer{};
+  gethostname(buffer.data(), buffer.size() - 1);
+  return buffer.data();
+}
+
+void keep_sound_classes(PlanClassFile& classes, const PlanClassFile& last_good) {
+  for (auto& [name, definition] : classes) {
+    if (const auto old = last_good.find(name); !definition && old != last_good.end())
+      definition = old->second;
+  }
+}
+
 }  // namespace
 
 fs::path find_project_directory() {
@@ -55,21 +74,34 @@ fs::path find_project_directory() {
 }
 
 fs::path log_directory(const fs::path& project) {
-  std::array<char, 256> buffer{};
-  gethostname(buffer.data(), buffer.size() - 1);
-  const std::string_view host = buffer.data();
+  const std::string host = host_name();
   return project / fmt::format("log_{}", host.substr(0, host.find('.')));
 }
 
-Project load_project(const fs::path& directory) {
+Project load_project(const fs::path& directory, const Project* last_good) {
   Project project{directory};
-  project.options = read_config(read_file(directory / "config.xml"), project.faults);
+  const bool again = last_good != nullptr;
+  project.options = read_config(read_file(directory / "config.xml"), project.faults,
+                                again ? &last_good->options : nullptr);
+  // As in the stock programs, whose database accounts are made for "localhost".
+  if (std::string& host = project.options.database.host; host == host_name()) host = "localhost";
+
+  Settings& settings = project.options.scheduling;
   if (const auto text = read_if_present(directory / "config_aux.xml")) {
-    read_config_aux(*text, project.options.scheduling, project.faults);
+    const std::size_t known = project.faults.size();
+    read_config_aux(*text, settings, project.faults);
+    if (again && project.faults.size() > known) {
+      settings.in_progress = last_good->options.scheduling.in_progress;
+      settings.in_progress_by_app = last_good->options.scheduling.in_progress_by_app;
+    }
   }
   if (const auto text = read_if_present(directory / "plan_class_spec.xml")) {
     project.plan_classes = read_plan_classes(*text, project.faults);
+    if (again && last_good->plan_classes)
+      keep_sound_classes(*project.plan_classes, *last_good->plan_classes);
   }
+  project.steering =
+      read_steering(directory, project.faults, again ? &last_good->steering : nullptr);
   project.code_sign_key = key_text(read_file(project.key_file("code_sign_public")));
   project.former_keys = read_former_keys(project);
   return project;
@@ -77,7 +109,12 @@ Project load_project(const fs::path& directory) {
 
 std::string settings_fingerprint(const fs::path& directory) {
   return fingerprint(directory / "config.xml") + fingerprint(directory / "config_aux.xml") +
-         fingerprint(directory / "plan_class_spec.xml");
+         fingerprint(directory / "plan_class_spec.xml") +
+         fingerprints(named_steering_files(directory));
+}
+
+std::string folders_fingerprint(const fs::path& directory) {
+  return fingerprints(found_steering_files(directory));
 }
 
 std::string keys_fingerprint(const Project& project) {

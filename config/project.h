@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "config/options.h"
+#include "config/steering.h"
 #include "model/plan_class.h"
 
 namespace allot::config {
@@ -25,6 +26,7 @@ struct Project {
   std::string code_sign_key;
   std::vector<FormerKey> former_keys;
   Faults faults;
+  Steering steering;
 
   // Paths in config.xml are relative to the project's folder.
   [[nodiscard]] fs::path key_file(std::string_view name) const {
@@ -38,11 +40,15 @@ struct Project {
 // "log_<short host name>" in the project's folder.
 [[nodiscard]] fs::path log_directory(const fs::path& project);
 
-// Throws if config.xml, config_aux.xml or the public key is missing or unusable.
-[[nodiscard]] Project load_project(const fs::path& directory);
+// Throws if config.xml, config_aux.xml or the public key is missing or unusable. What has a
+// lesser fault stays as it is in `last_good`.
+[[nodiscard]] Project load_project(const fs::path& directory, const Project* last_good = nullptr);
 
 // Each changes whenever one of those files does.
 [[nodiscard]] std::string settings_fingerprint(const fs::path& directory);
 [[nodiscard]] std::string keys_fingerprint(const Project& project);
+
+// The same for the files that have to be looked for, which takes longer.
+[[nodiscard]] std::string folders_fingerprint(const fs::path& directory);
 
 }  // namespace allot::config

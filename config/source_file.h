@@ -42,6 +42,7 @@ class SourceFile {
   [[nodiscard]] std::optional<double> amount(const xml::Element& element);  // Not negative.
 
   void fault(const xml::Element& element, std::string_view message);
+  [[nodiscard]] std::size_t fault_count() const { return faults_.size(); }
   [[nodiscard]] Fault describe(const xml::SyntaxError& error, std::string_view source) const;
 
  private:

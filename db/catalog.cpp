@@ -1,6 +1,7 @@
 #include "db/catalog.h"
 
 #include "base/text.h"
+#include "db/bulk.h"
 #include "db/schema.h"
 
 namespace allot::db {
@@ -10,13 +11,15 @@ constexpr std::string_view fast_cpu_state = "fast_cpu_flops";
 
 void load_apps(Connection& connection, Catalog& catalog) {
   connection.each(Sql("SELECT id, name, user_friendly_name, min_version, beta,"
-                      " homogeneous_app_version, non_cpu_intensive, fraction_done_exact"
+                      " homogeneous_app_version, non_cpu_intensive, fraction_done_exact,"
+                      " homogeneous_redundancy, weight, target_nresults, n_size_classes"
                       " FROM app WHERE deprecated = 0"),
                   [&](Row& row) {
                     App app;
                     row.read(app.id, app.name, app.title, app.min_version, app.beta,
                              app.homogeneous_version, app.non_cpu_intensive,
-                             app.fraction_done_exact);
+                             app.fraction_done_exact, app.redundancy, app.weight,
+                             app.untrusted_copies, app.size_classes);
                     if (app.title.empty()) app.title = app.name;
                     catalog.apps[app.id] = app;
                   });
@@ -63,6 +66,25 @@ Catalog load_catalog(Connection& connection) {
     catalog.fast_cpu = {speed};
   }
   return catalog;
+}
+
+std::map<UserId, double> load_submitter_quotas(Connection& connection) {
+  std::map<UserId, double> quotas;
+  connection.each(Sql("SELECT user_id, quota FROM user_submit"), [&](Row& row) {
+    double& quota = quotas[row.get<UserId>()];
+    row.read(quota);
+  });
+  return quotas;
+}
+
+void store_credit_scales(Connection& connection, AppId app, double reference,
+                         const std::map<VersionId, double>& scales) {
+  std::vector<RowChange> rows;
+  rows.reserve(scales.size());
+  for (const auto& [version, scale] : scales)
+    rows.push_back({number(version), {{"pfc_scale", scale}}});
+  update_rows(connection, "app_version", rows);
+  connection.execute(Sql("UPDATE app SET min_avg_pfc = {} WHERE id = {}", reference, app));
 }
 
 void survey_cpu_speeds(Connection& connection) {

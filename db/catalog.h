@@ -8,6 +8,11 @@ namespace allot::db {
 // The versions' derived members are left for policy::complete().
 [[nodiscard]] Catalog load_catalog(Connection& connection);
 
+[[nodiscard]] std::map<UserId, double> load_submitter_quotas(Connection& connection);
+
+void store_credit_scales(Connection& connection, AppId app, double reference,
+                         const std::map<VersionId, double>& scales);
+
 // Works out Catalog::fast_cpu from the host table, for every server to load.
 void survey_cpu_speeds(Connection& connection);
 

@@ -10,4 +10,7 @@ namespace allot::db {
 // virtualisation.
 [[nodiscard]] std::string host_misc(const Request& request);
 
+// The same as "[name|value|...]" groups, for `host.serialnum` in databases without that column.
+[[nodiscard]] std::string host_serial_number(const Request& request);
+
 }  // namespace allot::db

@@ -12,14 +12,15 @@ std::vector<HostRecord> lock(Connection& connection, const Sql& selection) {
   std::vector<HostRecord> hosts;
   connection.each(Sql("SELECT id, userid, rpc_seqno, create_time, rpc_time, venue, total_credit,"
                       " expavg_credit, max_results_day = -1, last_ip_addr, nsame_ip_addr, p_ncpus,"
-                      " p_vendor, p_model, os_name, os_version FROM host {} FOR UPDATE",
+                      " p_vendor, p_model, os_name, os_version, error_rate > 0"
+                      " FROM host {} FOR UPDATE",
                       selection),
                   [&](Row& row) {
                     HostRecord& host = hosts.emplace_back();
                     row.read(host.id, host.user, host.sequence, host.created, host.last_contact,
                              host.venue, host.credit.total, host.credit.average, host.banned,
                              host.address, host.contacts_from_address, host.cpus, host.cpu_vendor,
-                             host.cpu_model, host.os_name, host.os_version);
+                             host.cpu_model, host.os_name, host.os_version, host.quick);
                   });
   return hosts;
 }
@@ -72,7 +73,8 @@ Cells describe(const Contact& contact, bool with_misc) {
               {"n_bwdown", host.download_rate},
               {"p_ngpus", cards},
               {"p_gpu_fpops", card_speed}};
-  if (with_misc) cells.emplace_back("misc", host_misc(contact.request));
+  cells.emplace_back(with_misc ? "misc" : "serialnum",
+                     with_misc ? host_misc(contact.request) : host_serial_number(contact.request));
   return cells;
 }
 
@@ -143,6 +145,24 @@ void store_trickles(Connection& connection, HostId host, std::span<const Trickle
                     {"xml", trickle.body}});
   }
   insert_rows(connection, "msg_from_host", rows);
+}
+
+std::map<HostId, std::vector<std::string>> take_messages(Connection& connection,
+                                                         std::span<const HostId> hosts) {
+  std::map<HostId, std::vector<std::string>> messages;
+  std::vector<std::int64_t> ids;
+  connection.each(Sql("SELECT id, hostid, xml FROM msg_to_host WHERE hostid IN ({}) AND handled = "
+                      "0 ORDER BY id",
+                      hosts),
+                  [&](Row& row) {
+                    ids.push_back(row.get<std::int64_t>());
+                    std::vector<std::string>& queue = messages[row.get<HostId>()];
+                    queue.push_back(row.get<std::string>());
+                  });
+  in_batches(ids, [&](auto batch) {
+    connection.execute(Sql("UPDATE msg_to_host SET handled = 1 WHERE id IN ({})", batch));
+  });
+  return messages;
 }
 
 }  // namespace allot::db

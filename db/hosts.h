@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "db/connection.h"
 #include "model/records.h"
@@ -36,5 +37,9 @@ void store_contacts(Connection& connection, std::span<const Contact> contacts, T
 
 void store_trickles(Connection& connection, HostId host, std::span<const Trickle> trickles,
                     TimePoint now);
+
+// The messages that wait for these hosts, which must be locked. They are marked as delivered.
+[[nodiscard]] std::map<HostId, std::vector<std::string>> take_messages(
+    Connection& connection, std::span<const HostId> hosts);
 
 }  // namespace allot::db

@@ -1,28 +1,17 @@
 // How a Job is selected from `result r` joined to `workunit w`.
 #pragma once
 
-#include <algorithm>
-
 #include "db/connection.h"
 #include "model/job.h"
+#include "model/settings.h"
 
 namespace allot::db {
 
-inline Sql job_columns() {
-  return Sql(
-      "r.id, w.id, w.appid, r.priority, w.batch, w.rsc_fpops_est, w.rsc_fpops_bound,"
-      " w.rsc_memory_bound, w.rsc_disk_bound, w.rsc_bandwidth_bound, w.delay_bound,"
-      " w.app_version_id, w.app_version_num");
-}
+// The project's rules, from its options and its apps.
+[[nodiscard]] QueueRules queue_rules(Connection& connection, const Settings& settings);
 
-inline Job read_job(Row& row) {
-  Job job;
-  row.read(job.result, job.workunit, job.app, job.priority, job.batch, job.estimate, job.bound,
-           job.memory, job.disk, job.bandwidth, job.delay_bound, job.homogeneous_version,
-           job.pinned_number);
-  if (job.estimate.value <= 0) job.estimate = Job{}.estimate;
-  job.delay_bound = std::max(job.delay_bound, Seconds{1});
-  return job;
-}
+// Both must be given the same rules.
+[[nodiscard]] Sql job_columns(const QueueRules& rules = {});
+[[nodiscard]] Job read_job(Row& row, const QueueRules& rules = {});
 
 }  // namespace allot::db

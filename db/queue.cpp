@@ -2,13 +2,10 @@
 
 #include "db/bulk.h"
 #include "db/job_row.h"
-#include "db/schema.h"
 
 namespace allot::db {
 namespace {
 
-constexpr int results_per_step = 10'000;
-constexpr int catch_up_steps = 10;
 constexpr std::size_t spare_jobs = 256;
 
 const Sql& sendable() {
@@ -17,26 +14,25 @@ const Sql& sendable() {
   return condition;
 }
 
-Sql select_by_id(const Sql& condition) {
-  return Sql(
-      "SELECT {} FROM result r FORCE INDEX (PRIMARY) STRAIGHT_JOIN workunit w"
-      " ON w.id = r.workunitid WHERE {} AND {}",
-      job_columns(), condition, sendable());
-}
-
-Sql select_queued(Kind kind, const Sql& condition, std::size_t count) {
+Sql select_queued(Kind kind, const Sql& condition, std::size_t count, const QueueRules& rules) {
   return Sql(
       "SELECT {}, q.kind FROM allot_queue q FORCE INDEX (sending_order)"
-      " STRAIGHT_JOIN result r ON r.id = q.result_id STRAIGHT_JOIN workunit w ON w.id = "
-      "r.workunitid"
+      " STRAIGHT_JOIN result r ON r.id = q.result_id"
+      " STRAIGHT_JOIN workunit w ON w.id = r.workunitid"
       " WHERE q.kind = {} AND {} AND {} ORDER BY q.place, q.result_id LIMIT {}",
-      job_columns(), kind, sendable(), condition, count);
+      job_columns(rules), kind, sendable(), condition, count);
 }
 
-std::vector<Job> read_jobs(Connection& connection, const Sql& query) {
+std::vector<Job> read_jobs(Connection& connection, const Sql& query, const QueueRules& rules) {
   std::vector<Job> jobs;
-  connection.each(query, [&](Row& row) { jobs.push_back(read_job(row)); });
+  connection.each(query, [&](Row& row) { jobs.push_back(read_job(row, rules)); });
   return jobs;
+}
+
+std::vector<Job> lock_first(Connection& connection, std::span<const ResultId> ids,
+                            std::size_t count, const QueueRules& rules) {
+  return sendable_jobs(connection, rules, Sql("FORCE INDEX (PRIMARY)"),
+                       Sql("r.id IN ({}) LIMIT {} FOR UPDATE SKIP LOCKED", ids, count));
 }
 
 Sql in_range(const char* column, IdRange range) {
@@ -56,6 +52,8 @@ Sql fitting(const JobSearch& search) {
         " OR ");
   }
   if (!ranges.empty()) fits += Sql(" AND ({})", ranges);
+  if (search.redundancy_class != 0)
+    fits += Sql(" AND w.hr_class IN (0, {})", search.redundancy_class);
 
   // "+ 0" keeps the server on the index of workunits, and away from all of a user's results.
   const auto without_copy = [&](const Sql& holder) {
@@ -69,138 +67,32 @@ Sql fitting(const JobSearch& search) {
   return fits;
 }
 
-void note_demands(Connection& connection, std::span<const Job> jobs) {
-  std::map<Kind, Job> easiest;
-  for (const Job& job : jobs) {
-    Job& least = easiest.try_emplace(kind_of(job), job).first->second;
-    least = easier_of(least, job);
-  }
-  Sql rows;
-  for (const auto& [kind, job] : easiest) {
-    rows.add(Sql("({}, {}, {}, {}, {}, {})", kind, job.memory, job.disk, job.bandwidth,
-                 job.estimate, job.delay_bound));
-  }
-  if (rows.empty()) return;
-  connection.execute(
-      Sql("INSERT INTO allot_kind VALUES {} ON DUPLICATE KEY UPDATE"
-          " memory = LEAST(memory, VALUES(memory)), disk = LEAST(disk, VALUES(disk)),"
-          " bandwidth = LEAST(bandwidth, VALUES(bandwidth)), estimate = LEAST(estimate, "
-          "VALUES(estimate)),"
-          " longest_delay = GREATEST(longest_delay, VALUES(longest_delay))",
-          rows));
-}
-
-std::int64_t place_of(const Job& job) { return -std::int64_t{job.priority}; }
-
-void write_entries(Connection& connection, std::span<const Job> jobs) {
-  std::vector<Cells> rows;
-  for (const Job& job : jobs) {
-    rows.push_back({{"result_id", job.result}, {"kind", kind_of(job)}, {"place", place_of(job)}});
-  }
-  upsert_rows(connection, "allot_queue", rows, 1);
-}
-
-// Just before the oldest unsent result. Older ones, of which there may be millions, need no look.
-std::int64_t before_unsent(Connection& connection, ResultId newest) {
-  // "+ 0" keeps the server on the index of states, and away from walking the primary key.
-  const auto oldest =
-      connection.value<std::int64_t>(Sql("SELECT MIN(id + 0) FROM result WHERE server_state = 2"));
-  return oldest > 0 ? oldest - 1 : number(newest);
-}
-
-// Makes the queue right for a stretch of results that starts after `from`; returns its end.
-std::int64_t sync_stretch(Connection& connection, std::int64_t from, ResultId newest) {
-  std::int64_t to = number(newest);
-  if (to - from > results_per_step) {
-    const auto end = connection.value<std::int64_t>(
-        Sql("SELECT id FROM result WHERE id > {} ORDER BY id LIMIT {}, 1", from, results_per_step));
-    if (end > 0) to = std::min(to, end);
-  }
-  // The queue is read first: a job that is filed in between must not look stale.
-  std::map<ResultId, std::pair<Kind, std::int64_t>> filed;
-  connection.each(
-      Sql("SELECT result_id, kind, place FROM allot_queue WHERE result_id > {} AND result_id <= {}",
-          from, to),
-      [&](Row& row) {
-        auto& [kind, place] = filed[row.get<ResultId>()];
-        row.read(kind, place);
-      });
-
-  const std::vector<Job> jobs =
-      read_jobs(connection, select_by_id(Sql("r.id > {} AND r.id <= {}", from, to)));
-  note_demands(connection, jobs);  // An edit may have lowered them and left the kind as it was.
-  std::vector<Job> wrong;
-  for (const Job& job : jobs) {
-    const auto entry = filed.extract(job.result);
-    if (!entry || entry.mapped() != std::pair(kind_of(job), place_of(job))) wrong.push_back(job);
-  }
-  write_entries(connection, wrong);
-
-  std::vector<ResultId> stale;
-  stale.reserve(filed.size());
-  for (const auto& [result, entry] : filed) stale.push_back(result);
-  unfile_jobs(connection, stale);
-  return to;
-}
-
-std::int64_t read_cursor(Connection& connection, std::string_view name) {
-  return static_cast<std::int64_t>(read_state(connection, name));
-}
-
 }  // namespace
 
-ResultId newest_result(Connection& connection) {
-  return connection.value<ResultId>(Sql("SELECT MAX(id) FROM result"));
+std::vector<Job> sendable_jobs(Connection& connection, const QueueRules& rules,
+                               const Sql& index_hint, const Sql& condition) {
+  return read_jobs(connection,
+                   Sql("SELECT {} FROM result r {} STRAIGHT_JOIN workunit w ON w.id = r.workunitid "
+                       "WHERE {} AND {}",
+                       job_columns(rules), index_hint, sendable(), condition),
+                   rules);
 }
 
-bool file_new_jobs(Connection& connection, ResultId newest) {
-  std::int64_t cursor = read_cursor(connection, "filed_up_to");
-  if (cursor == number(newest)) return true;
-  // Past the end, either another server has seen newer results or the table was emptied.
-  if (cursor > number(newest) && cursor <= number(newest_result(connection))) return true;
-  if (cursor == 0 || cursor > number(newest)) cursor = before_unsent(connection, newest);
-  for (int step = 0; step < catch_up_steps && cursor < number(newest); ++step) {
-    cursor = sync_stretch(connection, cursor, newest);
-  }
-  write_state(connection, "filed_up_to", static_cast<double>(cursor));
-  return cursor >= number(newest);
-}
-
-bool file_missed_jobs(Connection& connection) {
-  const std::vector<Job> missed = read_jobs(
-      connection, Sql("SELECT {} FROM result r STRAIGHT_JOIN workunit w ON w.id = r.workunitid"
-                      " WHERE {} AND NOT EXISTS (SELECT 1 FROM allot_queue WHERE result_id = r.id)"
-                      " LIMIT 1000",
-                      job_columns(), sendable()));
-  file_jobs(connection, missed);
-  return !missed.empty();
-}
-
-void reconcile_queue(Connection& connection) {
-  const ResultId newest = newest_result(connection);
-  std::int64_t cursor = read_cursor(connection, "reconciled_up_to");
-  if (cursor == 0) {
-    // An emptied kind starts afresh. One that is refilled meanwhile is noted again in this round.
-    const std::vector<Kind> kinds = queued_kinds(connection);
-    connection.execute(Sql("DELETE FROM allot_kind WHERE (kind IN ({})) IS NOT TRUE", kinds));
-    cursor = before_unsent(connection, newest);
-    connection.execute(
-        Sql("DELETE FROM allot_queue WHERE result_id <= {} LIMIT {}", cursor, results_per_step));
-  }
-  cursor = sync_stretch(connection, cursor, newest);
-  write_state(connection, "reconciled_up_to",
-              cursor < number(newest) ? static_cast<double>(cursor) : 0);
-}
-
-void file_jobs(Connection& connection, std::span<const Job> jobs) {
-  note_demands(connection, jobs);
-  write_entries(connection, jobs);
-}
-
-void unfile_jobs(Connection& connection, const std::vector<ResultId>& results) {
-  in_batches(results, [&](auto ids) {
-    connection.execute(Sql("DELETE FROM allot_queue WHERE result_id IN ({})", ids));
+std::vector<Job> unsent_copies(Connection& connection, const std::vector<WorkunitId>& workunits,
+                               const QueueRules& rules) {
+  std::vector<Job> jobs;
+  in_batches(workunits, [&](auto batch) {
+    // "+ 0" keeps the server on the index of workunits, and away from every unsent result.
+    std::ranges::move(
+        read_jobs(connection,
+                  Sql("SELECT {} FROM result r STRAIGHT_JOIN workunit w ON w.id = r.workunitid"
+                      " WHERE r.workunitid IN ({}) AND r.server_state + 0 = 2 AND w.error_mask = 0 "
+                      "AND w.transitioner_flags = 0",
+                      job_columns(rules), batch),
+                  rules),
+        std::back_inserter(jobs));
   });
+  return jobs;
 }
 
 std::vector<Kind> queued_kinds(Connection& connection) {
@@ -219,50 +111,70 @@ std::map<Kind, Job> least_demands(Connection& connection) {
 }
 
 std::map<Kind, std::vector<Job>> read_heads(Connection& connection, const std::vector<Kind>& kinds,
-                                            std::size_t depth) {
+                                            std::size_t depth, const QueueRules& rules) {
   std::map<Kind, std::vector<Job>> heads;
   in_batches(kinds, [&](auto batch) {
     Sql query;
     for (const Kind kind : batch) {
-      query.add(Sql("({})", select_queued(kind, Sql("TRUE"), depth)), " UNION ALL ");
+      query.add(Sql("({})", select_queued(kind, Sql("TRUE"), depth, rules)), " UNION ALL ");
     }
     connection.each(query, [&](Row& row) {
-      const Job job = read_job(row);
-      heads[row.get<Kind>()].push_back(job);
+      Job job = read_job(row, rules);
+      heads[row.get<Kind>()].push_back(std::move(job));
     });
   });
   return heads;
 }
 
-std::vector<Job> lock_jobs(Connection& connection, const std::vector<ResultId>& ids) {
+std::set<FileKey> files_with_work(Connection& connection, const std::vector<FileKey>& files) {
+  std::set<FileKey> found;
+  in_batches(files, [&](auto batch) {
+    connection.each(Sql("SELECT file FROM allot_input WHERE file IN ({}) GROUP BY file", batch),
+                    [&](Row& row) { found.insert(row.get<FileKey>()); });
+  });
+  return found;
+}
+
+std::vector<Job> jobs_using(Connection& connection, FileKey file, const JobSearch& search,
+                            const QueueRules& rules) {
+  return read_jobs(connection,
+                   Sql("SELECT {} FROM allot_input i FORCE INDEX (PRIMARY) STRAIGHT_JOIN result r "
+                       "ON r.id = i.result_id"
+                       " STRAIGHT_JOIN workunit w ON w.id = r.workunitid WHERE i.file = {} AND {} "
+                       "AND {} ORDER BY i.result_id LIMIT {}",
+                       job_columns(rules), file, sendable(), fitting(search), search.count),
+                   rules);
+}
+
+std::vector<Job> lock_jobs(Connection& connection, const std::vector<ResultId>& ids,
+                           const QueueRules& rules) {
   std::vector<Job> jobs;
   in_batches(ids, [&](auto batch) {
-    connection.each(select_by_id(Sql("r.id IN ({})", batch)) += Sql(" FOR UPDATE SKIP LOCKED"),
-                    [&](Row& row) { jobs.push_back(read_job(row)); });
+    std::ranges::move(lock_first(connection, batch, batch.size(), rules), std::back_inserter(jobs));
   });
   return jobs;
 }
 
 // The search itself takes no locks: it may pass over many jobs that other servers could send.
-Found lock_jobs(Connection& connection, const JobSearch& search, std::vector<ResultId> except) {
+Found lock_jobs(Connection& connection, const JobSearch& search, std::vector<ResultId> except,
+                const QueueRules& rules) {
   const auto find = [&](std::size_t count) {
     std::vector<ResultId> ids;
     const Sql fresh = except.empty() ? Sql("TRUE") : Sql("q.result_id NOT IN ({})", except);
-    const Sql query = select_queued(search.kind, Sql("{} AND {}", fitting(search), fresh), count);
-    for (const Job& job : read_jobs(connection, query)) ids.push_back(job.result);
+    const Sql query =
+        select_queued(search.kind, Sql("{} AND {}", fitting(search), fresh), count, rules);
+    for (const Job& job : read_jobs(connection, query, rules)) ids.push_back(job.result);
     except.insert(except.end(), ids.begin(), ids.end());
     return ids;
   };
   const std::vector<ResultId> best = find(search.count);
-  Found found{lock_jobs(connection, best), best.size() < search.count};
+  Found found{lock_jobs(connection, best, rules), best.size() < search.count};
   const std::size_t lost = best.size() - found.jobs.size();
   if (lost == 0 || found.exhausted) return found;
 
   // Rivals want the same jobs, and would want the next ones too. Of many, take the first free.
   const std::vector<ResultId> spares = find(lost + spare_jobs);
-  const std::vector<Job> more =
-      read_jobs(connection, select_by_id(Sql("r.id IN ({})", spares)) +=
-                            Sql(" LIMIT {} FOR UPDATE SKIP LOCKED", lost));
+  const std::vector<Job> more = lock_first(connection, spares, lost, rules);
   found.jobs.insert(found.jobs.end(), more.begin(), more.end());
   found.exhausted = more.size() < lost && spares.size() < lost + spare_jobs;
   return found;

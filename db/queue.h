@@ -2,31 +2,21 @@
 #pragma once
 
 #include <map>
-#include <span>
+#include <set>
 #include <vector>
 
 #include "db/connection.h"
+#include "db/filing.h"
 #include "model/job.h"
 
 namespace allot::db {
 
-[[nodiscard]] ResultId newest_result(Connection& connection);
-
-// Files the results created since the last call by any server, up to `newest`. Does a bounded
-// amount of work, and returns false if some are left.
-bool file_new_jobs(Connection& connection, ResultId newest);
-
-// Files up to a thousand sendable results that are not in the queue, and says whether there were
-// any. It reads the whole queue, so it is for when that is short.
-bool file_missed_jobs(Connection& connection);
-
-// Makes the next stretch of the queue agree with the stock tables, round and round. This catches
-// what other programs have sent, cancelled or changed.
-void reconcile_queue(Connection& connection);
-
-// Puts each job under its kind and priority, wherever it was before.
-void file_jobs(Connection& connection, std::span<const Job> jobs);
-void unfile_jobs(Connection& connection, const std::vector<ResultId>& results);
+// Filed or not. `condition` is on `result r` and `workunit w`, and may end the statement.
+[[nodiscard]] std::vector<Job> sendable_jobs(Connection& connection, const QueueRules& rules,
+                                             const Sql& index_hint, const Sql& condition);
+[[nodiscard]] std::vector<Job> unsent_copies(Connection& connection,
+                                             const std::vector<WorkunitId>& workunits,
+                                             const QueueRules& rules);
 
 [[nodiscard]] std::vector<Kind> queued_kinds(Connection& connection);
 
@@ -37,17 +27,26 @@ void unfile_jobs(Connection& connection, const std::vector<ResultId>& results);
 // The first sendable jobs filed under each kind, as they are now. Takes no locks.
 [[nodiscard]] std::map<Kind, std::vector<Job>> read_heads(Connection& connection,
                                                           const std::vector<Kind>& kinds,
-                                                          std::size_t depth);
+                                                          std::size_t depth,
+                                                          const QueueRules& rules = {});
+
+// Those of the files that a filed job uses, and the first jobs of any kind that use one. Neither
+// takes locks.
+[[nodiscard]] std::set<FileKey> files_with_work(Connection& connection,
+                                                const std::vector<FileKey>& files);
+[[nodiscard]] std::vector<Job> jobs_using(Connection& connection, FileKey file,
+                                          const JobSearch& search, const QueueRules& rules);
 
 // These lock the result and the workunit of each job that they return, and pass over jobs that
 // are no longer sendable or that another transaction holds.
-[[nodiscard]] std::vector<Job> lock_jobs(Connection& connection, const std::vector<ResultId>& ids);
+[[nodiscard]] std::vector<Job> lock_jobs(Connection& connection, const std::vector<ResultId>& ids,
+                                         const QueueRules& rules = {});
 
 struct Found {
   std::vector<Job> jobs;
   bool exhausted = false;  // Another such search would find nothing.
 };
 [[nodiscard]] Found lock_jobs(Connection& connection, const JobSearch& search,
-                              std::vector<ResultId> except);
+                              std::vector<ResultId> except, const QueueRules& rules = {});
 
 }  // namespace allot::db

@@ -1,8 +1,8 @@
 #include "db/results.h"
 
 #include "db/bulk.h"
+#include "db/filing.h"
 #include "db/job_row.h"
-#include "db/queue.h"
 
 namespace allot::db {
 namespace {
@@ -31,23 +31,22 @@ ReportedResult read_reported(Row& row) {
   return result;
 }
 
-// Returns false if one of the names is text that the column could not hold.
-bool lock_named(Connection& connection, std::span<const std::string_view> names,
-                std::vector<ReportedResult>& results) {
-  try {
-    // Subqueries read without locking another request's host or workunit.
-    connection.each(Sql("SELECT id, workunitid, appid, app_version_id, name, server_state, outcome,"
-                        " hostid, (SELECT h.userid FROM host h WHERE h.id = hostid), userid,"
-                        " sent_time, received_time <> 0,"
-                        " (SELECT rsc_fpops_est FROM workunit w WHERE w.id = workunitid)"
-                        " FROM result WHERE name IN ({}) FOR UPDATE",
-                        names),
-                    [&](Row& row) { results.push_back(read_reported(row)); });
-    return true;
-  } catch (const Error& error) {
-    if (!error.is_foreign_text()) throw;
-    return false;
-  }
+// Calls `look_up` with batches of the names, less any that is text which the column could not hold.
+void by_names(const std::vector<std::string_view>& names,
+              const std::function<void(std::span<const std::string_view>)>& look_up) {
+  const auto works = [&](std::span<const std::string_view> batch) {
+    try {
+      look_up(batch);
+      return true;
+    } catch (const Error& error) {
+      if (!error.is_foreign_text()) throw;
+      return false;
+    }
+  };
+  in_batches(names, [&](std::span<const std::string_view> batch) {
+    if (works(batch)) return;
+    for (std::size_t i = 0; i < batch.size(); ++i) works(batch.subspan(i, 1));
+  });
 }
 
 // Collects the changes of a whole group, to write them with one statement of each sort.
@@ -74,6 +73,7 @@ class Writer {
     sent.reserve(sent_.size());
     for (const RowChange& change : sent_) sent.push_back(ResultId{change.id});
     unfile_jobs(connection, sent);
+    unfile_inputs(connection, with_inputs_);
     write_workunits(connection);
   }
 
@@ -87,23 +87,24 @@ class Writer {
 
   void receive(const Receipt& receipt, const ResultChanges& changes) {
     const Report& report = *receipt.report;
-    received_.push_back({number(receipt.ending.result),
-                         {{"server_state", ServerState::over},
-                          {"outcome", receipt.ending.outcome},
-                          {"validate_state", receipt.ending.validation},
-                          {"received_time", now_},
-                          {"hostid", changes.host},
-                          {"teamid", changes.user.team_id},
-                          {"client_state", report.client_state},
-                          {"exit_status", report.exit_status},
-                          {"cpu_time", receipt.cpu_time},
-                          {"elapsed_time", receipt.elapsed},
-                          {"app_version_num", report.version_number},
-                          {"peak_working_set_size", report.peak_memory},
-                          {"peak_swap_size", report.peak_swap},
-                          {"peak_disk_usage", report.peak_disk},
-                          {"stderr_out", Blob{report.stderr_text}},
-                          {"xml_doc_out", Blob{report.output_files}}}});
+    received_.push_back(
+        {number(receipt.ending.result),
+         {{"server_state", ServerState::over},
+          {"outcome", receipt.ending.outcome},
+          {"validate_state", receipt.ending.validation},
+          {"received_time", now_},
+          {"hostid", changes.host},
+          {"teamid", changes.user.team_id},
+          {"client_state", report.client_state},
+          {"exit_status", report.exit_status},
+          {"cpu_time", receipt.cpu_time},
+          {"elapsed_time", receipt.elapsed},
+          {"app_version_num", report.version_number},
+          {"peak_working_set_size", report.peak_memory},
+          {"peak_swap_size", report.peak_swap},
+          {"peak_disk_usage", report.peak_disk},
+          {"stderr_out", Blob{receipt.keep_stderr ? report.stderr_text : std::string_view()}},
+          {"xml_doc_out", Blob{report.output_files}}}});
     look_again(receipt.workunit, now_);
   }
 
@@ -121,6 +122,12 @@ class Writer {
                      {"flops_estimate", candidate.usage.peak}}});
     look_again(task.job.workunit, deadline);
     if (candidate.app->homogeneous_version) pins_[task.job.workunit] = candidate.id;
+    if (task.redundancy_class != 0) classes_[task.job.workunit] = task.redundancy_class;
+    if (!task.job.files.empty()) with_inputs_.push_back(task.job.result);
+    if (task.copies > 0) {
+      replications_[task.job.workunit] = task.copies;
+      look_again(task.job.workunit, now_);
+    }
   }
 
   void look_again(WorkunitId workunit, TimePoint when) {
@@ -137,9 +144,18 @@ class Writer {
     }
     update_rows(connection, "workunit", rows);
 
-    rows.clear();
-    for (const auto& [workunit, version] : pins_) {
-      rows.push_back({number(workunit), {{"app_version_id", version}}});
+    set_columns(connection, pins_, {"app_version_id"});
+    set_columns(connection, classes_, {"hr_class"});
+    set_columns(connection, replications_, {"target_nresults", "min_quorum"});
+  }
+
+  template <class Value>
+  static void set_columns(Connection& connection, const std::map<WorkunitId, Value>& values,
+                          std::initializer_list<std::string_view> columns) {
+    std::vector<RowChange> rows;
+    for (const auto& [workunit, value] : values) {
+      RowChange& row = rows.emplace_back(RowChange{number(workunit)});
+      for (const std::string_view column : columns) row.cells.emplace_back(column, value);
     }
     update_rows(connection, "workunit", rows);
   }
@@ -152,6 +168,9 @@ class Writer {
   std::vector<RowChange> expired_;
   std::map<WorkunitId, TimePoint> transitions_;
   std::map<WorkunitId, VersionId> pins_;
+  std::map<WorkunitId, int> classes_;
+  std::map<WorkunitId, int> replications_;
+  std::vector<ResultId> with_inputs_;
 };
 
 }  // namespace
@@ -159,10 +178,15 @@ class Writer {
 std::vector<ReportedResult> lock_results(Connection& connection,
                                          const std::vector<std::string_view>& names) {
   std::vector<ReportedResult> results;
-  in_batches(names, [&](std::span<const std::string_view> batch) {
-    if (lock_named(connection, batch, results)) return;
-    for (std::size_t i = 0; i < batch.size(); ++i)
-      lock_named(connection, batch.subspan(i, 1), results);
+  by_names(names, [&](std::span<const std::string_view> batch) {
+    // Subqueries read without locking another request's host or workunit.
+    connection.each(Sql("SELECT id, workunitid, appid, app_version_id, name, server_state, outcome,"
+                        " hostid, (SELECT h.userid FROM host h WHERE h.id = hostid), userid,"
+                        " sent_time, received_time <> 0,"
+                        " (SELECT rsc_fpops_est FROM workunit w WHERE w.id = workunitid)"
+                        " FROM result WHERE name IN ({}) FOR UPDATE",
+                        batch),
+                    [&](Row& row) { results.push_back(read_reported(row)); });
   });
   return results;
 }
@@ -186,6 +210,23 @@ std::map<HostId, std::vector<HeldTask>> held_tasks(Connection& connection,
   return held;
 }
 
+std::unordered_map<std::string, ListedResult> listed_results(
+    Connection& connection, const std::vector<std::string_view>& names) {
+  std::unordered_map<std::string, ListedResult> results;
+  by_names(names, [&](std::span<const std::string_view> batch) {
+    connection.each(
+        Sql("SELECT r.name, r.hostid, r.server_state, r.outcome, (w.error_mask & 16) <> 0, "
+            "w.assimilate_state = 2"
+            " FROM result r STRAIGHT_JOIN workunit w ON w.id = r.workunitid WHERE r.name IN ({})",
+            batch),
+        [&](Row& row) {
+          ListedResult& result = results[row.get<std::string>()];
+          row.read(result.host, result.state, result.outcome, result.cancelled, result.assimilated);
+        });
+  });
+  return results;
+}
+
 std::vector<Copy> sent_copies(Connection& connection, const std::vector<WorkunitId>& workunits) {
   std::vector<Copy> copies;
   in_batches(workunits, [&](auto batch) {
@@ -204,13 +245,14 @@ std::unordered_map<ResultId, JobText> job_texts(Connection& connection,
                                                 const std::vector<ResultId>& ids) {
   std::unordered_map<ResultId, JobText> texts;
   in_batches(ids, [&](auto batch) {
-    connection.each(Sql("SELECT r.id, r.name, w.name, r.xml_doc_in, w.xml_doc FROM result r"
+    connection.each(Sql("SELECT r.id, r.name, w.name, r.xml_doc_in, w.xml_doc, w.keywords"
+                        " FROM result r"
                         " STRAIGHT_JOIN workunit w ON w.id = r.workunitid WHERE r.id IN ({})",
                         batch),
                     [&](Row& row) {
                       JobText& text = texts[row.get<ResultId>()];
                       row.read(text.result_name, text.workunit_name, text.result_xml,
-                               text.workunit_xml);
+                               text.workunit_xml, text.keywords);
                     });
   });
   return texts;

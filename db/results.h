@@ -20,6 +20,10 @@ namespace allot::db {
 [[nodiscard]] std::map<HostId, std::vector<HeldTask>> held_tasks(Connection& connection,
                                                                  std::span<const HostId> hosts);
 
+// By name. Takes no locks.
+[[nodiscard]] std::unordered_map<std::string, ListedResult> listed_results(
+    Connection& connection, const std::vector<std::string_view>& names);
+
 struct Copy {
   WorkunitId workunit{};
   UserId user{};

@@ -11,7 +11,8 @@ StandingsByHost lock_standings(Connection& connection, std::span<const HostId> h
   for (const HostId host : hosts) found[host];
   if (hosts.empty()) return found;
   connection.each(Sql("SELECT host_id, app_version_id, pfc_n, pfc_avg, et_n, et_avg, et_var,"
-                      " max_jobs_per_day, n_jobs_today, consecutive_valid"
+                      " max_jobs_per_day, n_jobs_today, consecutive_valid, turnaround_n,"
+                      " turnaround_avg"
                       " FROM host_app_version WHERE host_id IN ({}) FOR UPDATE",
                       hosts),
                   [&](Row& row) {
@@ -19,7 +20,8 @@ StandingsByHost lock_standings(Connection& connection, std::span<const HostId> h
                     Standing& standing = standings[row.get<VersionId>()];
                     row.read(standing.pfc_samples, standing.pfc_mean, standing.time_samples,
                              standing.time_mean, standing.time_variance, standing.daily_quota,
-                             standing.sent_today, standing.consecutive_valid);
+                             standing.sent_today, standing.consecutive_valid,
+                             standing.turnaround_samples, standing.turnaround);
                   });
   return found;
 }

@@ -4,6 +4,11 @@
 
 namespace allot {
 
+bool Catalog::has_non_cpu_intensive_app() const {
+  return std::ranges::any_of(apps,
+                             [](const auto& entry) { return entry.second.non_cpu_intensive; });
+}
+
 const App* Catalog::app(AppId id) const {
   const auto found = apps.find(id);
   return found == apps.end() ? nullptr : &found->second;

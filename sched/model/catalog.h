@@ -35,6 +35,21 @@ struct AppVersion {
   Processor processor = Processor::cpu;
 };
 
+// One build of a BUDA app: a Dockerfile and its files, which a wrapper version runs.
+struct Variant {
+  std::string name;
+  std::string cpu_type;  // "intel" or "arm".
+  std::string plan_class;
+  std::string file_infos;
+  std::string file_refs;
+  std::optional<PlanClass> definition;  // Derived by policy::complete().
+};
+
+using Containers = std::map<std::string, std::vector<Variant>, std::less<>>;
+
+// These numbers are stored.
+enum class Redundancy : std::uint8_t { none = 0, fine = 1, coarse = 2 };
+
 struct App {
   AppId id{};
   std::string name;
@@ -45,15 +60,27 @@ struct App {
   bool non_cpu_intensive = false;
   bool fraction_done_exact = false;
   std::vector<AppVersion> versions;
+  Redundancy redundancy = Redundancy::none;
+  double weight = 1;
+  int untrusted_copies = 0;  // Above 1, a one-copy job gets this many unless its host is trusted.
+  int size_classes = 0;
+  std::vector<Flops> size_boundaries;  // The speeds at which each class but the first begins.
+
+  // The stock way to keep an app's jobs from doubtful hosts.
+  [[nodiscard]] bool is_hard() const { return weight == -1; }
 };
 
 struct Catalog {
   std::set<std::string, std::less<>> platforms;
   std::map<AppId, App> apps;  // The undeprecated ones.
 
+  Containers containers;
+  std::map<UserId, double> submitter_quotas;
+
   // The 95th percentile of the active hosts' benchmarks. A claim far above it earns no credit.
   Flops fast_cpu{3.3e9};
 
+  [[nodiscard]] bool has_non_cpu_intensive_app() const;
   [[nodiscard]] const App* app(AppId id) const;
   [[nodiscard]] const App* app_named(std::string_view name) const;
   [[nodiscard]] const AppVersion* version(AppId app_id, VersionId id) const;

@@ -17,6 +17,10 @@ struct OpenCl {
   int driver_revision = 0;  // Times 100.
   bool double_precision = false;
   Bytes memory;
+  std::string name;  // These four are only shown.
+  std::string vendor;
+  std::string version_text;
+  std::string driver_text;
 };
 
 // One maker's cards. The client describes only the best of them, and says how many it uses.
@@ -61,6 +65,8 @@ struct WslDistro {
   int libc_version = 0;
   bool has_docker = false;
   std::vector<WslGpu> gpus;
+  std::string docker;
+  int docker_type = 0;
 };
 
 // The numbers that plan classes compare, read out of free text. 0 means unreadable.

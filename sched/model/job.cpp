@@ -1,7 +1,6 @@
 #include "model/job.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <tuple>
 
@@ -23,24 +22,52 @@ double band_floor(double value, double ratio) {
   return value < 1 ? 0 : std::pow(ratio, band(value, ratio));
 }
 
+class Hash {
+ public:
+  void add(std::int64_t trait) {
+    state_ = (state_ + static_cast<std::uint64_t>(trait) + 1) * 0x9E3779B97F4A7C15U;
+    state_ ^= state_ >> 29U;
+  }
+  void add(std::initializer_list<std::int64_t> traits) {
+    for (const std::int64_t trait : traits) add(trait);
+  }
+  [[nodiscard]] std::int64_t value() const { return static_cast<std::int64_t>(state_ >> 1U); }
+
+ private:
+  std::uint64_t state_ = 0;
+};
+
 }  // namespace
+
+FileKey file_key(std::string_view name) {
+  Hash hash;
+  for (const char c : name) hash.add(static_cast<unsigned char>(c));
+  return FileKey{hash.value()};
+}
+
+std::int64_t Job::precedence() const {
+  if (order == SendOrder::random) return 0;
+  return order == SendOrder::priority ? priority : -std::int64_t{priority};
+}
+
+std::int64_t Job::place() const {
+  constexpr std::int64_t ids = std::int64_t{1} << 31U;
+  return (-precedence() * ids) + (order == SendOrder::random ? lot : number(workunit));
+}
 
 // Kinds are stored. Changing this function is safe all the same: misfiled jobs are filed again.
 Kind kind_of(const Job& job) {
-  const std::array<std::int64_t, 8> traits{number(job.app),
-                                           number(job.homogeneous_version),
-                                           job.pinned_number,
-                                           band(job.memory.value, memory_ratio),
-                                           band(job.disk.value, disk_ratio),
-                                           band(job.bandwidth, disk_ratio),
-                                           band(job.estimate.value, estimate_ratio),
-                                           band(job.delay_bound.count(), delay_ratio)};
-  std::uint64_t hash = 0;
-  for (const std::int64_t trait : traits) {
-    hash = (hash + static_cast<std::uint64_t>(trait) + 1) * 0x9E3779B97F4A7C15U;
-    hash ^= hash >> 29U;
-  }
-  return static_cast<Kind>(hash >> 1U);
+  Hash hash;
+  hash.add({number(job.app), number(job.homogeneous_version), job.pinned_number,
+            job.redundancy_class, number(file_key(job.container))});
+  hash.add({band(job.memory.value, memory_ratio), band(job.disk.value, disk_ratio),
+            band(job.bandwidth, disk_ratio), band(job.estimate.value, estimate_ratio),
+            band(job.delay_bound.count(), delay_ratio)});
+  hash.add({job.stream, number(job.owner), job.size_class});
+  for (const bool trait : {job.needs_reliable_host, job.needs_quick_host, job.files.empty()})
+    hash.add(trait ? 1 : 0);
+  for (const int keyword : job.keywords) hash.add(keyword);
+  return Kind{hash.value()};
 }
 
 Job easiest_like(const Job& job) {
@@ -63,7 +90,28 @@ Job easier_of(Job a, const Job& b) {
 }
 
 bool goes_before(const Job& a, const Job& b) {
-  return std::tie(b.priority, a.result) < std::tie(a.priority, b.result);
+  return std::tuple(a.place(), a.result) < std::tuple(b.place(), b.result);
+}
+
+void enqueue(std::vector<JobQueue>& queues, const Job& job, FileKey file) {
+  const Kind kind = kind_of(job);
+  auto queue = std::ranges::find_if(
+      queues, [&](const JobQueue& known) { return known.kind == kind && known.file == file; });
+  if (queue == queues.end()) {
+    queue = queues.insert(
+        queue, {.kind = kind, .example = job, .easiest = easiest_like(job), .file = file});
+  }
+  queue->jobs.insert(std::ranges::upper_bound(queue->jobs, job, goes_before), job);
+}
+
+std::vector<JobQueue> queues_of(std::vector<Job> jobs) {
+  std::ranges::sort(jobs, goes_before);
+  std::vector<JobQueue> queues;
+  for (const Job& job : jobs) {
+    enqueue(queues, job, {});
+    for (const FileKey file : job.files) enqueue(queues, job, file);
+  }
+  return queues;
 }
 
 }  // namespace allot

@@ -1,5 +1,6 @@
 #include "model/pattern.h"
 
+#include <algorithm>
 #include <array>
 #include <stdexcept>
 #include <utility>
@@ -21,6 +22,11 @@ Pattern::Pattern(std::string source) : source_(std::move(source)) {
 
 bool Pattern::found_in(const std::string& text) const {
   return regexec(compiled_.get(), text.c_str(), 0, nullptr, 0) == 0;
+}
+
+bool any_found_in(std::span<const Pattern> patterns, const std::string& text) {
+  return std::ranges::any_of(patterns,
+                             [&](const Pattern& pattern) { return pattern.found_in(text); });
 }
 
 }  // namespace allot

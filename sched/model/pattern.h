@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 
 #include <regex.h>
@@ -20,5 +21,7 @@ class Pattern {
   std::string source_;
   std::shared_ptr<regex_t> compiled_;
 };
+
+[[nodiscard]] bool any_found_in(std::span<const Pattern> patterns, const std::string& text);
 
 }  // namespace allot

@@ -58,6 +58,12 @@ struct Candidate {
   int failures = 0;  // The latest results in a row that were errors or invalid.
   bool weak_card = false;
   bool pardoned = false;  // Failing, but spared the penalty this once.
+  bool reliable = false;
+  bool trusted = false;  // To run a job without a second copy.
+
+  // For a BUDA job. Usage and speed are then the variant's, and `wrapper` is the version alone.
+  const Variant* variant = nullptr;
+  std::size_t wrapper = 0;
 
   [[nodiscard]] VersionId key() const { return standing_key(app->id, id); }
   [[nodiscard]] int number() const {
@@ -70,6 +76,7 @@ struct Candidate {
     return version != nullptr ? version->plan_class : declared->plan_class;
   }
   [[nodiscard]] JobRange jobs() const {
+    if (variant != nullptr && variant->definition) return variant->definition->jobs;
     return version != nullptr && version->definition ? version->definition->jobs : JobRange{};
   }
   [[nodiscard]] Flops merit() const {
@@ -97,7 +104,11 @@ struct Task {
   Bytes memory;
   TimePoint deadline;  // As the client sees it.
   bool resent = false;
-  bool trial = false;  // Sent to measure its version, which is not the best known.
+  bool trial = false;        // Sent to measure its version, which is not the best known.
+  bool assigned = false;     // Its result has yet to be created.
+  bool local = false;        // Chosen because the host has one of its files.
+  int redundancy_class = 0;  // If set, these two go into the workunit.
+  int copies = 0;
 };
 
 // Jobs of one app that were passed over for one reason, with the figures of the first.
@@ -131,6 +142,11 @@ struct WeakCard {
   int finished = 0;
 };
 
+struct UnsentAssignment {
+  Job job;
+  Refusal refusal;
+};
+
 struct Plan {
   Verdict barred;  // Why this request gets no new work at all.
   bool dont_use_dcf = false;
@@ -142,6 +158,8 @@ struct Plan {
   std::vector<Expiry> expiries;
   std::vector<Resource> without_apps;  // The client should stop asking for these.
   Standings standings;                 // The host's, with this plan's tasks counted.
+  std::vector<Fill> unasked;  // The search for non-CPU-intensive jobs, which need no request.
+  std::vector<UnsentAssignment> unsent_assignments;
 };
 
 }  // namespace allot

@@ -30,6 +30,14 @@ struct ProjectPreferences {
   std::map<std::string, double> numbers;      // Those of them that are numbers.
 };
 
+// The subjects that the volunteer favours and those that are ruled out.
+struct Keywords {
+  std::set<int> yes;
+  std::set<int> no;
+
+  [[nodiscard]] bool empty() const { return yes.empty() && no.empty(); }
+};
+
 // A whole <global_preferences> element, venues and all, as it travels between projects.
 struct PreferencesDocument {
   std::string xml;  // Empty if there is none.

@@ -20,6 +20,7 @@ enum class Outcome : std::uint8_t {
   success = 1,
   client_error = 3,
   no_reply = 4,
+  not_needed = 5,
   validate_error = 6,
   detached = 7,
 };
@@ -54,6 +55,7 @@ struct UserRecord {
   Credit credit;
   std::int64_t team_id = 0;
   std::string team_name;
+  bool targeted_only = false;
 };
 
 struct HostRecord {
@@ -74,6 +76,8 @@ struct HostRecord {
   std::string cpu_model;
   std::string os_name;
   std::string os_version;
+
+  bool quick = false;  // The stock census found its turnaround short.
 };
 
 // One host's standing with one version: a `host_app_version` row.
@@ -87,6 +91,9 @@ struct Standing {
   int daily_quota = 0;  // For each processor.
   int sent_today = 0;
   int consecutive_valid = 0;
+
+  double turnaround_samples = 0;  // These belong to the validator too.
+  Seconds turnaround{};
 
   friend bool operator==(const Standing&, const Standing&) = default;
 };
@@ -122,6 +129,15 @@ struct HeldTask {
   TimePoint sent;
   TimePoint deadline;     // As stored, so with the grace period.
   bool unneeded = false;  // Its job has failed, was cancelled or has its answer.
+};
+
+// The row of a task that a host lists.
+struct ListedResult {
+  HostId host{};
+  ServerState state{};
+  Outcome outcome{};
+  bool cancelled = false;  // These two are of its job.
+  bool assimilated = false;
 };
 
 // The row that a report names.
@@ -169,6 +185,7 @@ struct Receipt {
   const Report* report = nullptr;
   Seconds cpu_time{};  // These two are repaired, and replace those of the report.
   Seconds elapsed{};
+  bool keep_stderr = true;
 };
 
 }  // namespace allot

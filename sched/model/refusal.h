@@ -13,10 +13,13 @@ enum class Reason : std::uint8_t {
   // The request as a whole.
   sending_off,
   unsupported_platform,
+  banned_system,
+  banned_cpu,
   client_too_old,
   wrong_key,
   too_soon,
   resent_first,
+  targeted_only,
   // Limits.
   reply_limit,
   user_task_limit,
@@ -31,11 +34,16 @@ enum class Reason : std::uint8_t {
   memory,
   bandwidth,
   has_copy,
+  other_class,
+  needs_reliable_host,
+  needs_quick_host,
+  needs_credit,
   job_unneeded,
   // The volunteer's choices.
   processor_unwanted,
   app_unselected,
   beta,
+  keyword,
   // The version.
   needs_64_bit,
   requirement,
@@ -48,8 +56,13 @@ enum class Reason : std::uint8_t {
   too_few_gpus,
   no_such_gpu,
   class_undefined,
+  unclassified,
+  no_variant,
   not_declared,
   no_version,
+  // The project's choices.
+  other_owner,
+  withheld,
   // Nothing stood in the way.
   no_jobs,
 };

@@ -81,6 +81,8 @@ struct Request {
   bool refuses_wsl = false;
   std::string code_sign_key;
   std::string cross_project_id;
+  std::string brand;
+  bool refuses_work = false;  // "No new tasks" is on.
 
   Host host;
   bool describes_host = true;   // A forwarded trickle message does not.
@@ -97,6 +99,9 @@ struct Request {
   std::vector<DeclaredVersion> versions;
   std::optional<std::vector<ListedTask>> tasks;  // Nothing if the client gave no list.
   std::vector<QueuedTask> workload;              // Only if the last reply asked for it.
+  std::vector<std::string> files;                // The sticky ones that it holds.
+  Keywords keywords;
+  std::optional<std::string> time_stats_log;
 
   [[nodiscard]] bool anonymous() const { return platforms.front() == "anonymous"; }
   [[nodiscard]] bool wants_work() const { return std::ranges::any_of(demands, &Demand::open); }

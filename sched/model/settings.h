@@ -4,7 +4,10 @@
 #include <map>
 #include <set>
 #include <string>
+#include <vector>
 
+#include "model/job.h"
+#include "model/pattern.h"
 #include "model/units.h"
 
 namespace allot {
@@ -29,10 +32,61 @@ struct InProgressLimits {
   TaskLimit gpu;  // For each maker separately.
 };
 
+enum class Sharing : std::uint8_t { none, apps, batches, submitters };
+
+// What the feeder's command line says, whether or not that program still runs.
+struct Feeder {
+  SendOrder order = SendOrder::priority;
+  Sharing sharing = Sharing::none;
+  std::set<UserId> submitters;
+  std::set<AppId> apps;   // Empty means all.
+  Seconds stale_after{};  // A job that has waited this long is freed of its redundancy class.
+  bool enabled = false;   // The start script runs it.
+};
+
+// Full locality scheduling, in which a job called "F__x" works on the file F.
+struct Locality {
+  bool always = false;
+  double chance = 0;  // That it applies to a request.
+  bool sorted_order = false;
+  Seconds wait_period{};
+  Seconds send_timeout{};
+  std::vector<Pattern> workunit_files;
+  std::vector<Pattern> sticky_files;
+  int deletion_strategy = 0;
+
+  [[nodiscard]] bool is_on() const { return always || chance > 0; }
+};
+
+struct Reliability {
+  int priority = 0;  // Results from this one up need a reliable host. 0 is none.
+  Seconds longest_turnaround{};
+  double deadline_scale = 0;
+};
+
+// What decides how a job is filed: its kind, its place and its files.
+struct QueueRules {
+  SendOrder order = SendOrder::priority;
+  Sharing sharing = Sharing::none;
+  int reliable_priority = 0;
+  bool user_filter = false;
+  bool batch_acceleration = false;
+  bool size_classes = false;
+  bool keywords = false;
+  bool files_in_names = false;
+  std::set<AppId> apps_with_sticky_files;
+
+  friend bool operator==(const QueueRules&, const QueueRules&) = default;
+};
+
 struct Settings {
   int min_client_version = 0;
   Seconds min_sendwork_interval{};
   bool dont_send_jobs = false;
+  std::vector<Pattern> banned_systems;
+  std::vector<Pattern> banned_cpus;
+  bool ban_amd_k6 = false;
+  std::set<std::int64_t> users_not_searched;
 
   int tasks_per_reply = 10;
   int max_cpus = 64;
@@ -48,6 +102,25 @@ struct Settings {
   bool one_copy_per_user = false;
   bool one_copy_per_host = false;
   bool resend_lost = false;
+  bool non_cpu_intensive = false;
+
+  Feeder feeder;
+  Locality locality;
+  Reliability reliability;
+  int homogeneous_redundancy = 0;
+  bool in_passes = false;
+  bool distinct_beta_apps = false;
+  bool size_classes = false;
+  bool batch_acceleration = false;
+  bool keywords = false;
+  bool user_filter = false;
+  bool targeted_jobs = false;
+  bool broadcast_jobs = false;
+
+  int most_reports_read = 0;  // Two names for one limit. 0 is none.
+  int most_reports_handled = 0;
+  bool drop_success_stderr = false;
+  bool send_aborts = false;
 
   double random_factor = 0.1;
   bool prefer_primary_platform = false;

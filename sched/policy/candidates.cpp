@@ -6,6 +6,7 @@
 #include "policy/names.h"
 #include "policy/quota.h"
 #include "policy/speed.h"
+#include "policy/trust.h"
 #include "policy/usage.h"
 
 namespace allot::policy {
@@ -57,11 +58,22 @@ Fit fit_declared(const DeclaredVersion& version, const App& app, const Situation
   return result;
 }
 
+std::string_view cpu_type_of(std::string_view platform) {
+  if (mentions(platform, "x86_64")) return "intel";
+  return mentions(platform, "arm") || mentions(platform, "aarch64") ? "arm" : "";
+}
+
+Verdict check_processor(Resource resource, const Situation& situation) {
+  const Processor processor = processor_of(situation.request.host, resource);
+  if (!situation.preferences.unwanted.contains(processor)) return std::nullopt;
+  return Refusal{Reason::processor_unwanted, 1.0 * number(processor)};
+}
+
 }  // namespace
 
 const std::vector<std::size_t>& Candidates::for_job(const App& app, const Job& job) {
   const auto [entry, is_new] =
-      lists_.try_emplace({app.id, job.homogeneous_version, job.pinned_number});
+      lists_.try_emplace({app.id, job.homogeneous_version, job.pinned_number, job.container});
   if (is_new) entry->second = list(app, job);
   return entry->second;
 }
@@ -107,12 +119,39 @@ std::vector<std::size_t> Candidates::list(const App& app, const Job& job) {
       }
     }
   }
+  if (!job.container.empty()) found = variants_of(found, job);
   std::ranges::stable_sort(found, {}, [&](std::size_t index) {
     const Candidate& candidate = record_[index];
     const std::size_t rank = platform_rank(candidate.platform());
     const bool by_platform = situation_.settings.prefer_primary_platform;
     return std::tuple(by_platform ? rank : 0, -candidate.score().value, rank, -candidate.number());
   });
+  return found;
+}
+
+// A wrapper that cannot run stays in the list, to give the reason.
+std::vector<std::size_t> Candidates::variants_of(const std::vector<std::size_t>& wrappers,
+                                                 const Job& job) {
+  const Request& request = situation_.request;
+  const auto variants = situation_.catalog.containers.find(job.container);
+  std::vector<std::size_t> found;
+  if (variants == situation_.catalog.containers.end()) return found;
+  for (const std::size_t index : wrappers) {
+    Candidate candidate = record_[index];
+    // The wrapper needs next to no CPU, so a volunteer who turns the CPU off can still run it.
+    if (candidate.refusal && candidate.refusal->reason != Reason::processor_unwanted) {
+      found.push_back(index);
+      continue;
+    }
+    if (candidate.usage.resource != cpu_resource) continue;
+    candidate.wrapper = index;
+    const auto cpu_type =
+        cpu_type_of(request.anonymous() ? candidate.platform() : request.platforms.front());
+    for (const Variant& variant : variants->second) {
+      candidate.variant = &variant;
+      if (variant.cpu_type == cpu_type) found.push_back(index_of(candidate));
+    }
+  }
   return found;
 }
 
@@ -123,10 +162,15 @@ std::size_t Candidates::platform_rank(const std::string& platform) const {
 
 std::size_t Candidates::index_of(Candidate candidate) {
   const auto known = std::ranges::find_if(record_, [&](const Candidate& other) {
-    return other.version == candidate.version && other.declared == candidate.declared;
+    return other.version == candidate.version && other.declared == candidate.declared &&
+           other.variant == candidate.variant;
   });
   if (known != record_.end()) return static_cast<std::size_t>(known - record_.begin());
-  assess(candidate);
+  if (candidate.variant != nullptr) {
+    assess_variant(candidate);
+  } else {
+    assess(candidate);
+  }
   record_.push_back(std::move(candidate));
   return record_.size() - 1;
 }
@@ -136,14 +180,13 @@ void Candidates::assess(Candidate& candidate) {
   Fit result = anonymous ? fit_declared(*candidate.declared, *candidate.app, situation_)
                          : fit_version(*candidate.version, situation_, rng_);
   const Processor processor = processor_of(situation_.request.host, result.usage.resource);
-  if (!result.refusal && situation_.preferences.unwanted.contains(processor)) {
-    result.refusal = Refusal{Reason::processor_unwanted, 1.0 * number(processor)};
-  }
+
   candidate.id = anonymous ? anonymous_version(processor) : candidate.version->id;
   candidate.usage = std::move(result.usage);
   candidate.refusal = result.refusal;
   if (candidate.refusal) return;
 
+  candidate.refusal = check_processor(candidate.usage.resource, situation_);
   candidate.speed = project_speed(candidate, situation_);
   const Settings& settings = situation_.settings;
   const Standing standing = situation_.standing(candidate.key());
@@ -155,11 +198,30 @@ void Candidates::assess(Candidate& candidate) {
   candidate.weak_card = std::ranges::any_of(situation_.weak_cards, [&](const WeakCard& card) {
     return card.app == candidate.app->id && card.version == candidate.id;
   });
+  candidate.reliable = is_reliable(standing, situation_);
+  candidate.trusted = candidate.app->untrusted_copies > 1 && is_trusted(standing, rng_);
   // Versions that an anonymous host declares for one processor share their statistics, so chance
   // could learn nothing about them.
-  if (anonymous) return;
+  if (anonymous || candidate.refusal) return;
   candidate.pardoned = (candidate.failing || candidate.weak_card) && happens(pardon_chance, rng_);
   candidate.factor = random_factor(settings.random_factor, candidate.samples, rng_);
+}
+
+// All BUDA apps share their wrapper's statistics, which so say nothing of any one's speed.
+void Candidates::assess_variant(Candidate& candidate) {
+  const std::optional<PlanClass>& definition = candidate.variant->definition;
+  Fit result = definition ? fit(*definition, candidate.platform(), situation_, rng_)
+                          : Fit{Refusal{Reason::class_undefined}};
+  candidate.refusal =
+      result.refusal ? result.refusal : check_processor(result.usage.resource, situation_);
+  candidate.usage = std::move(result.usage);
+  const Flops speed = candidate.usage.projected;
+  candidate.speed = {.expected = speed,
+                     .ranked = speed,
+                     .likely = speed,
+                     .nominal = speed,
+                     .results = candidate.speed.results,
+                     .has_stock_history = candidate.speed.has_stock_history};
 }
 
 Verdict check_address_space(const Candidate& candidate, const Task& task, const Request& request) {

@@ -29,13 +29,16 @@ class Candidates {
  private:
   [[nodiscard]] std::vector<std::size_t> list(const App& app, const Job& job);
   [[nodiscard]] std::size_t index_of(Candidate candidate);
+  [[nodiscard]] std::vector<std::size_t> variants_of(const std::vector<std::size_t>& wrappers,
+                                                     const Job& job);
   void assess(Candidate& candidate);
+  void assess_variant(Candidate& candidate);
   [[nodiscard]] std::size_t platform_rank(const std::string& platform) const;
 
   const Situation& situation_;
   Rng& rng_;
   std::vector<Candidate>& record_;
-  std::map<std::tuple<AppId, VersionId, int>, std::vector<std::size_t>> lists_;
+  std::map<std::tuple<AppId, VersionId, int, std::string>, std::vector<std::size_t>> lists_;
   std::map<VersionId, Candidate> running_;
 };
 

@@ -69,6 +69,17 @@ void complete(Catalog& catalog, const std::optional<PlanClassFile>& file) {
       version.processor = processor_for(version);
     }
   }
+  for (auto& [name, variants] : catalog.containers) {
+    for (Variant& variant : variants) variant.definition = define_class(variant.plan_class, file);
+  }
+}
+
+void apply_settings(Catalog& catalog, const Settings& settings) {
+  for (auto& [id, app] : catalog.apps) {
+    app.non_cpu_intensive = app.non_cpu_intensive || settings.non_cpu_intensive;
+    if (app.redundancy == Redundancy::none)
+      app.redundancy = static_cast<Redundancy>(settings.homogeneous_redundancy);
+  }
 }
 
 }  // namespace allot::policy

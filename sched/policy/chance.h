@@ -8,6 +8,9 @@ namespace allot::policy {
 // a decision anywhere.
 using Rng = boost::random::mt19937_64;
 
+// From 0 up to 1.
+[[nodiscard]] double draw_fraction(Rng& rng);
+
 [[nodiscard]] bool happens(double chance, Rng& rng);
 
 // The factor that lets a version with few samples beat one that looks a little faster. It is

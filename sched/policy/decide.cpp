@@ -1,9 +1,10 @@
 #include "policy/decide.h"
 
 #include <algorithm>
-#include <numeric>
 
+#include "policy/assignments.h"
 #include "policy/fill.h"
+#include "policy/names.h"
 #include "policy/planner.h"
 #include "policy/resend.h"
 #include "policy/speed.h"
@@ -25,8 +26,20 @@ Verdict check_host(const Situation& situation) {
     return Refusal{Reason::client_too_old, 1.0 * settings.min_client_version,
                    1.0 * request.client_version};
   }
-  if (!request.wants_work()) return std::nullopt;
-  if (settings.dont_send_jobs) return Refusal{Reason::sending_off};
+  const Host& host = request.host;
+  if (any_found_in(settings.banned_systems, host.os_name + '\t' + host.os_version))
+    return Refusal{Reason::banned_system};
+  const bool is_k6 =
+      mentions(host.cpu_vendor, "AMD") && mentions(host.cpu_model, "Family 5 Model 8 Stepping 0");
+  if ((is_k6 && settings.ban_amd_k6) ||
+      any_found_in(settings.banned_cpus, host.cpu_vendor + '\t' + host.cpu_model)) {
+    return Refusal{Reason::banned_cpu};
+  }
+  return std::nullopt;
+}
+
+Verdict check_sending(const Situation& situation) {
+  if (situation.settings.dont_send_jobs) return Refusal{Reason::sending_off};
   if (!situation.trusts_our_key) return Refusal{Reason::wrong_key};
   return std::nullopt;
 }
@@ -47,20 +60,38 @@ bool has_version_for(const Situation& situation, Resource resource) {
     }
     return version.processor == processor_of(host, resource);
   };
-  return std::ranges::any_of(situation.catalog.apps, [&](const auto& entry) {
-    return std::ranges::any_of(entry.second.versions, runs_on_it);
-  });
+  const auto uses_it = [&](const Variant& variant) {
+    return variant.definition && variant.definition->gpu &&
+           find_card(*variant.definition->gpu, host) == resource;
+  };
+  const Catalog& catalog = situation.catalog;
+  return std::ranges::any_of(catalog.apps,
+                             [&](const auto& entry) {
+                               return std::ranges::any_of(entry.second.versions, runs_on_it);
+                             }) ||
+         std::ranges::any_of(catalog.containers, [&](const auto& entry) {
+           return std::ranges::any_of(entry.second, uses_it);
+         });
 }
 
-// GPUs go first: when jobs are scarce, they should get them.
-std::vector<Resource> filling_order(const Request& request) {
-  std::vector<Resource> order(request.demands.size());
-  std::iota(order.begin(), order.end(), cpu_resource);
-  std::ranges::stable_sort(order, std::greater{}, [&](Resource resource) {
-    const Gpu* gpu = gpu_of(request.host, resource);
-    return gpu != nullptr ? gpu->peak : Flops{};
-  });
-  return order;
+void send_new_work(Planner& planner, const Supply& supply) {
+  const Situation& situation = planner.situation();
+  Plan& plan = planner.plan();
+  send_assignments(planner, supply.claims);
+  if (situation.targeted_only) {
+    if (plan.tasks.empty() && situation.request.wants_work())
+      plan.barred = Refusal{Reason::targeted_only};
+    return;
+  }
+  const std::vector<Resource> order = planner.resources();
+  if (situation.catalog.has_non_cpu_intensive_app()) {
+    for (const Resource resource : order)
+      plan.unasked.push_back(fill_unasked(planner, supply, resource));
+  }
+  for (const Resource resource : order) {
+    if (situation.request.demands[resource].open())
+      plan.fills.push_back(fill(planner, supply, resource));
+  }
 }
 
 }  // namespace
@@ -83,18 +114,17 @@ Plan decide(const Situation& situation, const Supply& supply, Rng rng) {
             .ask_for_workload = situation.settings.count_all_projects,
             .without_apps = resources_without_apps(situation),
             .standings = situation.standings};
-  if (plan.barred || !situation.request.wants_work()) return plan;
+  if (plan.barred || !may_get_work(situation.request, situation.catalog)) return plan;
 
-  Planner planner(situation, rng, plan);
-  resend(planner);
-  plan.barred = plan.tasks.empty() ? check_interval(situation) : Refusal{Reason::resent_first};
-  if (plan.barred) return plan;
-
-  for (const Resource resource : filling_order(situation.request)) {
-    if (situation.request.demands[resource].open()) {
-      plan.fills.push_back(fill(planner, supply, resource));
-    }
+  Verdict barred = check_sending(situation);
+  if (!barred) {
+    Planner planner(situation, rng, plan);
+    resend(planner);
+    barred = plan.tasks.empty() ? check_interval(situation) : Refusal{Reason::resent_first};
+    if (!barred) send_new_work(planner, supply);
   }
+  // A host that asked for nothing needs no excuse.
+  if (barred && situation.request.wants_work()) plan.barred = barred;
   return plan;
 }
 

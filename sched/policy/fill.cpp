@@ -2,48 +2,38 @@
 
 #include <algorithm>
 #include <cmath>
-#include <tuple>
 
+#include "policy/lineup.h"
+#include "policy/redundancy.h"
 #include "policy/usage.h"
 
 namespace allot::policy {
 namespace {
 
-// A place in one kind's queue.
-struct Cursor {
-  const JobQueue* queue = nullptr;
-  const App* app = nullptr;
-  bool chosen_by_user = true;
-  std::size_t next = 0;
-  JobSearch search;
-
-  [[nodiscard]] bool drained() const { return next == queue->jobs.size(); }
-
-  // When drained, the job that stands in for those not yet known.
-  [[nodiscard]] const Job& job() const {
-    return queue->jobs.empty() ? queue->example
-                               : queue->jobs[std::min(next, queue->jobs.size() - 1)];
-  }
-
-  // Lower goes first. A beta app is a step ahead, because few hosts take its jobs.
-  [[nodiscard]] auto urgency() const {
-    return std::tuple(!chosen_by_user, -std::int64_t{job().priority} - (app->beta ? 1 : 0));
-  }
-  [[nodiscard]] auto order() const { return std::tuple(urgency(), job().result); }
+// A queue whose known jobs ran out while the request was still open.
+struct Drained {
+  Cursor cursor;
+  Appeal appeal;
+  std::size_t tasks_before = 0;  // How many the plan had then.
 };
-
-using Urgency = decltype(Cursor{}.urgency());
 
 class Filler {
  public:
-  Filler(Planner& planner, const Supply& supply, Resource resource)
-      : planner_(planner), situation_(planner.situation()), supply_(supply), fill_{resource} {}
+  Filler(Planner& planner, const Supply& supply, Resource resource, bool unasked)
+      : planner_(planner),
+        situation_(planner.situation()),
+        supply_(supply),
+        unasked_(unasked),
+        fill_{resource},
+        lineup_(planner) {}
 
   Fill run() && {
     open_cursors();
     Verdict full = planner_.limits().room_on(fill_.resource).verdict();
-    while (!open_.empty() && wanted().open() && !full) {
-      step(std::ranges::min_element(open_, {}, &Cursor::order));
+    while (is_open() && !full) {
+      Cursor* cursor = lineup_.next();
+      if (cursor == nullptr) break;
+      step(*cursor);
       full = planner_.limits().room_on(fill_.resource).verdict();
     }
     propose_searches();
@@ -54,50 +44,52 @@ class Filler {
 
  private:
   [[nodiscard]] const Demand& wanted() const { return planner_.wanted(fill_.resource); }
+  [[nodiscard]] bool is_open() const { return unasked_ || wanted().open(); }
 
   void open_cursors() {
-    const auto& selected = situation_.preferences.apps;
     for (const JobQueue& queue : supply_.queues) {
       const App* app = situation_.catalog.app(queue.example.app);
-      if (app == nullptr || (queue.jobs.empty() && !queue.more)) continue;
-      const Cursor cursor{&queue, app, selected.empty() || selected.contains(app->id)};
-      const Offer offer = planner_.offer_kind(queue, fill_.resource);
-      if (std::holds_alternative<Task>(offer)) {
-        open_.push_back(cursor);
+      if (app == nullptr || (queue.jobs.empty() && !queue.more) ||
+          (unasked_ && !app->non_cpu_intensive))
         continue;
+      const double share = share_of(queue.example, situation_);
+      const Offer offer =
+          share > 0 ? planner_.offer_kind(queue, fill_.resource) : Refusal{Reason::withheld};
+      if (const auto* task = std::get_if<Task>(&offer)) {
+        const Candidate& candidate = planner_.plan().candidates[task->candidate];
+        lineup_.add({&queue, app, appeal_of_kind(*task, candidate, situation_), share});
+      } else if (queue.file == FileKey{}) {
+        // Quote the figures of a real job, not those of the easiest one imaginable.
+        const Offer real = share > 0 ? planner_.offer(queue.example, fill_.resource) : offer;
+        skip(*app, std::get<Refusal>(std::holds_alternative<Refusal>(real) ? real : offer));
       }
-      // Quote the figures of a real job, not those of the easiest one imaginable.
-      const Offer real = planner_.offer(queue.example, fill_.resource);
-      skip(cursor, std::get<Refusal>(std::holds_alternative<Refusal>(real) ? real : offer));
     }
   }
 
-  void step(std::vector<Cursor>::iterator cursor) {
-    if (cursor->drained()) {
-      keep_for_search(*cursor);
-      open_.erase(cursor);
+  void step(Cursor& cursor) {
+    const Appeal appeal = lineup_.appeal_of(cursor);
+    const bool too_late = situation_.settings.in_passes && !appeal.selected && has_sent_selected_;
+    if (cursor.drained() || too_late) {
+      if (!too_late) keep_for_search(cursor, appeal);
+      lineup_.remove(cursor);
       return;
     }
-    Job job = cursor->job();
-    const Urgency urgency = cursor->urgency();
-    ++cursor->next;
-    if (supply_.claims.taken.contains(job.result)) return;
-    const auto& pins = supply_.claims.homogeneous_versions;
-    if (const auto pin = pins.find(job.workunit); pin != pins.end()) {
-      job.homogeneous_version = pin->second;
-    }
+    const Job job = supply_.claims.pinned(cursor.job());
+    ++cursor.next;
+    if (supply_.claims.taken.contains(job.result) || planner_.has_sent(job.result)) return;
 
-    const Offer offer =
-        has_copy(job) ? Refusal{Reason::has_copy} : planner_.offer(job, fill_.resource);
-    if (const auto* task = std::get_if<Task>(&offer)) {
+    Offer offer = has_copy(job) ? Refusal{Reason::has_copy} : planner_.offer(job, fill_.resource);
+    if (auto* task = std::get_if<Task>(&offer)) {
+      task->local = planner_.has_file(cursor.queue->file);
       planner_.send(*task);
-      least_urgent_sent_ = urgency;
+      least_appeal_sent_ = std::min(least_appeal_sent_.value_or(appeal), appeal);
+      has_sent_selected_ = has_sent_selected_ || appeal.selected;
       return;
     }
     const auto& refusal = std::get<Refusal>(offer);
-    skip(*cursor, refusal);
-    learn(cursor->search, job, refusal);
-    if (!kind_fits(*cursor)) open_.erase(cursor);
+    if (cursor.queue->file == FileKey{}) skip(*cursor.app, refusal);
+    learn(cursor.search, job, refusal);
+    if (!kind_fits(cursor)) lineup_.remove(cursor);
   }
 
   [[nodiscard]] bool has_copy(const Job& job) const {
@@ -113,14 +105,14 @@ class Filler {
     return std::holds_alternative<Task>(planner_.offer_kind(*cursor.queue, fill_.resource));
   }
 
-  void skip(const Cursor& cursor, const Refusal& refusal) {
+  void skip(const App& app, const Refusal& refusal) {
     const auto same = std::ranges::find_if(fill_.skips, [&](const Skip& skip) {
-      return skip.app == cursor.app && skip.refusal.reason == refusal.reason;
+      return skip.app == &app && skip.refusal.reason == refusal.reason;
     });
     if (same != fill_.skips.end()) {
       ++same->count;
     } else {
-      fill_.skips.push_back({cursor.app, refusal});
+      fill_.skips.push_back({&app, refusal});
     }
   }
 
@@ -133,18 +125,19 @@ class Filler {
     }
   }
 
-  void keep_for_search(Cursor cursor) {
+  void keep_for_search(Cursor cursor, const Appeal& appeal) {
     if (!cursor.queue->more || supply_.searched.contains({fill_.resource, cursor.queue->kind}))
       return;
     cursor.search.count = tasks_wanted(cursor);
-    drained_.push_back(cursor);
+    drained_.push_back({cursor, appeal, planner_.plan().tasks.size()});
   }
 
   // How many jobs like the cursor's would meet what is left of the request.
   [[nodiscard]] std::size_t tasks_wanted(const Cursor& cursor) {
     const Offer offer = planner_.offer_kind(*cursor.queue, fill_.resource);
     const auto* easiest = std::get_if<Task>(&offer);
-    if (easiest == nullptr || !wanted().open()) return 0;
+    if (easiest == nullptr || !is_open()) return 0;
+    if (unasked_) return 1;
     const Candidate& candidate = planner_.plan().candidates[easiest->candidate];
     const Instances each = candidate.usage.instances();
     const double size =
@@ -154,18 +147,27 @@ class Filler {
     return static_cast<std::size_t>(std::min(count, planner_.limits().room_for(candidate).tasks));
   }
 
-  // A drained kind is searched if the request is still open, or if less urgent jobs met it.
+  // Whether the request was met by jobs that had a lesser claim, or that took the stream's turn.
+  [[nodiscard]] bool is_overtaken(const Drained& drained) const {
+    const bool sharing = situation_.settings.feeder.sharing != Sharing::none;
+    return (least_appeal_sent_ && drained.appeal > *least_appeal_sent_) ||
+           (sharing && planner_.plan().tasks.size() > drained.tasks_before);
+  }
+
+  // A drained kind is searched if the request is still open, or if it was overtaken.
   void propose_searches() {
     const Settings& settings = situation_.settings;
-    for (Cursor& cursor : drained_) {
+    for (Drained& drained : drained_) {
+      Cursor& cursor = drained.cursor;
       JobSearch& search = cursor.search;
-      const bool overtaken = least_urgent_sent_ && cursor.urgency() < *least_urgent_sent_;
-      const bool out_of_time = least_urgent_sent_ && search.pace_below < JobSearch{}.pace_below;
+      const bool overtaken = is_overtaken(drained);
+      const bool out_of_time = least_appeal_sent_ && search.pace_below < JobSearch{}.pace_below;
       if (!overtaken) search.count = out_of_time ? 0 : tasks_wanted(cursor);
       if (search.count == 0) continue;
 
       search.kind = cursor.queue->kind;
       narrow_to_versions(search, *cursor.app);
+      search.redundancy_class = redundancy_class(situation_.request.host, cursor.app->redundancy);
       search.max_disk = overtaken ? situation_.request.host.disk.free : planner_.disk_left();
       if (const double rate = situation_.request.host.download_rate; rate > 0) {
         search.max_bandwidth = rate;
@@ -194,22 +196,30 @@ class Filler {
         fill_.skips, {}, [](const Skip& skip) { return skip.refusal.reason; });
     if (closest == fill_.skips.end()) return {Reason::no_jobs};
     const bool never = closest->refusal.reason >= Reason::processor_unwanted;
-    return never && least_urgent_sent_ ? Refusal{Reason::no_jobs} : closest->refusal;
+    return (never && least_appeal_sent_) || closest->refusal.reason >= Reason::other_owner
+               ? Refusal{Reason::no_jobs}
+               : closest->refusal;
   }
 
   Planner& planner_;
   const Situation& situation_;
   const Supply& supply_;
+  bool unasked_;
   Fill fill_;
-  std::vector<Cursor> open_;
-  std::vector<Cursor> drained_;
-  std::optional<Urgency> least_urgent_sent_;
+  Lineup lineup_;
+  std::vector<Drained> drained_;
+  std::optional<Appeal> least_appeal_sent_;
+  bool has_sent_selected_ = false;
 };
 
 }  // namespace
 
 Fill fill(Planner& planner, const Supply& supply, Resource resource) {
-  return Filler(planner, supply, resource).run();
+  return Filler(planner, supply, resource, false).run();
+}
+
+Fill fill_unasked(Planner& planner, const Supply& supply, Resource resource) {
+  return Filler(planner, supply, resource, true).run();
 }
 
 }  // namespace allot::policy

@@ -10,4 +10,7 @@ namespace allot::policy {
 // fits. Without its last task the fill would fall short.
 [[nodiscard]] Fill fill(Planner& planner, const Supply& supply, Resource resource);
 
+// Sends one job of each non-CPU-intensive app of which the host has none.
+[[nodiscard]] Fill fill_unasked(Planner& planner, const Supply& supply, Resource resource);
+
 }  // namespace allot::policy

@@ -35,6 +35,7 @@ Limits::Limits(const Situation& situation, Standings& standings)
   for (const Gpu& gpu : situation.request.host.gpus) {
     processors += 1.0 * settings.gpu_multiplier * gpu.count;
   }
+  if (settings.non_cpu_intensive) processors = 1;
   const double configured = settings.tasks_per_reply * processors;
   reply_limit_ = configured > 0 ? std::min(configured, most_in_a_reply) : most_in_a_reply;
 

@@ -1,10 +1,14 @@
 #include "policy/planner.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "policy/estimate.h"
+#include "policy/matching.h"
+#include "policy/redundancy.h"
 #include "policy/risk.h"
 #include "policy/speed.h"
+#include "policy/trust.h"
 #include "policy/usage.h"
 
 namespace allot::policy {
@@ -13,6 +17,7 @@ namespace {
 // Above this the client distrusts its own DCF and asks for a single task to correct it.
 constexpr double implausible_dcf = 80;
 constexpr Seconds between_probes = one_day;
+constexpr double margin_of_a_hard_app = 1.3;
 
 Bytes disk_allowance(const Situation& situation) {
   const Disk& disk = situation.request.host.disk;
@@ -29,11 +34,8 @@ Bytes disk_allowance(const Situation& situation) {
   return std::max(room, Bytes{});
 }
 
-Verdict check_app(const App& app, const ProjectPreferences& preferences) {
-  const bool selected = preferences.apps.empty() || preferences.apps.contains(app.id);
-  if (!selected && !preferences.allow_other_apps) return Refusal{Reason::app_unselected};
-  if (app.beta && !preferences.allow_beta) return Refusal{Reason::beta};
-  return std::nullopt;
+bool draw_full_locality(const Locality& locality, Rng& rng) {
+  return locality.chance > 0 ? happens(locality.chance, rng) : locality.always;
 }
 
 Refusal no_version_for(const App& app, const Job& job, const Request& request) {
@@ -41,6 +43,7 @@ Refusal no_version_for(const App& app, const Job& job, const Request& request) {
       job.pinned_number != 0 ||
       (app.homogeneous_version && (request.anonymous() || job.homogeneous_version != VersionId{}));
   if (pinned) return {Reason::other_version_pinned};
+  if (!job.container.empty()) return {Reason::no_variant};
   return {request.anonymous() ? Reason::not_declared : Reason::no_version};
 }
 
@@ -53,7 +56,10 @@ Planner::Planner(const Situation& situation, Rng& rng, Plan& plan)
       limits_(situation, plan.standings),
       dcf_(plan.dont_use_dcf ? 1 : situation.request.dcf),
       disk_left_(disk_allowance(situation)),
-      wanted_(situation.request.demands) {
+      wanted_(situation.request.demands),
+      full_locality_(draw_full_locality(situation.settings.locality, rng)),
+      first_turn_(situation.settings.feeder.sharing == Sharing::none ? 0 : draw_fraction(rng)) {
+  for (const FileKey file : situation.files) files_.emplace(file, files_.size());
   for (Resource resource = 0; resource < wanted_.size(); ++resource) {
     Backlog::Terms terms{.instances = {1.0 * instance_count(situation, resource)},
                          .demand = wanted_[resource]};
@@ -74,6 +80,22 @@ Planner::Planner(const Situation& situation, Rng& rng, Plan& plan)
   }
 }
 
+std::size_t Planner::file_rank(FileKey file) const {
+  const auto found = files_.find(file);
+  return full_locality_ && found != files_.end() ? found->second : files_.size();
+}
+
+// GPUs go first: when jobs are scarce, they should get them.
+std::vector<Resource> Planner::resources() const {
+  std::vector<Resource> order(wanted_.size());
+  std::iota(order.begin(), order.end(), cpu_resource);
+  std::ranges::stable_sort(order, std::greater{}, [&](Resource resource) {
+    const Gpu* gpu = gpu_of(situation_.request.host, resource);
+    return std::pair(wanted_[resource].open(), gpu != nullptr ? gpu->peak : Flops{});
+  });
+  return order;
+}
+
 Offer Planner::offer(const Job& job, Resource resource) {
   const Offer best = best_offer(job, resource, Mode::job, VersionId{});
   const auto* task = std::get_if<Task>(&best);
@@ -85,7 +107,7 @@ Offer Planner::offer(const Job& job, Resource resource) {
 std::optional<Task> Planner::find_trial(const Task& best) {
   const Settings& settings = situation_.settings;
   if (!settings.explore || !settings.learn || settings.random_factor == 0 ||
-      situation_.request.anonymous()) {
+      situation_.request.anonymous() || !best.job.container.empty()) {
     return std::nullopt;
   }
   const auto& ranking = candidates_.for_job(*plan_.candidates[best.candidate].app, best.job);
@@ -122,7 +144,7 @@ Offer Planner::offer_again(const HeldTask& lost, Resource resource) {
 Offer Planner::best_offer(const Job& job, Resource resource, Mode mode, VersionId first) {
   const App* app = situation_.catalog.app(job.app);
   if (app == nullptr) return Refusal{Reason::no_version};
-  if (const Verdict refusal = check_app(*app, situation_.preferences)) return *refusal;
+  if (const Verdict refusal = check_match(*app, job, situation_)) return *refusal;
 
   Offer best = no_version_for(*app, job, situation_.request);
   for (const std::size_t index : candidates_.for_job(*app, job)) {
@@ -147,17 +169,33 @@ Offer Planner::offer_as(const Job& job, std::size_t index, Mode mode) const {
 
   Task task = estimate_task(job, candidate, situation_.request.host.uptime, dcf_);
   task.candidate = index;
-  task.deadline = later(situation_.now, job.delay_bound);
   task.resent = mode == Mode::resend;
 
   if (mode != Mode::kind && !candidate.jobs().holds(job)) return Refusal{Reason::outside_job_range};
+  const App& app = *candidate.app;
+  if (job.needs_reliable_host && !app.beta && !candidate.reliable)
+    return Refusal{Reason::needs_reliable_host};
   Verdict refusal = check_capacity(task, candidate);
   if (!refusal && !task.resent) refusal = limits_.room_for(candidate).verdict();
-  if (!refusal) refusal = check_deadline(task, candidate);
+  if (!refusal) refusal = set_deadline(task, candidate);
   if (!refusal && !task.resent) refusal = check_risk(task, candidate);
   if (refusal) return *refusal;
   task.bound = safe_bound(task, candidate, situation_);
+  task.redundancy_class = redundancy_class(situation_.request.host, app.redundancy);
+  if (job.copies == 1 && app.untrusted_copies > 1 && !candidate.trusted && !task.resent)
+    task.copies = app.untrusted_copies;
   return task;
+}
+
+// A result in a hurry gets a nearer deadline, if the host can meet that.
+Verdict Planner::set_deadline(Task& task, const Candidate& candidate) const {
+  if (const Seconds hurried = hurried_delay(task, situation_.settings);
+      hurried != task.job.delay_bound) {
+    task.deadline = later(situation_.now, hurried);
+    if (!check_deadline(task, candidate)) return std::nullopt;
+  }
+  task.deadline = later(situation_.now, task.job.delay_bound);
+  return check_deadline(task, candidate);
 }
 
 // An app's unproven versions share one allowance, or a host would get a lot of each.
@@ -215,6 +253,10 @@ Verdict Planner::check_deadline(const Task& task, const Candidate& candidate) co
     load.alone = std::min(
         load.alone, task.duration / dcf_ * (candidate.speed.expected / candidate.speed.nominal));
   }
+  if (candidate.app->is_hard()) {
+    load.duration *= margin_of_a_hard_app;
+    load.alone *= margin_of_a_hard_app;
+  }
   const Resource resource = candidate.usage.resource;
   const Verdict late = backlogs_[resource].check(load);
   return late || workloads_.empty() ? late : workloads_[resource].check(load);
@@ -257,6 +299,8 @@ void Planner::send(const Task& task) {
   limits_.add(task, candidate);
   disk_left_ -= task.job.disk;
   workunits_.insert(task.job.workunit);
+  results_.insert(task.job.result);
+  for (const FileKey file : task.job.files) files_.emplace(file, files_.size());
   if (!task.resent && !task.trial) record_choice(task);
   plan_.tasks.push_back(task);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <unordered_map>
 #include <unordered_set>
 #include <variant>
 #include <vector>
@@ -23,10 +24,24 @@ class Planner {
 
   [[nodiscard]] const Situation& situation() const { return situation_; }
   [[nodiscard]] Plan& plan() { return plan_; }
+  [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] const Limits& limits() const { return limits_; }
   [[nodiscard]] const Demand& wanted(Resource resource) const { return wanted_[resource]; }
   [[nodiscard]] Bytes disk_left() const { return disk_left_; }
   [[nodiscard]] bool has_sent(WorkunitId workunit) const { return workunits_.contains(workunit); }
+
+  [[nodiscard]] bool has_sent(ResultId result) const { return results_.contains(result); }
+
+  // The host has it, or is being sent it. Among those, a lower rank attracts jobs more.
+  [[nodiscard]] bool has_file(FileKey file) const { return files_.contains(file); }
+  [[nodiscard]] std::size_t file_rank(FileKey file) const;
+
+  // This request's draws.
+  [[nodiscard]] bool full_locality() const { return full_locality_; }
+  [[nodiscard]] double first_turn() const { return first_turn_; }
+
+  // The resources in the order in which they are filled, but those that are still open first.
+  [[nodiscard]] std::vector<Resource> resources() const;
 
   // The job as a task of the best version that can take it, or the refusal that came closest.
   [[nodiscard]] Offer offer(const Job& job, Resource resource);
@@ -49,6 +64,7 @@ class Planner {
 
   [[nodiscard]] std::optional<Task> find_trial(const Task& best);
   [[nodiscard]] Offer offer_as(const Job& job, std::size_t index, Mode mode) const;
+  [[nodiscard]] Verdict set_deadline(Task& task, const Candidate& candidate) const;
   [[nodiscard]] Verdict check_risk(const Task& task, const Candidate& candidate) const;
   [[nodiscard]] Verdict check_capacity(const Task& task, const Candidate& candidate) const;
   [[nodiscard]] bool deserves_a_probe(const Candidate& candidate) const;
@@ -66,6 +82,10 @@ class Planner {
   std::vector<Backlog> backlogs_;   // By resource: this project's tasks,
   std::vector<Backlog> workloads_;  // and every project's, if the client listed them.
   std::unordered_set<WorkunitId> workunits_;
+  std::unordered_set<ResultId> results_;
+  std::unordered_map<FileKey, std::size_t> files_;
+  bool full_locality_;
+  double first_turn_;
 };
 
 }  // namespace allot::policy

@@ -52,7 +52,8 @@ Receipt receive(const Report& report, ReportedResult& result, Situation& situati
                              .exit_status = report.exit_status},
                   .workunit = result.workunit,
                   .estimate = result.estimate,
-                  .report = &report};
+                  .report = &report,
+                  .keep_stderr = !success || !situation.settings.drop_success_stderr};
   repair_times(receipt, result, situation);
   if (result.version != VersionId{}) {
     const VersionId key = standing_key(result.app, result.version);
@@ -65,10 +66,18 @@ Receipt receive(const Report& report, ReportedResult& result, Situation& situati
 
 }  // namespace
 
+std::span<const Report> reports_to_take(const Request& request, const Settings& settings) {
+  std::size_t count = request.reports.size();
+  for (const int limit : {settings.most_reports_read, settings.most_reports_handled}) {
+    if (limit > 0) count = std::min(count, static_cast<std::size_t>(limit));
+  }
+  return std::span(request.reports).first(count);
+}
+
 Intake take_reports(Situation& situation, ResultsByName& results) {
   Intake intake;
   std::unordered_set<ResultId> finished;
-  for (const Report& report : situation.request.reports) {
+  for (const Report& report : reports_to_take(situation.request, situation.settings)) {
     const auto found = results.find(report.name);
     const auto why = found == results.end() ? Dismissal::unknown : check(found->second, situation);
     if (!why) {

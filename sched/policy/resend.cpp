@@ -17,6 +17,9 @@ std::vector<const HeldTask*> find_lost(Planner& planner) {
     for (const ListedTask& task : *tasks) listed.insert(task.name);
   }
 
+  // A report past the project's limit has not been read, and its task is not lost.
+  for (const Report& report : situation.request.reports) listed.insert(report.name);
+
   std::vector<const HeldTask*> lost;
   for (const HeldTask& task : situation.held) {
     if (resending && !listed.contains(task.name)) {
@@ -27,7 +30,7 @@ std::vector<const HeldTask*> find_lost(Planner& planner) {
   }
   // The last reply's tasks first, in the order in which they were chosen.
   std::ranges::sort(lost, {}, [](const HeldTask* task) {
-    return std::tuple(-number(task->sent), -1L * task->job.priority, task->job.result);
+    return std::tuple(-number(task->sent), task->job.place(), task->job.result);
   });
   return lost;
 }
@@ -39,16 +42,28 @@ bool may_pass(const Refusal& refusal) {
           std::holds_alternative<needs::Luck>(*refusal.requirement));
 }
 
+// The database does not say which variant a BUDA task ran as, so any will do.
+Resource resource_for(const HeldTask& task, Planner& planner) {
+  if (!task.job.container.empty()) {
+    for (const Resource resource : planner.resources()) {
+      if (std::holds_alternative<Task>(planner.offer_again(task, resource))) return resource;
+    }
+  }
+  return resource_running(planner.situation(), task.job.app, task.version);
+}
+
 }  // namespace
 
 void resend(Planner& planner) {
   const Situation& situation = planner.situation();
   for (const HeldTask* task : find_lost(planner)) {
-    const Resource resource = resource_running(situation, task->job.app, task->version);
+    const Resource resource = resource_for(*task, planner);
+    const App* app = situation.catalog.app(task->job.app);
+    const bool needs_no_request = app != nullptr && app->non_cpu_intensive;
     const bool in_last_reply = situation.retry && task->sent >= situation.host.last_contact &&
                                situation.request.demands[resource].open();
     if (planner.limits().room_in_reply().verdict()) return;
-    if (!in_last_reply && !planner.wanted(resource).open()) continue;
+    if (!in_last_reply && !needs_no_request && !planner.wanted(resource).open()) continue;
 
     const Offer offer =
         task->unneeded ? Refusal{Reason::job_unneeded} : planner.offer_again(*task, resource);

@@ -6,6 +6,11 @@
 
 namespace allot::policy {
 
+bool may_get_work(const Request& request, const Catalog& catalog) {
+  return request.wants_work() ||
+         (!request.refuses_work && request.describes_host && catalog.has_non_cpu_intensive_app());
+}
+
 int usable_cpus(const Situation& situation) {
   const double share = situation.computing.cpu_share;
   const int all = situation.request.host.cpus;

@@ -31,6 +31,11 @@ struct Situation {
   std::vector<WeakCard> weak_cards;
   bool retry = false;  // The last reply never arrived.
   bool trusts_our_key = true;
+  bool targeted_only = false;
+  Keywords keywords;
+  std::vector<Assignment> assignments;
+  std::vector<FileKey> files;  // Those that attract jobs to the host, the most attractive first.
+  FileKey suggested_file{};    // The one to start it on, if it needs another.
 
   [[nodiscard]] Standing standing(VersionId key) const {
     const auto found = standings.find(key);
@@ -41,6 +46,9 @@ struct Situation {
     return found == runtimes.end() ? std::span<const Sample>{} : found->second.samples;
   }
 };
+
+// Whether the request could be sent a task. Non-CPU-intensive ones go unasked.
+[[nodiscard]] bool may_get_work(const Request& request, const Catalog& catalog);
 
 // The CPUs that BOINC may use on the host. At least one.
 [[nodiscard]] int usable_cpus(const Situation& situation);

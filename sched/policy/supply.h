@@ -23,6 +23,7 @@ struct Claims {
   std::unordered_set<ResultId> taken;
   std::unordered_multimap<WorkunitId, Holder> holders;
   std::map<WorkunitId, VersionId> homogeneous_versions;
+  std::map<WorkunitId, int> redundancy_classes;
 
   void add(const Plan& plan, Holder holder) {
     for (const Task& task : plan.tasks) {
@@ -31,7 +32,20 @@ struct Claims {
       holders.emplace(task.job.workunit, holder);
       if (candidate.app->homogeneous_version)
         homogeneous_versions[task.job.workunit] = candidate.id;
+      if (task.redundancy_class != 0) redundancy_classes[task.job.workunit] = task.redundancy_class;
     }
+  }
+
+  // The job as the plans so far leave it.
+  [[nodiscard]] Job pinned(Job job) const {
+    if (const auto pin = homogeneous_versions.find(job.workunit);
+        pin != homogeneous_versions.end()) {
+      job.homogeneous_version = pin->second;
+    }
+    if (const auto pin = redundancy_classes.find(job.workunit); pin != redundancy_classes.end()) {
+      job.redundancy_class = pin->second;
+    }
+    return job;
   }
 };
 

@@ -1,3 +1,3 @@
 allot_layer(service
-  USES base config db model policy wire
+  USES base config db model policy project wire
   LIBRARIES spdlog::spdlog Threads::Threads)

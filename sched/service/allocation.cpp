@@ -6,12 +6,14 @@
 #include "db/queue.h"
 #include "db/results.h"
 #include "policy/decide.h"
+#include "service/extracts.h"
 
 namespace allot::service {
 namespace {
 
 constexpr int most_rounds = 12;
 constexpr int rounds_on_hints = 2;
+constexpr int most_looks_for_files = 8;
 
 std::unordered_set<ResultId> decide_in_turn(std::span<const JobQueue> queues,
                                             std::span<Applicant> applicants,
@@ -27,30 +29,55 @@ std::unordered_set<ResultId> decide_in_turn(std::span<const JobQueue> queues,
 
 class Allocator {
  public:
-  Allocator(db::Connection& connection, std::span<const JobQueue> hints,
-            std::span<Applicant> applicants)
-      : connection_(connection), applicants_(applicants), queues_(hints.begin(), hints.end()) {}
+  Allocator(db::Connection& connection, const Hints& hints, std::span<Applicant> applicants)
+      : connection_(connection),
+        rules_(hints.rules),
+        applicants_(applicants),
+        queues_(hints.queues.begin(), hints.queues.end()),
+        extracts_(connection, hints.rules) {}
 
   Allocated run() && {
     for (int round = 1; round <= most_rounds; ++round) {
       decide();
+      for (int look = 0; look < most_looks_for_files && look_for_files(); ++look) decide();
       const std::vector<ResultId> unlocked = planned_but_unlocked();
       const bool as_planned = unlocked.empty() || lock(unlocked, round > rounds_on_hints);
-      if (as_planned && !search(round)) return std::move(result_);
+      if (as_planned && !search(round)) return std::move(*this).finish();
     }
     for (JobQueue& queue : queues_) drop_hints(queue);
     decide();
-    return std::move(result_);
+    return std::move(*this).finish();
   }
 
  private:
   void decide() { result_.sent = decide_in_turn(queues_, applicants_, {.holders = holders_}); }
 
+  Allocated finish() && {
+    for (const Applicant& applicant : applicants_) {
+      for (const Task& task : applicant.plan.tasks) {
+        const bool pins = applicant.plan.candidates[task.candidate].app->homogeneous_version &&
+                          task.job.homogeneous_version == VersionId{};
+        if (pins || task.redundancy_class > task.job.redundancy_class)
+          result_.tied.push_back(task.job.workunit);
+      }
+    }
+    return std::move(result_);
+  }
+
+  bool look_for_files() {
+    bool any = false;
+    for (const Applicant& applicant : applicants_) {
+      any = extracts_.extend(applicant.situation, applicant.plan, queues_) || any;
+    }
+    return any;
+  }
+
   [[nodiscard]] std::vector<ResultId> planned_but_unlocked() const {
     std::vector<ResultId> ids;
     for (const Applicant& applicant : applicants_) {
       for (const Task& task : applicant.plan.tasks) {
-        if (!task.resent && !locked_.contains(task.job.result)) ids.push_back(task.job.result);
+        if (!task.resent && !task.assigned && !locked_.contains(task.job.result))
+          ids.push_back(task.job.result);
       }
     }
     std::ranges::sort(ids);
@@ -59,7 +86,7 @@ class Allocator {
 
   // Returns whether the hints were right. A kind whose hints keep misleading is searched instead.
   bool lock(const std::vector<ResultId>& ids, bool last_use_of_hints) {
-    const std::vector<Job> jobs = db::lock_jobs(connection_, ids);
+    const std::vector<Job> jobs = db::lock_jobs(connection_, ids, rules_);
     bool right = !admit(jobs) && jobs.size() == ids.size();
     std::unordered_map<ResultId, const Job*> truth;
     for (const Job& job : jobs) truth[job.result] = &job;
@@ -79,14 +106,20 @@ class Allocator {
         }
       }
       if (lost) result_.contested.insert(queue.kind);
-      if (lost || (used && last_use_of_hints)) drop_hints(queue);
+      if (queue.file != FileKey{}) {
+        std::erase_if(queue.jobs, [&](const Job& job) {
+          return std::ranges::binary_search(ids, job.result) && !truth.contains(job.result);
+        });
+      } else if (lost || (used && last_use_of_hints)) {
+        drop_hints(queue);
+      }
     }
     return right;
   }
 
   void drop_hints(JobQueue& queue) const {
     const auto is_hint = [&](const Job& job) { return !locked_.contains(job.result); };
-    if (std::erase_if(queue.jobs, is_hint) > 0) queue.more = true;
+    if (std::erase_if(queue.jobs, is_hint) > 0 && queue.file == FileKey{}) queue.more = true;
   }
 
   // Notes that the jobs are locked, and who has copies of them. Returns whether anybody has.
@@ -109,30 +142,38 @@ class Allocator {
   bool search(int round) {
     bool any = false;
     for (Applicant& applicant : applicants_) {
-      for (const Fill& fill : applicant.plan.fills) {
-        std::size_t found = 0;
-        for (JobSearch search : fill.searches) {
-          // Jobs that were found and then refused are a sign that many more will be.
-          search.count <<= static_cast<unsigned>(std::max(0, round - 4));
-          if (found >= search.count) continue;
-          search.count -= found;
-          const db::Found got = extend_queue(search);
-          if (got.exhausted) applicant.searched.emplace(fill.resource, search.kind);
-          found += got.jobs.size();
-          any = true;
+      for (const auto* fills : {&applicant.plan.unasked, &applicant.plan.fills}) {
+        for (const Fill& fill : *fills) {
+          search_for(fill, fills == &applicant.plan.unasked, round, applicant.searched);
+          any = any || !fill.searches.empty();
         }
       }
     }
     return any;
   }
 
+  // The searches of a fill are for the same gap, unless each is for an app's one task.
+  void search_for(const Fill& fill, bool each_alone, int round, policy::Searched& searched) {
+    std::size_t found = 0;
+    for (JobSearch search : fill.searches) {
+      // Jobs that were found and then refused are a sign that many more will be.
+      search.count <<= static_cast<unsigned>(std::max(0, round - 4));
+      if (found >= search.count) continue;
+      search.count -= found;
+      const db::Found got = extend_queue(search);
+      if (got.exhausted) searched.emplace(fill.resource, search.kind);
+      if (!each_alone) found += got.jobs.size();
+    }
+  }
+
   db::Found extend_queue(const JobSearch& search) {
+    // Extracts stand behind the queues that they come from.
     JobQueue& queue = *std::ranges::find(queues_, search.kind, &JobQueue::kind);
     std::vector<ResultId> known;
     known.reserve(queue.jobs.size());
     for (const Job& job : queue.jobs) known.push_back(job.result);
 
-    db::Found found = db::lock_jobs(connection_, search, std::move(known));
+    db::Found found = db::lock_jobs(connection_, search, std::move(known), rules_);
     admit(found.jobs);
     queue.jobs.insert(queue.jobs.end(), found.jobs.begin(), found.jobs.end());
     std::ranges::sort(queue.jobs, goes_before);
@@ -140,8 +181,10 @@ class Allocator {
   }
 
   db::Connection& connection_;
+  const QueueRules& rules_;
   std::span<Applicant> applicants_;
   std::vector<JobQueue> queues_;
+  Extracts extracts_;
   std::unordered_set<ResultId> locked_;
   decltype(policy::Claims::holders) holders_;
   Allocated result_;
@@ -149,7 +192,7 @@ class Allocator {
 
 }  // namespace
 
-Allocated allocate(db::Connection& connection, std::span<const JobQueue> hints,
+Allocated allocate(db::Connection& connection, const Hints& hints,
                    std::span<Applicant> applicants) {
   return Allocator(connection, hints, applicants).run();
 }

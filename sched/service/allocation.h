@@ -19,17 +19,22 @@ struct Applicant {
   policy::Searched searched;
 };
 
+struct Hints {
+  std::span<const JobQueue> queues;
+  const QueueRules& rules;
+};
+
 // What the job index should learn, once the transaction has committed.
 struct Allocated {
   std::unordered_set<ResultId> sent;
   std::set<Kind> contested;
+  std::vector<WorkunitId> tied;  // Just now, to a redundancy class or a version.
 };
 
 // Decides the applicants in turn, each seeing the plans before it, and locks what they take. Jobs
 // that turn out to be gone or changed are decided again, a bounded number of times. On return
 // every new task in every plan is locked, and was decided on its row as it now is.
-Allocated allocate(db::Connection& connection, std::span<const JobQueue> hints,
-                   std::span<Applicant> applicants);
+Allocated allocate(db::Connection& connection, const Hints& hints, std::span<Applicant> applicants);
 
 // The same for jobs that are taken to be free, whatever the database says.
 Allocated allocate(std::span<const JobQueue> queues, std::span<Applicant> applicants);

@@ -5,9 +5,8 @@
 #include <thread>
 
 #include "base/clock.h"
-#include "db/catalog.h"
 #include "db/runtimes.h"
-#include "policy/catalog.h"
+#include "service/catalog.h"
 #include "service/group.h"
 
 namespace allot::service {
@@ -56,35 +55,48 @@ std::vector<Call*> Backend::attempt_with_retries(std::span<Call* const> calls) {
 }
 
 std::vector<Call*> Backend::attempt(std::span<Call* const> calls) {
-  const config::Project& project = *calls.front()->project;
-  if (calls.front()->project != catalog_project_) index_.invalidate();
+  const Call& call = *calls.front();
+  const config::Project& project = *call.project;
+  if (call.project != catalog_project_) index_.invalidate();
   db::Connection& connection = database_.open(project.options.database);
 
-  const bool needs_jobs =
-      std::ranges::any_of(calls, [](const Call* call) { return call->request.wants_work(); });
-  const bool new_jobs = needs_jobs && index_.refresh(connection);
-  refresh_catalog(connection, *calls.front(), new_jobs);
+  const bool fresh = call.project != catalog_project_ ||
+                     std::chrono::steady_clock::now() - catalog_read_at_ >= catalog_lifetime;
+  if (fresh) refresh_catalog(connection, call);
+  const bool needs_jobs = std::ranges::any_of(
+      calls, [&](const Call* one) { return policy::may_get_work(one->request, *catalog_); });
+  // New jobs may belong to a new app.
+  if (needs_jobs && index_.refresh(connection, project.options.scheduling) && !fresh) {
+    refresh_catalog(connection, call);
+  }
 
   GroupOutcome outcome =
-      serve_group({connection, database_.has_host_misc(), project, catalog_,
-                   needs_jobs ? index_.queues() : std::span<const JobQueue>{}, current_time()},
+      serve_group({connection,
+                   database_.has_host_misc(),
+                   project,
+                   catalog_,
+                   {needs_jobs ? index_.queues() : std::span<const JobQueue>{}, index_.rules()},
+                   current_time()},
                   calls);
-  index_.forget(outcome.allocated.sent, outcome.allocated.contested);
+  update_index(connection, outcome.allocated);
   return std::move(outcome.postponed);
 }
 
-// New jobs may belong to a new app.
-void Backend::refresh_catalog(db::Connection& connection, const Call& call, bool new_jobs) {
-  const auto time = std::chrono::steady_clock::now();
-  if (!new_jobs && call.project == catalog_project_ && time - catalog_read_at_ < catalog_lifetime) {
-    return;
+// The group has been committed, so nothing here may fail it. The queue mends itself.
+void Backend::update_index(db::Connection& connection, const Allocated& allocated) {
+  index_.forget(allocated.sent, allocated.contested);
+  try {
+    index_.refile(connection, allocated.tied);
+  } catch (const db::Error&) {
+    index_.invalidate();
   }
+}
+
+void Backend::refresh_catalog(db::Connection& connection, const Call& call) {
   db::follow_stock_resets(connection);
-  Catalog catalog = db::load_catalog(connection);
-  policy::complete(catalog, call.project->plan_classes);
-  catalog_ = std::make_shared<const Catalog>(std::move(catalog));
+  catalog_ = std::make_shared<const Catalog>(read_catalog(connection, *call.project));
   catalog_project_ = call.project;
-  catalog_read_at_ = time;
+  catalog_read_at_ = std::chrono::steady_clock::now();
 }
 
 }  // namespace allot::service

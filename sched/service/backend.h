@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "service/allocation.h"
 #include "service/call.h"
 #include "service/database.h"
 #include "service/job_index.h"
@@ -26,7 +27,8 @@ class Backend {
  private:
   [[nodiscard]] std::vector<Call*> attempt(std::span<Call* const> calls);
   [[nodiscard]] std::vector<Call*> attempt_with_retries(std::span<Call* const> calls);
-  void refresh_catalog(db::Connection& connection, const Call& call, bool new_jobs);
+  void update_index(db::Connection& connection, const Allocated& allocated);
+  void refresh_catalog(db::Connection& connection, const Call& call);
 
   Database database_;
   JobIndex index_;

@@ -27,7 +27,10 @@ struct Answer {
   ComputingPreferences computing;
   std::vector<WeakCard> weak_cards;
   std::shared_ptr<const Catalog> catalog;  // The plan points into it.
-  Reply reply;                             // Still without its messages.
+  Reply reply;                             // Still without its messages and extras.
+  TimePoint time;
+  bool weak_key = false;
+  std::vector<std::string> warnings;  // For the admin.
 };
 
 struct Call {

@@ -2,10 +2,10 @@
 
 namespace allot::service {
 
-KeyUpdate update_key(const Request& request, const config::Project& project) {
+KeyUpdate update_key(const Request& request, const config::Project& project, bool may_get_work) {
   std::string held = request.code_sign_key;
   std::erase(held, '\r');
-  if (!request.wants_work() || held == project.code_sign_key) return {};
+  if (!may_get_work || held == project.code_sign_key) return {};
   if (held.empty()) return {.key = project.code_sign_key};
 
   const bool old_client = request.client_version < client_version(7, 0, 0);

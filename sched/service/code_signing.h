@@ -14,6 +14,7 @@ struct KeyUpdate {
 };
 
 // What brings the client's copy of the code-signing key up to date.
-[[nodiscard]] KeyUpdate update_key(const Request& request, const config::Project& project);
+[[nodiscard]] KeyUpdate update_key(const Request& request, const config::Project& project,
+                                   bool may_get_work);
 
 }  // namespace allot::service

@@ -1,26 +1,57 @@
 #include "service/duties.h"
 
-#include <array>
-
 #include "db/catalog.h"
+#include "db/job_row.h"
 #include "db/queue.h"
 #include "db/runtimes.h"
 #include "db/schema.h"
+#include "db/stale_jobs.h"
+#include "service/catalog.h"
 
 namespace allot::service {
+namespace {
 
-void run_duties(db::Connection& connection, TimePoint now) {
-  struct Duty {
-    std::string_view name;
-    Seconds period;
-    void (*step)(db::Connection&);
-  };
-  static constexpr std::array duties{Duty{"reconcile_queue", Seconds{5}, db::reconcile_queue},
-                                     Duty{"sweep_runtimes", Seconds{5}, db::sweep_runtimes},
-                                     Duty{"survey_cpus", Seconds{3600}, db::survey_cpu_speeds}};
-  for (const Duty& duty : duties) {
-    if (db::take_turn(connection, duty.name, now, duty.period)) duty.step(connection);
+// What a running feeder would miss, or do a second time, is left to it.
+void stand_in_for_feeder(db::Connection& connection, const config::Project& project,
+                         db::Stretch stretch, TimePoint now) {
+  db::retire_unneeded_copies(connection, stretch);
+  const Feeder& feeder = project.options.scheduling.feeder;
+  if (feeder.enabled) return;
+  if (feeder.stale_after > Seconds{})
+    db::release_stale_classes(connection, stretch, later(now, -feeder.stale_after), now);
+  std::error_code not_ours;
+  fs::remove(project.directory / "reread_db", not_ours);
+}
+
+void scale_credit(db::Connection& connection, const config::Project& project, DutiesDone& done) {
+  db::follow_stock_resets(connection);
+  const Catalog catalog = read_catalog(connection, project);
+  for (const auto& [id, app] : catalog.apps) {
+    const auto scales = policy::credit_scales(app);
+    if (!scales) continue;
+    db::store_credit_scales(connection, id, scales->reference, scales->by_version);
+    done.credit_scales.emplace(app.name, *scales);
   }
+}
+
+}  // namespace
+
+DutiesDone run_duties(db::Connection& connection, const config::Project& project, TimePoint now) {
+  const auto is_due = [&](std::string_view duty, double period) {
+    return db::take_turn(connection, duty, now, Seconds{period});
+  };
+  const auto daemons_may_run = [&] { return !fs::exists(project.directory / "stop_daemons"); };
+
+  DutiesDone done;
+  if (is_due("reconcile_queue", 5)) {
+    const db::Stretch stretch =
+        db::reconcile_queue(connection, db::queue_rules(connection, project.options.scheduling));
+    if (daemons_may_run()) stand_in_for_feeder(connection, project, stretch, now);
+  }
+  if (is_due("sweep_runtimes", 5)) db::sweep_runtimes(connection);
+  if (is_due("survey_cpus", 3600)) db::survey_cpu_speeds(connection);
+  if (daemons_may_run() && is_due("scale_credit", 600)) scale_credit(connection, project, done);
+  return done;
 }
 
 }  // namespace allot::service

@@ -4,18 +4,19 @@
 #include <deque>
 #include <set>
 
-#include "base/digest.h"
-#include "db/accounts.h"
 #include "db/hosts.h"
 #include "db/results.h"
 #include "db/standings.h"
+#include "policy/aborts.h"
 #include "policy/identity.h"
 #include "policy/quota.h"
 #include "policy/weak_cards.h"
+#include "service/assigned_jobs.h"
 #include "service/code_signing.h"
+#include "service/host_files.h"
 #include "service/identify.h"
+#include "service/preferences.h"
 #include "service/runtimes.h"
-#include "wire/preferences.h"
 
 namespace allot::service {
 namespace {
@@ -28,11 +29,16 @@ struct Member {
   Identity identity;
   policy::Situation situation;
   Answer answer;
+  HostFiles files;
   bool send_computing_preferences = false;
 
   [[nodiscard]] const Request& request() const { return call.request; }
   [[nodiscard]] HostId host() const { return identity.host.id; }
 };
+
+std::span<const ListedTask> listed_tasks(const Request& request) {
+  return request.tasks ? *request.tasks : std::span<const ListedTask>{};
+}
 
 void set_stage(const Rehearsal& rehearsal, policy::Situation& situation) {
   situation.retry = false;
@@ -48,7 +54,10 @@ void set_stage(const Rehearsal& rehearsal, policy::Situation& situation) {
 class Group {
  public:
   explicit Group(const GroupContext& context)
-      : context_(context), connection_(context.connection), now_(context.now) {}
+      : context_(context),
+        connection_(context.connection),
+        now_(context.now),
+        assigned_(context.connection, context.project) {}
 
   GroupOutcome serve(std::span<Call* const> calls) && {
     db::Transaction transaction(connection_);
@@ -57,15 +66,19 @@ class Group {
     take_reports();
     learn();
     for (Member& member : members_) {
-      settle_preferences(member);
+      member.send_computing_preferences =
+          settle_preferences(connection_, context_.project, member.identity, member.situation);
       settle_key(member);
       look_for_weak_cards(member);
+      offer_special_work(member);
     }
     if (context_.rehearsal != nullptr) {
       for (Member& member : members_) set_stage(*context_.rehearsal, member.situation);
     }
     decide();
+    choose_aborts();
     if (context_.rehearsal == nullptr) {
+      deliver_messages();
       store();
       transaction.commit();
     }
@@ -77,6 +90,10 @@ class Group {
 
  private:
   [[nodiscard]] const Settings& settings() const { return context_.project.options.scheduling; }
+
+  [[nodiscard]] bool may_get_work(const Member& member) const {
+    return policy::may_get_work(member.request(), *context_.catalog);
+  }
 
   void admit(std::span<Call* const> calls) {
     auto identities = identify(connection_, calls, now_, context_.rehearsal);
@@ -104,7 +121,8 @@ class Group {
       situation.retry = policy::repeats_first_request(identity.host, request, settings(), now_);
       answer.detached = !situation.retry && policy::has_dropped_its_tasks(request);
     }
-    members_.push_back({call, std::move(identity), std::move(situation), std::move(answer)});
+    members_.push_back(
+        {call, std::move(identity), std::move(situation), std::move(answer), HostFiles(call)});
   }
 
   void load() {
@@ -112,7 +130,7 @@ class Group {
     std::vector<HostId> wanting_work;
     for (const Member& member : members_) {
       all.push_back(member.host());
-      if (member.request().wants_work() || member.answer.detached) {
+      if (may_get_work(member) || member.answer.detached) {
         wanting_work.push_back(member.host());
       }
     }
@@ -128,7 +146,7 @@ class Group {
   void take_reports() {
     std::vector<std::string_view> names;
     for (const Member& member : members_) {
-      for (const Report& report : member.request().reports) {
+      for (const Report& report : policy::reports_to_take(member.request(), settings())) {
         if (report.name.size() <= longest_result_name) names.push_back(report.name);
       }
     }
@@ -155,38 +173,8 @@ class Group {
     update_runtimes(connection_, learners);
   }
 
-  // The newest computing preferences travel from project to project through the clients.
-  void settle_preferences(Member& member) {
-    const Request& request = member.request();
-    UserRecord& user = member.identity.user;
-    const std::string& venue = member.identity.host.venue;
-    const PreferencesDocument stored = wire::preferences_document(user.computing_preferences);
-    const auto edited = [&](const PreferencesDocument& document) {
-      return document.xml.empty() ? -1
-                                  : std::min(document.modified, static_cast<double>(number(now_)));
-    };
-    const bool client_is_newer = edited(request.preferences) > edited(stored);
-    member.situation.computing =
-        request.working_preferences.xml.empty()
-            ? wire::read_computing_preferences(
-                  client_is_newer ? request.preferences.xml : stored.xml, venue)
-            : wire::read_computing_preferences(request.working_preferences.xml, "");
-    member.situation.preferences = wire::read_project_preferences(user.project_preferences, venue);
-    member.send_computing_preferences =
-        edited(stored) > std::max(edited(request.preferences), edited(request.working_preferences));
-
-    if (member.identity.weak_key) return;
-    if (client_is_newer && request.preferences_owner == md5_hex(user.email)) {
-      db::store_computing_preferences(connection_, user.id, request.preferences.xml);
-    }
-    if (!request.cross_project_id.empty() && request.cross_project_id != user.cross_project_id) {
-      user.cross_project_id = request.cross_project_id;
-      db::store_cross_project_id(connection_, user.id, user.cross_project_id);
-    }
-  }
-
   void settle_key(Member& member) const {
-    KeyUpdate update = update_key(member.request(), context_.project);
+    KeyUpdate update = update_key(member.request(), context_.project, may_get_work(member));
     member.situation.trusts_our_key = update.trusted;
     member.answer.reply.code_sign_key = std::move(update.key);
     member.answer.reply.code_sign_key_signature = std::move(update.signature);
@@ -205,22 +193,61 @@ class Group {
     }
   }
 
+  void offer_special_work(Member& member) {
+    if (!may_get_work(member) || has_given_jobs()) return;
+    assigned_.offer(member.situation, member.identity.user, member.answer.warnings);
+    member.files.offer(connection_, context_.hints.rules, member.situation);
+  }
+
+  [[nodiscard]] bool has_given_jobs() const {
+    return context_.rehearsal != nullptr && context_.rehearsal->jobs;
+  }
+
   void decide() {
     std::vector<Applicant> applicants;
     applicants.reserve(members_.size());
     for (Member& member : members_) {
       applicants.push_back({member.situation, member.call.seed, member.answer.reply.plan});
     }
-    const bool given_jobs = context_.rehearsal != nullptr && context_.rehearsal->jobs;
-    outcome_.allocated = given_jobs ? allocate(context_.hints, applicants)
-                                    : allocate(connection_, context_.hints, applicants);
+    outcome_.allocated = has_given_jobs() ? allocate(context_.hints.queues, applicants)
+                                          : allocate(connection_, context_.hints, applicants);
 
-    const auto& sent = outcome_.allocated.sent;
-    auto texts = db::job_texts(connection_, {sent.begin(), sent.end()});
+    std::vector<ResultId> sent;
+    for (Member& member : members_) {
+      Reply& reply = member.answer.reply;
+      member.files.settle(connection_, member.situation, reply);
+      if (context_.rehearsal == nullptr) assigned_.create_results(reply.plan, member.situation);
+      for (const Task& task : reply.plan.tasks) sent.push_back(task.job.result);
+    }
+    auto texts = db::job_texts(connection_, sent);
     for (Member& member : members_) {
       Reply& reply = member.answer.reply;
       for (const Task& task : reply.plan.tasks) reply.texts.push_back(texts[task.job.result]);
     }
+  }
+
+  void choose_aborts() {
+    if (!settings().send_aborts) return;
+    std::vector<std::string_view> names;
+    for (const Member& member : members_) {
+      for (const ListedTask& task : listed_tasks(member.request())) {
+        if (task.name.size() <= longest_result_name) names.push_back(task.name);
+      }
+    }
+    const policy::ListedResults results = db::listed_results(connection_, names);
+    for (Member& member : members_) {
+      member.answer.reply.aborts =
+          policy::choose_aborts(listed_tasks(member.request()), member.host(), results);
+    }
+  }
+
+  void deliver_messages() {
+    if (!context_.project.options.deliver_messages) return;
+    std::vector<HostId> hosts(members_.size());
+    std::ranges::transform(members_, hosts.begin(), &Member::host);
+    auto messages = db::take_messages(connection_, hosts);
+    for (Member& member : members_)
+      member.answer.reply.documents = std::move(messages[member.host()]);
   }
 
   void store() {
@@ -247,6 +274,8 @@ class Group {
   [[nodiscard]] Answer finish(Member& member) const {
     Answer answer = std::move(member.answer);
     answer.status = Status::served;
+    answer.time = now_;
+    answer.weak_key = member.identity.weak_key;
     answer.catalog = context_.catalog;
     answer.computing = member.situation.computing;
     answer.weak_cards = std::move(member.situation.weak_cards);
@@ -254,7 +283,9 @@ class Group {
     Reply& reply = answer.reply;
     reply.account = Account{std::move(member.identity.user), std::move(member.identity.host),
                             answer.match != Match::id, member.send_computing_preferences};
-    for (const Report& report : member.request().reports) reply.acknowledged.push_back(report.name);
+    for (const Report& report : policy::reports_to_take(member.request(), settings())) {
+      reply.acknowledged.push_back(report.name);
+    }
     reply.trickles_stored = !member.request().trickles.empty();
     return answer;
   }
@@ -262,6 +293,7 @@ class Group {
   const GroupContext& context_;
   db::Connection& connection_;
   TimePoint now_;
+  AssignedJobs assigned_;
   std::deque<Member> members_;
   std::vector<std::pair<Call*, Status>> turned_away_;
   db::StandingsByHost standings_;

@@ -16,7 +16,7 @@ struct GroupContext {
   bool has_host_misc = false;
   const config::Project& project;
   std::shared_ptr<const Catalog> catalog;
-  std::span<const JobQueue> hints;
+  Hints hints;
   TimePoint now;
   const Rehearsal* rehearsal = nullptr;  // If set, nothing is committed.
 };

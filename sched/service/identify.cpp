@@ -18,10 +18,6 @@ bool could_be_key(std::string_view key) {
   return !key.empty() && std::ranges::all_of(key, [](char c) { return c > ' ' && c <= '~'; });
 }
 
-std::string weak_key(const UserRecord& user) {
-  return fmt::format("{}_{}", number(user.id), md5_hex(user.authenticator + user.password_hash));
-}
-
 std::vector<UserRecord> load_users(db::Connection& connection, std::span<Call* const> calls) {
   std::vector<std::string> keys;
   std::vector<UserId> ids;
@@ -55,9 +51,10 @@ std::optional<HostRecord> follow_merges(db::Connection& connection, HostRecord h
   return host;
 }
 
-std::pair<HostRecord, Match> find_host(db::Connection& connection, const Request& request,
+std::pair<HostRecord, Match> find_host(db::Connection& connection, const Call& call,
                                        const UserRecord& user, std::optional<HostRecord> named,
                                        TimePoint now, bool rehearsing) {
+  const Request& request = call.request;
   if (rehearsing && named && named->user == user.id) return {*named, Match::id};
   if (named && named->user == UserId{}) {
     named = follow_merges(connection, *named);
@@ -72,7 +69,8 @@ std::pair<HostRecord, Match> find_host(db::Connection& connection, const Request
     const auto host = db::lock_host_with_cpid(connection, user.id, cpid);
     if (host && policy::is_same_computer(*host, request.host)) return {*host, Match::cpid};
   }
-  if (policy::may_match_by_description(request)) {
+  if (policy::may_match_by_description(request) &&
+      !call.project->options.scheduling.users_not_searched.contains(number(user.id))) {
     if (const auto host = db::lock_host_like(connection, user.id, request.host)) {
       return {*host, Match::description};
     }
@@ -82,6 +80,10 @@ std::pair<HostRecord, Match> find_host(db::Connection& connection, const Request
 }
 
 }  // namespace
+
+std::string weak_key(const UserRecord& user) {
+  return fmt::format("{}_{}", number(user.id), md5_hex(user.authenticator + user.password_hash));
+}
 
 std::string stored_cpid(const Request& request, const UserRecord& user) {
   return request.host.cpid.empty() ? "" : md5_hex(request.host.cpid + user.email);
@@ -111,7 +113,7 @@ std::vector<std::optional<Identity>> identify(db::Connection& connection,
     const Request& request = calls[i]->request;
     const auto named = hosts.find(request.host_id);
     std::tie(identity->host, identity->match) =
-        find_host(connection, request, identity->user,
+        find_host(connection, *calls[i], identity->user,
                   named == hosts.end() ? std::nullopt : std::optional(named->second), now,
                   rehearsal != nullptr);
   }

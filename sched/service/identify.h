@@ -25,6 +25,8 @@ struct Identity {
                                                             TimePoint now,
                                                             const Rehearsal* rehearsal = nullptr);
 
+[[nodiscard]] std::string weak_key(const UserRecord& user);
+
 // The host's cross-project id as it is stored: tied to the account. Empty if it sent none.
 [[nodiscard]] std::string stored_cpid(const Request& request, const UserRecord& user);
 

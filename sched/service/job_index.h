@@ -9,6 +9,7 @@
 
 #include "db/connection.h"
 #include "model/job.h"
+#include "model/settings.h"
 
 namespace allot::service {
 
@@ -20,12 +21,17 @@ class JobIndex {
   explicit JobIndex(std::size_t budget) : budget_(budget) {}
 
   // Call outside a transaction. Returns whether everything was read afresh.
-  bool refresh(db::Connection& connection);
+  bool refresh(db::Connection& connection, const Settings& settings);
 
   [[nodiscard]] std::span<const JobQueue> queues() const { return queues_; }
 
-  // `gone` were sent. Another server is taking from the `contested` kinds.
-  void forget(const std::unordered_set<ResultId>& gone, const std::set<Kind>& contested);
+  [[nodiscard]] const QueueRules& rules() const { return rules_; }
+
+  // `gone` were sent. The `changed` kinds are read again, as when another server takes from them.
+  void forget(const std::unordered_set<ResultId>& gone, const std::set<Kind>& changed);
+
+  // The jobs have been tied to a class or a version, so their other copies are of a new kind.
+  void refile(db::Connection& connection, const std::vector<WorkunitId>& workunits);
 
   void invalidate() { read_at_ = {}; }
 
@@ -35,13 +41,18 @@ class JobIndex {
   [[nodiscard]] bool is_stale(ResultId newest) const;
   void read_all(db::Connection& connection);
   void read(db::Connection& connection, const std::vector<Kind>& kinds);
+  void mend(db::Connection& connection);
+  [[nodiscard]] std::map<Kind, std::vector<Job>> read_and_refile(db::Connection& connection,
+                                                                 const std::vector<Kind>& kinds,
+                                                                 std::size_t depth);
 
   std::size_t budget_;
   std::size_t depth_ = 0;
+  QueueRules rules_;
   std::vector<JobQueue> queues_;
   std::map<Kind, Job> least_demands_;
   std::set<Kind> running_low_;
-  bool misfiled_ = false;
+  std::set<Kind> misfiled_;  // Their heads held jobs of other kinds.
   ResultId newest_{};
   Clock::time_point read_at_;
   Clock::duration cost_{};

@@ -16,6 +16,7 @@ constexpr std::size_t most_reasons = 8;
 Reply with_heading(Reply reply, const config::Options& options) {
   reply.master_url = options.master_url;
   reply.project_name = options.long_name;
+  reply.switches.ended = options.switches.ended;
   if (const Seconds interval = options.scheduling.min_sendwork_interval; interval > Seconds{}) {
     reply.delay = std::max({reply.delay, interval * 1.01, interval + Seconds{1}});
   }
@@ -33,6 +34,19 @@ void tell_why_barred(Reply& reply, const Refusal& refusal, const Request& reques
                                 true});
       reply.delay = one_day;
       return;
+    case Reason::banned_system:
+    case Reason::banned_cpu: {
+      const Host& host = request.host;
+      reply.messages.push_back(
+          {refusal.reason == Reason::banned_cpu
+               ? fmt::format("This project doesn't support CPU type {} {}", host.cpu_vendor,
+                             host.cpu_model)
+               : fmt::format("This project doesn't support operating system {} {}", host.os_name,
+                             host.os_version),
+           true});
+      reply.delay = one_day;
+      return;
+    }
     case Reason::client_too_old:
       reply.messages.push_back(
           {fmt::format("Your BOINC is too old: this project {}.", describe(refusal)), true});
@@ -144,6 +158,31 @@ void tell_about_work(Call& call) {
   }
 }
 
+void tell_what_goes(Reply& reply) {
+  const auto aborted = std::ranges::count(reply.aborts, false, &Abort::if_not_started);
+  if (aborted > 0) {
+    reply.messages.push_back(
+        {fmt::format("{} task(s) can no longer earn credit and will be aborted.", aborted)});
+  }
+  if (!reply.released_files.empty()) {
+    reply.messages.push_back({fmt::format("{} file(s) will be deleted once no task needs them.",
+                                          reply.released_files.size())});
+  }
+}
+
+void announce_upgrade(Call& call) {
+  const config::Options& options = call.project->options;
+  const std::int64_t hours = (options.upgrade_deadline - number(call.answer.time)) / 3600;
+  if (call.request.client_version >= options.announced_client_version || hours <= 0) return;
+  constexpr int hours_of_notice = 72;
+  call.answer.reply.messages.push_back(
+      {fmt::format("Please upgrade BOINC from {} to {} or later. This project will need it in {} "
+                   "day(s) and {} hour(s).",
+                   three_part_version(call.request.client_version),
+                   three_part_version(options.announced_client_version), hours / 24, hours % 24),
+       hours < hours_of_notice});
+}
+
 }  // namespace
 
 Reply unavailable(const config::Project* project, std::string message) {
@@ -174,8 +213,13 @@ void add_messages(Call& call) {
                .delay = one_day};
       break;
     case Status::served:
-      reply.next_contact = call.project->options.next_rpc_delay;
+      if (const Seconds usual = call.project->options.next_rpc_delay;
+          reply.next_contact == Seconds{} || (usual > Seconds{} && usual < reply.next_contact)) {
+        reply.next_contact = usual;
+      }
       tell_about_work(call);
+      tell_what_goes(reply);
+      announce_upgrade(call);
       break;
   }
   reply = with_heading(std::move(reply), call.project->options);

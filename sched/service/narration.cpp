@@ -222,6 +222,8 @@ class Narrator {
 void narrate(const Call& call, LogBlock& log) {
   const Answer& answer = call.answer;
   const auto claimed = number(call.request.host_id);
+  for (const std::string& warning : answer.warnings)
+    log.add("[WARNING] [HOST#{}] {}", claimed, warning);
   if (answer.reply.account) {
     Narrator(call, *answer.reply.account, log).run(call.peer_address);
   } else if (answer.status == Status::failed) {

@@ -4,12 +4,18 @@ namespace allot::service {
 
 std::shared_ptr<const config::Project> ProjectWatch::current() {
   const std::scoped_lock lock(mutex_);
-  const std::string files = config::settings_fingerprint(directory_);
+  const auto now = std::chrono::steady_clock::now();
+  if (!project_ || now - folders_read_at_ > std::chrono::seconds{1}) {
+    folders_ = config::folders_fingerprint(directory_);
+    folders_read_at_ = now;
+  }
+  const std::string files = config::settings_fingerprint(directory_) + folders_;
   if (project_ && files + config::keys_fingerprint(*project_) == fingerprint_) return project_;
 
   LogBlock block;
   try {
-    project_ = std::make_shared<const config::Project>(config::load_project(directory_));
+    project_ =
+        std::make_shared<const config::Project>(config::load_project(directory_, project_.get()));
     for (const config::Fault& fault : project_->faults) block.add("[WARNING] {}", fault.text());
   } catch (const std::exception& error) {
     block.add("[CRITICAL] {}{}", error.what(), project_ ? "; keeping the last good settings" : "");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -24,6 +25,8 @@ class ProjectWatch {
   const Log& log_;
   std::mutex mutex_;
   std::string fingerprint_;
+  std::string folders_;
+  std::chrono::steady_clock::time_point folders_read_at_;
   std::shared_ptr<const config::Project> project_;
 };
 

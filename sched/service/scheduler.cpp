@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "service/duties.h"
+#include "service/extras.h"
 #include "service/messages.h"
 #include "service/narration.h"
 #include "wire/reply.h"
@@ -42,6 +43,7 @@ std::string Scheduler::answer(std::string_view body, std::string_view peer_addre
     const Request request = wire::read_request(body);
     Call call{request, std::string(peer_address), project, next_seed_ += seed_step};
     grouper_.submit(call);
+    add_extras(call);
     add_messages(call);
 
     LogBlock block;
@@ -65,7 +67,7 @@ void Scheduler::run_duties() {
   if ((shared && !database.is_open()) || watch_.is_stopped()) return;
   try {
     if (const auto project = watch_.current()) {
-      service::run_duties(database.open(project->options.database), current_time());
+      service::run_duties(database.open(project->options.database), *project, current_time());
     }
     duties_failing_ = false;
   } catch (const std::exception& error) {

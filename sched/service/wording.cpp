@@ -190,6 +190,12 @@ std::string describe_request(const Refusal& refusal) {
       return "the project is not sending tasks at present";
     case Reason::unsupported_platform:
       return "the project does not support this type of computer";
+    case Reason::banned_system:
+      return "the project does not support this operating system";
+    case Reason::banned_cpu:
+      return "the project does not support this type of CPU";
+    case Reason::targeted_only:
+      return "this account takes only jobs that are assigned to it, and there are none";
     case Reason::client_too_old:
       return fmt::format("needs BOINC {} or later, this computer has {}",
                          three_part_version(refusal.needed), three_part_version(refusal.found));
@@ -239,6 +245,21 @@ std::string describe_job(const Refusal& refusal) {
                          refusal.needed / 1e3, refusal.found / 1e3);
     case Reason::has_copy:
       return "has only further copies of jobs that you already had";
+    case Reason::other_class:
+      return "has jobs whose other copies went to a different type of computer";
+    case Reason::needs_reliable_host:
+      return "has urgent jobs, which need a computer with a run of prompt, valid results";
+    case Reason::needs_quick_host:
+      return "has urgent jobs, which need a computer that returns results sooner than most";
+    case Reason::needs_credit:
+      return "is only for computers that have already earned credit";
+    case Reason::keyword:
+      return fmt::format("has jobs with keyword {:.0f}, which your preferences rule out",
+                         refusal.needed);
+    case Reason::other_owner:
+      return "has jobs that belong to another account";
+    case Reason::withheld:
+      return "has jobs to which the project gives no share";
     case Reason::job_unneeded:
       return "is no longer needed";
     case Reason::processor_unwanted:
@@ -258,10 +279,13 @@ std::string describe_job(const Refusal& refusal) {
 std::string_view name_of(Reason reason) {
   static constexpr std::array names{"sending_off",
                                     "unsupported_platform",
+                                    "banned_system",
+                                    "banned_cpu",
                                     "client_too_old",
                                     "wrong_key",
                                     "too_soon",
                                     "resent_first",
+                                    "targeted_only",
                                     "reply_limit",
                                     "user_task_limit",
                                     "in_progress_limit",
@@ -274,10 +298,15 @@ std::string_view name_of(Reason reason) {
                                     "memory",
                                     "bandwidth",
                                     "has_copy",
+                                    "other_class",
+                                    "needs_reliable_host",
+                                    "needs_quick_host",
+                                    "needs_credit",
                                     "job_unneeded",
                                     "processor_unwanted",
                                     "app_unselected",
                                     "beta",
+                                    "keyword",
                                     "needs_64_bit",
                                     "requirement",
                                     "threads_unwanted",
@@ -289,8 +318,12 @@ std::string_view name_of(Reason reason) {
                                     "too_few_gpus",
                                     "no_such_gpu",
                                     "class_undefined",
+                                    "unclassified",
+                                    "no_variant",
                                     "not_declared",
                                     "no_version",
+                                    "other_owner",
+                                    "withheld",
                                     "no_jobs"};
   static_assert(names.size() == number(Reason::no_jobs) + 1);
   return names.at(number(reason));
@@ -339,6 +372,10 @@ std::string describe(const Refusal& refusal) {
     }
     case Reason::class_undefined:
       return "has a plan class that the project has not defined, or has defined wrongly";
+    case Reason::unclassified:
+      return "compares results between like computers, and has no class for this system and CPU";
+    case Reason::no_variant:
+      return "has container jobs with no variant for this type of computer and processor";
     case Reason::not_declared:
       return "has no usable version in your app_info.xml";
     case Reason::no_version:

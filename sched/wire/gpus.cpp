@@ -109,7 +109,11 @@ Gpu read_gpu(const xml::Element& section, int client) {
 OpenCl read_opencl(const xml::Element& device) {
   OpenCl result{.double_precision = amount(device["double_fp_config"]) > 0,
                 .memory = {amount(device["global_mem_size"])}};
-  const std::string text = line(device["opencl_device_version"]);
+  result.name = line(device["name"]);
+  result.vendor = line(device["vendor"]);
+  result.version_text = line(device["opencl_device_version"]);
+  result.driver_text = line(device["opencl_driver_version"]);
+  const std::string& text = result.version_text;
   if (const auto parts = dotted_numbers(after(text, "OpenCL "));
       parts.size() >= 2 && parts[0] < 100 && parts[1] < 100) {
     result.version = (100 * parts[0]) + parts[1];

@@ -60,7 +60,9 @@ std::vector<WslDistro> read_distros(const xml::Element& wsl) {
     if (element["disallowed"].flag()) continue;
     WslDistro distro{.name = line(element["distro_name"]),
                      .libc_version = libc_number(element["libc_version"].text()),
-                     .has_docker = !element["docker_version"].text().empty()};
+                     .has_docker = !element["docker_version"].text().empty(),
+                     .docker = line(element["docker_version"]),
+                     .docker_type = integer(element["docker_type"])};
     if (distro.name == "boinc-buda-runner")
       distro.boinc_version = integer(element["distro_version"]);
     for (const xml::Element& gpu : first(8, element, "wsl_gpu")) {

@@ -5,6 +5,7 @@
 
 #include "base/digest.h"
 #include "base/text.h"
+#include "wire/work.h"
 #include "wire/writer.h"
 
 namespace allot::wire {
@@ -68,90 +69,6 @@ void write_host(Writer& out, const Account& account) {
   out.field("host_create_time", number(host.created));
 }
 
-// Stored documents are fragments: <file_info> elements, then the `name` element that uses them.
-// This writes one, and leaves the inside of that element to `add`, which is given the stored one.
-void splice(Writer& out, std::string_view stored, std::string_view name, const auto& add) {
-  const std::string opening = fmt::format("<{}>", name);
-  const auto start = std::min(stored.find(opening), stored.size());
-  std::string_view content = after(stored, opening);
-  std::string_view rest;
-  if (const auto end = content.rfind(fmt::format("</{}>", name)); end != std::string_view::npos) {
-    rest = content.substr(end + name.size() + 3);
-    content = content.substr(0, end);
-  }
-  out.raw(trim(stored.substr(0, start)));
-  out.open(name);
-  add(trim(content));
-  out.close(name);
-  out.raw(trim(rest));
-}
-
-void write_app(Writer& out, const App& app) {
-  out.open("app");
-  out.field("name", app.name);
-  out.field("user_friendly_name", app.title);
-  out.field("non_cpu_intensive", app.non_cpu_intensive);
-  out.field("fraction_done_exact", app.fraction_done_exact);
-  out.close("app");
-}
-
-void write_version(Writer& out, const Candidate& candidate, const Host& host) {
-  const Usage& usage = candidate.usage;
-  splice(out, candidate.version->xml, "app_version", [&](std::string_view stored) {
-    if (!contains(stored, "<app_name>")) out.field("app_name", candidate.app->name);
-    if (!contains(stored, "<version_num>")) out.field("version_num", candidate.number());
-    out.raw(stored);
-    out.field("platform", candidate.platform());
-    if (!candidate.plan_class().empty()) out.field("plan_class", candidate.plan_class());
-    out.field("avg_ncpus", usage.cpus.value);
-    out.field("flops", candidate.speed.expected.value);
-    if (!usage.command_line.empty()) out.field("cmdline", usage.command_line);
-    if (const Gpu* gpu = gpu_of(host, usage.resource)) {
-      out.open("coproc");
-      out.field("type", gpu->type);
-      out.field("count", usage.gpus.value);
-      out.close("coproc");
-    }
-    if (usage.gpu_memory.value > 0) out.field("gpu_ram", usage.gpu_memory.value);
-  });
-}
-
-void write_task(Writer& out, const Task& task, const Candidate& candidate, const JobText& text) {
-  splice(out, text.workunit_xml, "workunit", [&](std::string_view stored) {
-    out.field("name", text.workunit_name);
-    out.field("app_name", candidate.app->name);
-    out.field("rsc_fpops_est", task.estimate.value);
-    out.field("rsc_fpops_bound", task.bound.value);
-    out.field("rsc_memory_bound", task.memory.value);
-    out.field("rsc_disk_bound", task.job.disk.value);
-    out.raw(stored);
-  });
-  splice(out, text.result_xml, "result", [&](std::string_view stored) {
-    out.field("name", text.result_name);
-    out.field("wu_name", text.workunit_name);
-    out.field("report_deadline", number(task.deadline));
-    out.field("platform", candidate.platform());
-    out.field("version_num", candidate.number());
-    out.field("plan_class", candidate.plan_class());
-    out.raw(stored);
-  });
-}
-
-void write_work(Writer& out, const Reply& reply, const Host& host) {
-  const Plan& plan = reply.plan;
-  std::set<const App*> apps;
-  std::set<std::size_t> versions;
-  for (const Task& task : plan.tasks) {
-    const Candidate& candidate = plan.candidates[task.candidate];
-    if (candidate.version == nullptr) continue;  // An anonymous host has its own.
-    if (apps.insert(candidate.app).second) write_app(out, *candidate.app);
-    if (versions.insert(task.candidate).second) write_version(out, candidate, host);
-  }
-  for (std::size_t i = 0; i < plan.tasks.size(); ++i) {
-    write_task(out, plan.tasks[i], plan.candidates[plan.tasks[i].candidate], reply.texts.at(i));
-  }
-}
-
 void write_resources_without_apps(Writer& out, const Plan& plan, const Request& request) {
   std::set<Processor> processors;
   for (const Resource resource : plan.without_apps) {
@@ -172,6 +89,19 @@ void write_block(Writer& out, std::string_view name, std::string_view text) {
   out.close(name);
 }
 
+void write_switches(Writer& out, const Switches& switches) {
+  out.flag("non_cpu_intensive", switches.non_cpu_intensive);
+  out.flag("strict_memory_bound", switches.strict_memory_bound);
+  out.flag("verify_files_on_app_start", switches.verify_files_on_app_start);
+  if (!switches.symbol_store.empty()) out.field("symstore", switches.symbol_store);
+}
+
+void write_about_task(Writer& out, std::string_view element, const std::string& task) {
+  out.open(element);
+  out.field("name", task);
+  out.close(element);
+}
+
 void write_session(Writer& out, const Reply& reply, const Account& account,
                    const Request& request) {
   out.flag("dont_use_dcf", reply.plan.dont_use_dcf);
@@ -179,16 +109,20 @@ void write_session(Writer& out, const Reply& reply, const Account& account,
   if (reply.next_contact > Seconds{}) out.field("next_rpc_delay", reply.next_contact.count());
   write_user(out, account);
   write_host(out, account);
-  for (const std::string& name : reply.acknowledged) {
-    out.open("result_ack");
-    out.field("name", name);
-    out.close("result_ack");
+  for (const std::string& name : reply.acknowledged) write_about_task(out, "result_ack", name);
+  for (const Abort& abort : reply.aborts) {
+    write_about_task(out, abort.if_not_started ? "result_abort_if_not_started" : "result_abort",
+                     abort.task);
   }
   out.flag("message_ack", reply.trickles_stored);
   write_work(out, reply, request.host);
   write_block(out, "code_sign_key", reply.code_sign_key);
   write_block(out, "code_sign_key_signature", reply.code_sign_key_signature);
   write_resources_without_apps(out, reply.plan, request);
+  write_switches(out, reply.switches);
+  if (reply.ask_for_time_stats) out.field("send_time_stats_log", 1);
+  for (const std::string& file : reply.released_files) out.field("delete_file_info", file);
+  for (const std::string& document : reply.documents) out.raw(document);
 }
 
 }  // namespace
@@ -203,6 +137,7 @@ std::string write_reply(const Reply& reply, const Request* request) {
   for (const Message& message : reply.messages) {
     write_message(out, message, request != nullptr ? request->client_version : 0);
   }
+  if (reply.switches.ended) out.field("ended", 1);
   out.flag("project_is_down", reply.project_down);
   if (reply.account && request != nullptr) write_session(out, reply, *reply.account, *request);
   out.close("scheduler_reply");

@@ -157,7 +157,8 @@ void read_demands(const xml::Element& root, Request& request) {
   if (std::ranges::none_of(request.demands, asks_seconds)) {
     request.demands[cpu_resource].seconds = demand(root["work_req_seconds"], {}, {}).seconds;
   }
-  if (root["dont_send_work"].flag()) std::ranges::fill(request.demands, Demand{});
+  request.refuses_work = root["dont_send_work"].flag();
+  if (request.refuses_work) std::ranges::fill(request.demands, Demand{});
 }
 
 void read_client(const xml::Element& root, Request& request) {
@@ -177,6 +178,7 @@ void read_client(const xml::Element& root, Request& request) {
   request.refuses_wsl = root["dont_use_wsl"].flag();
   request.code_sign_key = verbatim(root["code_sign_key"]);
   request.cross_project_id = line(root["cross_project_id"]);
+  request.brand = head(trim(root["client_brand"].raw()), 64);
 
   const double dcf = amount(root["duration_correction_factor"]);
   request.dcf = dcf > 0 ? std::clamp(dcf, 0.01, 100.0) : 1;
@@ -187,6 +189,12 @@ PreferencesDocument read_preferences(const xml::Element& element) {
   if (!element || element.raw().size() > blob_bytes - 64) return {};
   return preferences_document(
       fmt::format("<global_preferences>{}</global_preferences>\n", element.raw()));
+}
+
+std::set<int> read_keywords(const xml::Element& keywords, const char* answer) {
+  std::set<int> ids;
+  for (const xml::Element& id : first(1000, keywords, answer)) ids.insert(integer(id));
+  return ids;
 }
 
 }  // namespace
@@ -225,6 +233,14 @@ Request read_request(std::string_view body) {
   for (const xml::Element& task : first(10'000, root["in_progress_results"], "ip_result")) {
     request.workload.push_back(read_queued(task, request.host));
   }
+  for (const xml::Element& file : first(100'000, root, "file_info")) {
+    if (std::string name = verbatim(file["name"]); !name.empty() && name.size() < 256)
+      request.files.push_back(std::move(name));
+  }
+  request.keywords = {read_keywords(root["user_keywords"], "yes"),
+                      read_keywords(root["user_keywords"], "no")};
+  if (const xml::Element log = root["time_stats_log"])
+    request.time_stats_log = head(log.raw(), 1U << 20U);
   if (const xml::Element list = root["other_results"]) {
     request.tasks = read_tasks(list, request.versions.size());
   }

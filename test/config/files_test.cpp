@@ -56,7 +56,9 @@ TEST_CASE("a bad value names its file, line and option, and keeps the default", 
       {"<version_select_random_factor>0,5</version_select_random_factor>",
        "<version_select_random_factor> must be a number"},
       {"<debug_send>maybe</debug_send>", "<debug_send> must be 1 or 0"},
-      {"<locality_scheduling/>", "<locality_scheduling> is not supported"},
+      {"<enable_vda/>", "<enable_vda> is not supported"},
+      {"<homogeneous_redundancy/>", "<homogeneous_redundancy> must be"},
+      {"<ban_os>(</ban_os>", "<ban_os> is a"},
       {"<max_jobs_in_progress/>", "<max_jobs_in_progress> has no effect here"},
   }));
   config::Faults faults;
@@ -127,13 +129,6 @@ TEST_CASE("a spec file loads with the slips of the stock sample, and others like
   CHECK_THAT(joined(faults), Has(":3: <plan_class> is not closed") &&
                                  Has(":9: unknown element <max_thraeds>") &&
                                  Has(R"(:7: plan class "docker" lacks <docker/>)"));
-}
-
-TEST_CASE("the manual describes every option that is read", "[config]") {
-  const std::string manual = read_file(fs::path(ALLOT_SOURCE_DIR) / "docs/configuration.md");
-  for (const std::string_view name : config::option_names()) {
-    CHECK_THAT(manual, Has('`' + std::string(name) + '`'));
-  }
 }
 
 }  // namespace

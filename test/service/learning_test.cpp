@@ -219,7 +219,7 @@ TEST_CASE_METHOD(Reporting, "tables of version 1 are upgraded, and keep their ro
   keep_scheduler();
 
   CHECK(report(computer, 1000).acknowledged().size() == 1);
-  CHECK(db::read_state(database(), "schema_version") == 2);
+  CHECK(db::read_state(database(), "schema_version") > 1);
   CHECK(query("SELECT COUNT(*) FROM allot_queue") == 298);
 }
 

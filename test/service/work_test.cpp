@@ -189,14 +189,13 @@ TEST_CASE_METHOD(LiveProject, "the queue is reconciled with what other programs 
   submit(4);
   db::file_new_jobs(database(), db::newest_result(database()));
   execute("UPDATE result SET server_state = 5 WHERE id IN (1, 3)");
-  execute("UPDATE result SET priority = 7 WHERE id = 2");
+  execute("UPDATE result SET priority = -7 WHERE id = 2");
   execute("DELETE FROM allot_queue WHERE result_id = 4");
 
   db::reconcile_queue(database());
 
-  CHECK(query<std::string>(
-            "SELECT GROUP_CONCAT(result_id, ':', place ORDER BY result_id) FROM allot_queue") ==
-        "2:-7,4:0");
+  CHECK(query<std::string>("SELECT GROUP_CONCAT(result_id ORDER BY place) FROM allot_queue") ==
+        "4,2");
 }
 
 TEST_CASE_METHOD(Serving, "the first copy of a homogeneous job decides the version of the rest",

@@ -43,17 +43,6 @@ std::shared_ptr<const config::Project> read_project(const Scenario& scenario) {
   return std::make_shared<const config::Project>(std::move(project));
 }
 
-std::vector<JobQueue> queue_by_kind(std::vector<Job> jobs) {
-  std::ranges::sort(jobs, goes_before);
-  std::vector<JobQueue> queues;
-  for (const Job& job : jobs) {
-    auto queue = std::ranges::find(queues, kind_of(job), &JobQueue::kind);
-    if (queue == queues.end()) queue = queues.insert(queue, {kind_of(job), job, easiest_like(job)});
-    queue->jobs.push_back(job);
-  }
-  return queues;
-}
-
 }  // namespace
 
 Reason Decision::stop(std::size_t fill) const {
@@ -122,6 +111,7 @@ Decision Scenario::decide(std::uint64_t seed) const {
   const auto request = std::make_shared<const Request>(wire::read_request(computer.request()));
   const auto complete = std::make_shared<Catalog>(catalog);
   policy::complete(*complete, project->plan_classes);
+  policy::apply_settings(*complete, project->options.scheduling);
 
   const policy::Situation situation{
       .request = *request,
@@ -141,7 +131,7 @@ Decision Scenario::decide(std::uint64_t seed) const {
   call.answer = {.status = service::Status::served, .weak_cards = weak_cards, .catalog = complete};
   Reply& reply = call.answer.reply;
   reply.account = Account{.host = situation.host};
-  reply.plan = policy::decide(situation, {queue_by_kind(jobs), {}, {}}, policy::Rng(seed));
+  reply.plan = policy::decide(situation, {queues_of(jobs), {}, {}}, policy::Rng(seed));
   for (const Task& task : reply.plan.tasks) {
     reply.texts.push_back({fmt::format("task{}", number(task.job.result)),
                            fmt::format("job{}", number(task.job.workunit))});

@@ -1,0 +1,101 @@
+#include "db/job_row.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace allot::db {
+namespace {
+
+bool needs_labels(const QueueRules& rules) { return rules != QueueRules{}; }
+
+std::string_view between(std::string_view text, std::string_view open, std::string_view close) {
+  const std::string_view rest = after(text, open);
+  return trim(rest.substr(0, rest.find(close)));
+}
+
+void add_sticky_files(std::string_view document, std::vector<FileKey>& files) {
+  for (; contains(document, "<file_info>"); document = after(document, "</file_info>")) {
+    const std::string_view info = between(document, "<file_info>", "</file_info>");
+    if (contains(info, "<sticky") && !contains(info, "<sticky>0"))
+      files.push_back(file_key(between(info, "<name>", "</name>")));
+  }
+}
+
+void read_labels(Row& row, const QueueRules& rules, Job& job) {
+  bool raised = false;
+  std::string keywords;
+  std::string name;
+  std::string document;
+  row.read(job.lot, job.created, job.stream, raised, job.size_class, keywords, name, document);
+  job.order = rules.order;
+  job.owner = UserId{rules.user_filter ? job.batch : 0};
+  job.needs_reliable_host = rules.reliable_priority != 0 && job.priority >= rules.reliable_priority;
+  job.needs_quick_host = rules.batch_acceleration && raised;
+  if (!rules.size_classes) job.size_class = -1;
+  for (const std::string_view word : split(keywords, " ")) {
+    if (const auto id = dotted_numbers(word); !id.empty()) job.keywords.push_back(id.front());
+  }
+  if (const auto end = name.find("__"); end != std::string::npos)
+    job.files.push_back(file_key(name.substr(0, end)));
+  add_sticky_files(document, job.files);
+  std::ranges::sort(job.files);
+  job.files.erase(std::ranges::unique(job.files).begin(), job.files.end());
+}
+
+Sql stream_column(Sharing sharing) {
+  switch (sharing) {
+    case Sharing::apps:
+      return Sql("w.appid");
+    case Sharing::batches:
+      return Sql("w.batch");
+    case Sharing::submitters:
+      return Sql("(SELECT b.user_id FROM batch b WHERE b.id = w.batch)");
+    default:
+      return Sql("0");
+  }
+}
+
+}  // namespace
+
+QueueRules queue_rules(Connection& connection, const Settings& settings) {
+  const auto apps =
+      connection.column<AppId>(Sql("SELECT id FROM app WHERE locality_scheduling = 1"));
+  return {.order = settings.feeder.order,
+          .sharing = settings.feeder.sharing,
+          .reliable_priority = settings.reliability.priority,
+          .user_filter = settings.user_filter,
+          .batch_acceleration = settings.batch_acceleration,
+          .size_classes = settings.size_classes,
+          .keywords = settings.keywords,
+          .files_in_names = settings.locality.is_on(),
+          .apps_with_sticky_files = {apps.begin(), apps.end()}};
+}
+
+Sql job_columns(const QueueRules& rules) {
+  Sql columns(
+      "r.id, w.id, w.appid, r.priority, w.batch, w.rsc_fpops_est, w.rsc_fpops_bound,"
+      " w.rsc_memory_bound, w.rsc_disk_bound, w.rsc_bandwidth_bound, w.delay_bound,"
+      " w.app_version_id, w.app_version_num, w.hr_class, w.target_nresults,"
+      " SUBSTRING(w.xml_doc, LOCATE('<buda_app_name>', w.xml_doc), 300)");
+  if (!needs_labels(rules)) return columns;
+  return columns +=
+         Sql(", r.random, r.create_time, {}, w.priority > 0, w.size_class, IF({}, w.keywords, ''), "
+             "IF({}, w.name, ''), IF(w.appid IN ({}), w.xml_doc, '')",
+             stream_column(rules.sharing), rules.keywords, rules.files_in_names,
+             rules.apps_with_sticky_files);
+}
+
+Job read_job(Row& row, const QueueRules& rules) {
+  Job job;
+  row.read(job.result, job.workunit, job.app, job.priority, job.batch, job.estimate, job.bound,
+           job.memory, job.disk, job.bandwidth, job.delay_bound, job.homogeneous_version,
+           job.pinned_number, job.redundancy_class, job.copies);
+  job.container = between(row.get<std::string>(), "<buda_app_name>", "</buda_app_name>");
+  if (job.estimate.value <= 0) job.estimate = Job{}.estimate;
+  job.delay_bound = std::max(job.delay_bound, Seconds{1});
+  if (needs_labels(rules)) read_labels(row, rules, job);
+  return job;
+}
+
+}  // namespace allot::db

@@ -1,0 +1,19 @@
+// What a host's record of valid results earns it.
+#pragma once
+
+#include "model/plan.h"
+#include "policy/chance.h"
+#include "policy/situation.h"
+
+namespace allot::policy {
+
+// It may be given the results that are in a hurry.
+[[nodiscard]] bool is_reliable(const Standing& standing, const Situation& situation);
+
+// It may run a job alone. A host with n valid results in a row is checked one time in n.
+[[nodiscard]] bool is_trusted(const Standing& standing, Rng& rng);
+
+// The time that a reliable host is given for a result in a hurry.
+[[nodiscard]] Seconds hurried_delay(const Task& task, const Settings& settings);
+
+}  // namespace allot::policy

@@ -1,0 +1,25 @@
+#include "service/catalog.h"
+
+#include "db/catalog.h"
+#include "policy/catalog.h"
+
+namespace allot::service {
+
+Catalog read_catalog(db::Connection& connection, const config::Project& project) {
+  const Settings& settings = project.options.scheduling;
+  Catalog catalog = db::load_catalog(connection);
+  catalog.containers = project.steering.containers;
+  const auto& boundaries = project.steering.size_boundaries;
+  for (auto& [id, app] : catalog.apps) {
+    const auto census = boundaries.find(app.name);
+    if (census != boundaries.end() && app.size_classes > 1) app.size_boundaries = census->second;
+  }
+  if (settings.feeder.sharing == Sharing::submitters) {
+    catalog.submitter_quotas = db::load_submitter_quotas(connection);
+  }
+  policy::complete(catalog, project.plan_classes);
+  policy::apply_settings(catalog, settings);
+  return catalog;
+}
+
+}  // namespace allot::service
