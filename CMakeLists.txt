@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(Allot VERSION 0.1.0 LANGUAGES CXX)
+project(Allot VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Scheduler and small project server for BOINC")
 
 option(BUILD_TESTING "Build the tests, if Catch2 is installed" ON)
 if(NOT CMAKE_BUILD_TYPE)
@@ -45,6 +46,7 @@ add_subdirectory(sched/service)
 add_subdirectory(sched/project)
 add_subdirectory(sched/server)
 add_subdirectory(tools)
+add_subdirectory(packaging)
 
 if(BUILD_TESTING)
   find_package(Catch2)

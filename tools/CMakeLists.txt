@@ -1,5 +1,6 @@
 add_subdirectory(stack)
 add_subdirectory(fleet)
 add_subdirectory(simulator)
+add_subdirectory(wrapper)
 add_subdirectory(cli)
 add_subdirectory(benchmark)

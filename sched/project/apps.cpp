@@ -48,6 +48,15 @@ std::string refer_to_file(const Release::File& file) {
   return text + "    </file_ref>\n";
 }
 
+// An editor's byte order mark or CRLF would keep a script from starting.
+std::string runnable(const fs::path& file) {
+  std::string program = read_file(file);
+  if (program.starts_with("\xEF\xBB\xBF#!")) program.erase(0, 3);
+  if (!program.starts_with("#!")) return program;
+  return program.substr(0, program.find('\n')).ends_with('\r') ? replace_all(program, "\r\n", "\n")
+                                                               : program;
+}
+
 // Returns whether the role now has a script.
 bool install_script(const config::Project& project, const std::string& app, std::string_view role,
                     const std::string& wanted, std::initializer_list<std::string_view> words) {
@@ -57,13 +66,12 @@ bool install_script(const config::Project& project, const std::string& app, std:
         fmt::format("the {} must be {} or a script, and there is no file {}", role,
                     fmt::join(words, ", "), wanted));
   }
-  const std::string script = read_file(wanted);
-  const bool is_text = script.starts_with("#!");
-  if (!is_text && !script.starts_with("\177ELF")) {
+  const std::string script = runnable(wanted);
+  if (!script.starts_with("#!") && !script.starts_with("\177ELF")) {
     throw std::invalid_argument(wanted + " cannot be run: a script must start with #!");
   }
   write_file(
-      script_path(project, app, role), is_text ? replace_all(script, "\r\n", "\n") : script,
+      script_path(project, app, role), script,
       world_readable | fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec);
   return true;
 }
@@ -82,6 +90,10 @@ int version_number(const std::string& version) {
 std::string api_version_of(std::string_view program) {
   const auto parts = dotted_numbers(after(program, "API_VERSION_"));
   return parts.size() == 3 ? fmt::to_string(fmt::join(parts, ".")) : "";
+}
+
+bool knows_boinc(std::string_view program) {
+  return !api_version_of(program).empty() || contains(program, "boinc_finish_called");
 }
 
 bool is_wrapped(const App& app) {
@@ -192,7 +204,9 @@ VersionId add_version(db::Connection& connection, const config::Project& project
     add(wrapper_instructions, wanted.files.at(0).filename());
     release.api_version = "7.5.0";  // The first whose client adds no arguments of its own.
   }
-  for (const fs::path& path : wanted.files) add(path.filename(), read_file(path));
+  for (const fs::path& path : wanted.files) {
+    add(path.filename(), path == wanted.files[0] ? runnable(path) : read_file(path));
+  }
   return publish_release(connection, project, app, release);
 }
 

@@ -31,6 +31,9 @@ void set_handlers(db::Connection& connection, const config::Project& project,
 // The release of BOINC's library that is linked into a program; empty if there is none.
 [[nodiscard]] std::string api_version_of(std::string_view program);
 
+// Whether a program tells the client by itself that it has finished.
+[[nodiscard]] bool knows_boinc(std::string_view program);
+
 // "1.05" is 105.
 [[nodiscard]] int version_number(const std::string& version);
 

@@ -44,12 +44,20 @@ db::Batch batch_for(db::Connection& connection, const Submission& wanted, AppId 
                     const JobMaker& maker) {
   std::string name = wanted.batch.value_or("");
   if (name.empty()) name = wanted.name;
+  if (!wanted.batch) {
+    if (name.empty()) name = fmt::format("{:.100}_{:.8}", wanted.app, random_token());
+    return {wanted.figures.batch, name, true};
+  }
   const std::string description = "allot submit " + maker.fingerprint();
   const auto found = name.empty() ? db::find_unannounced_batch(connection, description)
                                   : db::find_batch(connection, name);
-  if (name.empty()) name = fmt::format("{:.100}_{:.8}", wanted.app, random_token());
-  if (!wanted.batch) return {wanted.figures.batch, name, true};
-  return found ? *found : db::insert_batch(connection, name, app, description, current_time());
+  if (found) return *found;
+  if (name.empty()) {
+    // An interrupted attempt took the same name, so the inputs that it published are used.
+    const std::vector<db::Batch> newest = db::newest_batches(connection, 1);
+    name = fmt::format("{:.100}_batch{}", wanted.app, newest.empty() ? 1 : newest[0].id + 1);
+  }
+  return db::insert_batch(connection, name, app, description, current_time());
 }
 
 bool is_same_job(const life::Work& a, const life::Work& b) {

@@ -111,6 +111,14 @@ void create_folder(const fs::path& directory, const Blueprint& blueprint) {
   if (blueprint.private_database) {
     fs::create_directories(directory / private_database_folder);
     fs::permissions(directory / private_database_folder, fs::perms::owner_all);
+  } else {
+    const std::string& host = blueprint.database.host;
+    const bool near =
+        host.starts_with("localhost") || host.starts_with("127.") || host.starts_with('/');
+    write_file(directory / database_setup_file,
+               db::database_setup_script(blueprint.database, near ? "localhost" : "%") +
+                   (near ? db::database_setup_script(blueprint.database) : ""),
+               owner_only);
   }
   ensure_keys(directory / "keys", "code_sign");
   ensure_keys(directory / "keys", "upload");

@@ -26,8 +26,9 @@ struct MasterUrl {
 // These two are relative to the master URL,
 inline constexpr std::string_view scheduler_route = "cgi-bin/cgi";
 inline constexpr std::string_view upload_route = "cgi-bin/file_upload_handler";
-// and this one to the project's folder.
+// and these to the project's folder.
 inline constexpr std::string_view private_database_folder = "database";
+inline constexpr std::string_view database_setup_file = "database_setup.sql";
 
 // The address of `route`, whether or not the master URL ends in a slash.
 [[nodiscard]] std::string under(const std::string& master_url, std::string_view route);

@@ -2,43 +2,12 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "support/admin.h"
 #include "support/catch.h"
 #include "support/web.h"
 
 namespace allot::test {
 namespace {
-
-class Admin {
- public:
-  Admin() { fs::create_directories(folder()); }
-  Admin(const Admin&) = delete;
-  Admin& operator=(const Admin&) = delete;
-  ~Admin() { (void)allot({"down"}); }
-
-  [[nodiscard]] fs::path folder() const { return scratch_.path() / "my project"; }
-
-  [[nodiscard]] Run allot(std::vector<std::string> arguments) const {
-    arguments.insert(arguments.begin(), stack::sibling_program("allot"));
-    return run({.arguments = arguments, .directory = folder()});
-  }
-
-  // NOLINTNEXTLINE(modernize-use-nodiscard): the check is often all that is wanted.
-  std::string succeeds(const std::vector<std::string>& arguments) const {
-    const Run result = allot(arguments);
-    INFO(arguments[0] << ": " << result.output);
-    REQUIRE(result.status == 0);
-    return std::string(trim(result.output));
-  }
-
-  void fails(const std::vector<std::string>& arguments, const std::string& message) const {
-    const Run result = allot(arguments);
-    CHECK(result.status != 0);
-    CHECK_THAT(result.output, Has(message));
-  }
-
- private:
-  stack::ScratchFolder scratch_;
-};
 
 TEST_CASE_METHOD(Admin, "from an empty folder to a task sent, and down again", "[commands]") {
   const int port = stack::free_port();
@@ -67,16 +36,13 @@ TEST_CASE_METHOD(Admin, "from an empty folder to a task sent, and down again", "
   const fleet::Computer computer{.key = succeeds({"user", "add", "a@example.org"}), .seconds = 1e5};
 
   // After a crash, `up` starts what is missing.
-  const auto database = dotted_numbers(read_file(folder() / "run/mariadb.pid")).at(0);
-  kill(database, SIGKILL);
-  REQUIRE(stack::eventually([&] {
-    const auto status = stack::process_status(database);
-    return status.empty() || status[0] == "Z";
-  }));
+  crash("nginx");
+  CHECK_THAT(succeeds({"status"}), Has("Not running: nginx."));
+  crash("allot-sched");
+  crash("mariadb");
   succeeds({"up"});
 
-  CHECK_THAT(run({{"curl", "-s", "--noproxy", "*", url}}).output,
-             Has(url + "cgi-bin/cgi</scheduler>"));
+  CHECK_THAT(fetch_page(url), Has(url + "cgi-bin/cgi</scheduler>"));
   const Run posted = run(
       {{"curl", "-s", "--noproxy", "*", "--data-binary", computer.request(), url + "cgi-bin/cgi"}});
   CHECK(fleet::Reply(posted.output).tasks() == std::vector<std::string>{"job_2_0"});
@@ -108,6 +74,26 @@ TEST_CASE_METHOD(LiveProject, "a stock database on the default socket needs no p
                {"MYSQL_UNIX_PORT", query<std::string>("SELECT CONCAT(@@datadir, @@socket)")}}});
 
   CHECK(submit.output == "Submitted 1 job to app.\n");
+}
+
+TEST_CASE("the manual page and completion know the commands", "[commands]") {
+  const std::string allot = stack::sibling_program("allot");
+  const auto completed = [&](const std::string& line) {
+    return run({{allot, "complete", line}}).output;
+  };
+
+  CHECK(completed("allot ver") == "version\n");
+  CHECK(completed("allot -C up version ") == "add\ndeprecate\n");
+  CHECK(completed("allot submit app --qu") == "--quorum\n");
+  CHECK(completed("allot stats reset --ho") == "--host\n");
+  CHECK(completed("allot -C ").empty());
+  CHECK_THAT(run({{allot, "manual-page"}}).output,
+             Has("allot collect batch folder") && Has(R"(\-\-quorum)"));
+}
+
+TEST_CASE("the benchmark of submission counts the stored jobs", "[commands]") {
+  CHECK_THAT(run({{stack::sibling_program("allot-bench"), "--submit", "30", "--json"}}).output,
+             Has(R"("jobs_stored": 30.000)"));
 }
 
 TEST_CASE("the benchmark counts the work that was done", "[commands]") {

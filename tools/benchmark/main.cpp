@@ -6,6 +6,7 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "benchmark/load.h"
+#include "benchmark/submission.h"
 #include "benchmark/testbed.h"
 
 namespace {
@@ -45,6 +46,14 @@ Figures measure(const benchmark::Setup& setup, const benchmark::Load& load) {
       {"peak_memory_mb", after.peak_memory / megabyte.value}};
 }
 
+Figures measure_submission(int jobs) {
+  const benchmark::SubmissionCost cost = benchmark::submit_to_new_project(jobs);
+  return {{"init_and_up_seconds", cost.start_seconds},
+          {"jobs_stored", cost.jobs_stored},
+          {"submit_seconds", cost.seconds},
+          {"submit_peak_memory_mb", cost.peak_memory / megabyte.value}};
+}
+
 void print(const Figures& figures, bool json) {
   std::vector<std::string> lines;
   for (const auto& [name, value] : figures) {
@@ -63,6 +72,7 @@ int run(int argc, char** argv) {
   benchmark::Load load{.rounds = 5};
   std::string helper;
   bool json = false;
+  int submitted = 0;
 
   CLI::App app("Drives a FastCGI scheduler with a simulated fleet, on a throwaway project.",
                "bench");
@@ -79,11 +89,15 @@ int run(int argc, char** argv) {
   app.add_option("--tasks", load.tasks, "Tasks reported and fetched by each call")
       ->check(CLI::Range(0, 100));
   app.add_option("--in-flight", load.in_flight, "Calls at once")->check(CLI::Range(1, 900));
+  app.add_option("--submit", submitted,
+                 "Instead, time a new project's start and the submission of this many jobs")
+      ->check(positive)
+      ->default_str("");
   app.add_flag("--json", json, "Print the figures as JSON");
   CLI11_PARSE(app, argc, argv);
 
   for (const std::string_view word : split(helper, " ")) setup.helper.emplace_back(word);
-  print(measure(setup, load), json);
+  print(submitted > 0 ? measure_submission(submitted) : measure(setup, load), json);
   return EXIT_SUCCESS;
 }
 

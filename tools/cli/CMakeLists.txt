@@ -3,4 +3,5 @@ allot_layer(cli
 
 add_executable(allot main.cpp)
 target_link_libraries(allot PRIVATE allot_cli CLI11::CLI11)
+add_dependencies(allot allot-wrapper)
 allot_lint_together(allot)

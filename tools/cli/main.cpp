@@ -1,10 +1,15 @@
 #include <cstdlib>
+#include <limits>
 
 #include <CLI/CLI.hpp>
+#include <fmt/core.h>
 
 #include "base/program.h"
+#include "base/text.h"
 #include "cli/commands.h"
+#include "cli/manual.h"
 #include "cli/simulate.h"
+#include "config/reference.h"
 
 namespace {
 
@@ -13,60 +18,129 @@ using namespace allot;
 // What the command line fills in.
 struct Arguments {
   cli::Context context;
-  std::string url;
-  std::string project_name = "Allot project";
+  cli::NewProject project;
+  int clients = 0;
+  bool foreground = false;
   std::string email;
   std::string user_name;
   std::int64_t version_id = 0;
   std::int64_t host_id = 0;
   App app;
-  project::NewVersion version{.platform = "x86_64-pc-linux-gnu"};
+  project::Handlers handlers;
+  cli::VersionRequest version{{.platform = cli::own_platform}};
   cli::Simulation simulation;
   project::Submission submission;
   double deadline = submission.figures.delay_bound.count();
+  std::string batch;
+  std::vector<std::string> names;
+  double timeout = std::numeric_limits<double>::infinity();
+  fs::path folder;
+  std::string line;
 };
 
 CLI::App* add_command(CLI::App& parent, const char* name, const char* description) {
   return parent.add_subcommand(name, description)->fallthrough();
 }
 
-void define_project_commands(CLI::App& root, Arguments& args) {
-  CLI::App* init = add_command(root, "init", "Create a project's folder, keys and configuration");
-  init->add_option("--url", args.url, "The address that volunteers attach to")->required();
-  init->add_option("--name", args.project_name, "The name that volunteers see");
-  init->callback([&] { cli::init(args.context, args.url, args.project_name); });
+CLI::Option* add_path(CLI::App& command, const char* name, auto& target, const char* description) {
+  return command.add_option(name, target, description)->type_name("PATH")->default_str("");
+}
 
-  add_command(root, "up", "Start the private MariaDB, the scheduler and nginx")->callback([&] {
-    cli::up(args.context);
-  });
+CLI::Option* add_time(CLI::App& command, const char* name, double& seconds,
+                      const char* description) {
+  const std::map<std::string, double> units{{"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
+  return command.add_option(name, seconds, description)
+      ->transform(CLI::AsNumberWithUnit(units).description(""))
+      ->type_name("TIME");
+}
+
+void define_init(CLI::App& root, Arguments& args) {
+  cli::NewProject& wanted = args.project;
+  CLI::App* init = add_command(root, "init", "Create a project's folder, keys and configuration");
+  init->add_option("--url", wanted.url, "The address that volunteers attach to")->required();
+  init->add_option("--name", wanted.name, "The name that volunteers see");
+  init->add_option("--web-server", wanted.web_server,
+                   "nginx or apache, to use your own; by default a private nginx")
+      ->check(CLI::IsMember({"private", "nginx", "apache"}));
+  init->add_option("--listen", wanted.listen,
+                   "Where your own web server finds the scheduler: HOST:PORT or a socket's path");
+  CLI::Option* host =
+      init->add_option("--db-host", wanted.database.host,
+                       "HOST[:PORT] of your own database server; by default a private one");
+  init->add_option("--db-name", wanted.database.name, "The database on it")->needs(host);
+  init->add_option("--db-user", wanted.database.user, "The account on it")->needs(host);
+  add_path(*init, "--db-password-file", wanted.password_file,
+           "Holds that account's password; by default a random one")
+      ->needs(host);
+  init->callback([&] { cli::init(args.context, args.project); });
+}
+
+void define_project_commands(CLI::App& root, Arguments& args) {
+  CLI::App* up = add_command(root, "up", "Start the private MariaDB, the scheduler and nginx");
+  up->add_option("--clients", args.clients,
+                 "Also run this many BOINC clients here, to try the project")
+      ->check(CLI::Range(0, 64));
+  up->add_flag("--foreground", args.foreground,
+               "Stay until a signal comes or a server ends, then stop them all");
+  up->callback([&] { cli::up(args.context, args.clients, args.foreground); });
+
   add_command(root, "down", "Stop what `up` started")->callback([&] { cli::down(args.context); });
-  add_command(root, "status", "Show each app's tasks, and the hosts")->callback([&] {
+  add_command(root, "status", "Show the tasks, the newest batches and the hosts")->callback([&] {
     cli::status(args.context);
+  });
+  add_command(root, "options", "List every option of config.xml")->callback([] {
+    fmt::print("{}", config::option_reference());
   });
   add_command(root, "migrate", "Create or upgrade the allot_* tables")->callback([&] {
     cli::migrate(args.context);
   });
 }
 
+void add_handler_options(CLI::App& command, project::Handlers& handlers) {
+  command.add_option("--validator", handlers.validator,
+                     "Compares two results: bitwise (at first), accept-all or a script");
+  command.add_option("--checker", handlers.checker,
+                     "Looks at one result: none (at first) or a script");
+  command.add_option("--assimilator", handlers.assimilator,
+                     "Takes a job's answer: results (that folder; at first) or a script");
+}
+
+void add_version_options(CLI::App& command, cli::VersionRequest& version) {
+  add_path(command, "files", version.files, "The program, then any files that it needs");
+  command.add_option("--platform", version.platform, "What it runs on");
+  command.add_option("--plan-class", version.plan_class, "What it needs and uses, such as mt");
+  CLI::Option* wrapper =
+      add_path(command, "--wrapper", version.wrapper, "An allot-wrapper built for that platform");
+  command.add_flag("--no-wrapper", version.bare, "The program talks to the BOINC client by itself")
+      ->excludes(wrapper);
+}
+
 void define_additions(CLI::App& root, Arguments& args) {
   const auto add_to = [&](const char* noun, const char* about, const char* description) {
     return add_command(*add_command(root, noun, about)->require_subcommand(1), "add", description);
   };
-  CLI::App* app = add_to("app", "Manage apps", "Add an app");
+  CLI::App* app = add_to("app", "Manage apps", "Add an app; with a program, also its version 1.00");
   app->add_option("name", args.app.name, "Its short name")->required();
   app->add_option("--title", args.app.title, "The name that volunteers see");
   app->add_flag("--beta", args.app.beta, "Only for volunteers who allow test apps");
-  app->callback([&] { cli::add_app(args.context, args.app); });
+  add_version_options(*app, args.version);
+  add_handler_options(*app, args.handlers);
+  app->callback([&] { cli::add_app(args.context, args.app, args.handlers, args.version); });
 
-  CLI::App* version = add_to("version", "Manage app versions", "Sign and publish a version");
-  version->add_option("app", args.version.app, "The app's name")->required();
-  version->add_option("version", args.version.version, "Such as 1.05")->required();
-  version->add_option("files", args.version.files, "The program, then any files that it needs")
-      ->required();
-  version->add_option("--platform", args.version.platform, "What it runs on");
-  version->add_option("--plan-class", args.version.plan_class,
-                      "What it needs and uses, such as mt");
+  CLI::App* set = add_command(*app->get_parent(), "set", "Change how an app's results are handled");
+  set->add_option("name", args.app.name, "The app's name")->required();
+  add_handler_options(*set, args.handlers);
+  set->callback([&] { cli::set_app(args.context, args.app.name, args.handlers); });
+
+  CLI::App* version =
+      add_to("version", "Manage app versions",
+             "Sign and publish the files given, or else the new versions under apps/");
+  version->add_option("app", args.version.app, "The app's name, or a folder of the stock layout");
+  CLI::Option* number = version->add_option("version", args.version.version, "Such as 1.05");
+  add_version_options(*version, args.version);
   version->add_flag("--beta", args.version.beta, "Only for volunteers who allow test apps");
+  for (const char* name : {"--platform", "--plan-class", "--wrapper", "--beta"})
+    version->get_option(name)->needs(number);
   version->callback([&] { cli::add_version(args.context, args.version); });
 
   CLI::App* user = add_to("user", "Manage volunteers", "Add an account and print its key");
@@ -112,34 +186,152 @@ void define_simulate(CLI::App& root, Arguments& args) {
   simulate->callback([&] { cli::simulate(args.context, args.simulation); });
 }
 
-void define_submit(CLI::App& root, Arguments& args) {
+void add_file_options(CLI::App& submit, project::Submission& jobs) {
+  CLI::Option* each =
+      add_path(submit, "--each", jobs.each, "A job for each file, or each folder, in this folder")
+          ->excludes("--count");
+  submit
+      .add_option("--input-name", jobs.input_name,
+                  "What the program calls that file; by default it is standard input")
+      ->needs(each);
+  add_path(submit, "--input", jobs.inputs, "A file for every job's folder; may be repeated")
+      ->allow_extra_args(false);
+  CLI::Option* output =
+      add_path(submit, "--output", jobs.outputs,
+               "A file that the program writes; may be repeated; by default stdout")
+          ->allow_extra_args(false);
+  CLI::Option* limit =
+      submit
+          .add_option("--output-limit", jobs.output_limit.value, "Bytes that each output may have")
+          ->check(CLI::Range(1.0, 1e15, "POSITIVE"));
+  add_path(submit, "--input-template", jobs.input_template,
+           "A stock template; by default templates/APP_in, if it exists");
+  add_path(submit, "--output-template", jobs.output_template,
+           "A stock template; by default templates/APP_out, if it exists")
+      ->excludes(output, limit);
+}
+
+void add_figure_options(CLI::App& submit, Arguments& args) {
   project::Submission& jobs = args.submission;
   const CLI::Range positive(1.0, 1e30, "POSITIVE");
-  CLI::App* submit = add_command(root, "submit", "Create jobs");
+  // One that is typed outranks the template's element.
+  const auto over = [&](const char* element) {
+    return [&jobs, element](const std::string&) { jobs.insisted.insert(element); };
+  };
+  submit.add_option("--quorum", jobs.quorum, "How many results are compared")
+      ->check(CLI::Range(1, 100))
+      ->default_str("all the copies")
+      ->each(over("min_quorum"));
+  submit
+      .add_option("--copies", jobs.copies,
+                  "How many times each job is run at first; at least the quorum")
+      ->check(CLI::Range(1, 100))
+      ->each(over("target_nresults"));
+  submit.add_option("--priority", jobs.figures.priority, "Higher goes first")
+      ->each(over("priority"));
+  submit.add_option("--fpops", jobs.figures.estimate.value, "Estimated floating-point operations")
+      ->check(positive)
+      ->each(over("rsc_fpops_est"));
+  submit
+      .add_option("--fpops-bound", jobs.figures.bound.value, "Operations before a task is aborted")
+      ->check(positive)
+      ->default_str("24 times --fpops")
+      ->each(over("rsc_fpops_bound"));
+  submit.add_option("--memory", jobs.figures.memory.value, "Bytes of memory needed")
+      ->check(positive)
+      ->each(over("rsc_memory_bound"));
+  submit.add_option("--disk", jobs.figures.disk.value, "Bytes of disk needed")
+      ->check(positive)
+      ->each(over("rsc_disk_bound"));
+  add_time(submit, "--deadline", args.deadline,
+           "From sending to the deadline, such as 90 (seconds), 5m, 2h or 7d")
+      ->check(CLI::Range(1.0, 365 * one_day.count()).description(""))
+      ->default_str("7d")
+      ->each(over("delay_bound"));
+}
+
+void define_submit(CLI::App& root, Arguments& args) {
+  project::Submission& jobs = args.submission;
+  CLI::App* submit = add_command(root, "submit", "Create jobs, all of them or none");
   submit->add_option("app", jobs.app, "The app's name")->required();
+  submit->add_option("--batch", args.batch,
+                     "The batch's name; jobs that it has already are passed over");
   submit->add_option("--count", jobs.count, "How many jobs")->check(CLI::Range(1, 10'000'000));
   submit->add_option("--name", jobs.name, "The job's name, or the stem of the jobs' names");
-  submit->add_option("--command-line", jobs.command_line, "Arguments; {n} is the job's number");
-  submit->add_option("--input", jobs.inputs, "A file for every job's folder; may be repeated")
-      ->allow_extra_args(false)
-      ->default_str("");
-  submit->add_option("--copies", jobs.copies, "How many times each job is run")
-      ->check(CLI::Range(1, 100));
-  submit->add_option("--priority", jobs.figures.priority, "Higher goes first");
-  submit->add_option("--fpops", jobs.figures.estimate.value, "Estimated floating-point operations")
-      ->check(positive);
-  submit
-      ->add_option("--fpops-bound", jobs.figures.bound.value, "Operations before a task is aborted")
-      ->check(positive)
-      ->default_str("24 times --fpops");
-  submit->add_option("--memory", jobs.figures.memory.value, "Bytes of memory needed")
-      ->check(positive);
-  submit->add_option("--disk", jobs.figures.disk.value, "Bytes of disk needed")->check(positive);
-  submit->add_option("--deadline", args.deadline, "Seconds from sending to the deadline")
-      ->check(CLI::Range(1.0, 365 * one_day.count()));
+  submit->add_option("--command-line", jobs.command_line,
+                     "Arguments; {n} is the job's number, and {input} its file from --each");
+  add_file_options(*submit, jobs);
+  add_figure_options(*submit, args);
   submit->callback([&] {
-    args.submission.figures.delay_bound = Seconds{args.deadline};
-    cli::submit(args.context, args.submission);
+    jobs.figures.delay_bound = Seconds{args.deadline};
+    if (!args.batch.empty()) jobs.batch = args.batch;
+    cli::submit(args.context, jobs);
+  });
+}
+
+void define_batch_commands(CLI::App& root, Arguments& args) {
+  CLI::App* wait =
+      add_command(root, "wait", "Wait for a batch; fail unless every job has its answer");
+  CLI::App* collect = add_command(root, "collect", "Wait for a batch, and copy its outputs");
+  for (CLI::App* command : {wait, collect}) {
+    command->add_option("batch", args.batch, "The batch's name")->required();
+    add_time(*command, "--timeout", args.timeout, "Wait no longer than this, such as 0, 90 or 2h")
+        ->default_str("");
+    command->callback(
+        [&] { cli::wait_for_batch(args.context, args.batch, Seconds{args.timeout}, args.folder); });
+  }
+  add_path(*collect, "folder", args.folder, "Gets a folder for each job")->required();
+
+  CLI::App* cancel = add_command(root, "cancel", "Cancel the jobs that have not ended");
+  cancel->add_option("names", args.names, "Of batches or of jobs")->required()->default_str("");
+  cancel->callback([&] { cli::cancel(args.context, args.names); });
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): two levels deep.
+void list_usages(const CLI::App& command, std::size_t owner, std::vector<cli::Usage>& usages) {
+  for (const CLI::Option* option : command.get_options()) {
+    if (owner > 0 && option == command.get_help_ptr()) continue;
+    cli::Usage::Parameter parameter{.description = option->get_description(),
+                                    .required = option->get_required()};
+    for (const std::string& name : option->get_snames()) parameter.flags.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) parameter.flags.push_back("--" + name);
+    if (option->get_items_expected_max() > 0) {
+      const std::string type = option->get_type_name();
+      parameter.value =
+          parameter.flags.empty() ? option->get_name() : type.substr(0, type.find(':'));
+      parameter.usual = option->get_default_str();
+    }
+    usages[owner].parameters.push_back(parameter);
+  }
+  // One without a name is a group of options, and one without a group is hidden.
+  for (const CLI::App* child :
+       command.get_subcommands([](const CLI::App* app) { return !app->get_group().empty(); })) {
+    const bool is_command = !child->get_name().empty();
+    if (is_command) {
+      usages.push_back({usages[owner].words, child->get_description()});
+      usages.back().words.push_back(child->get_name());
+    }
+    list_usages(*child, is_command ? usages.size() - 1 : owner, usages);
+  }
+}
+
+// For the installer and the shell, so they are not listed.
+void define_self_description(CLI::App& root, Arguments& args) {
+  const auto usages = [&root] {
+    std::vector<cli::Usage> list(1);
+    list_usages(root, 0, list);
+    return list;
+  };
+  root.add_subcommand("manual-page")->group("")->callback([=] {
+    fmt::print("{}", cli::manual_page(usages()));
+  });
+  CLI::App* complete = root.add_subcommand("complete")->group("");
+  complete->add_option("line", args.line);
+  complete->callback([=, &args] {
+    const std::vector<std::string_view> words = split(args.line, " ");
+    std::vector<std::string> typed(words.begin(), words.end());
+    if (args.line.ends_with(' ')) typed.emplace_back();
+    for (const std::string& word : cli::completions(usages(), typed)) fmt::print("{}\n", word);
   });
 }
 
@@ -153,11 +345,14 @@ int run(int argc, char** argv) {
                   "The project's folder, if not BOINC_PROJECT_DIR, . or ..")
       ->default_str("");
   root.add_flag("--json", args.context.json, "Print the result as JSON");
+  define_init(root, args);
   define_project_commands(root, args);
   define_additions(root, args);
   define_corrections(root, args);
   define_submit(root, args);
+  define_batch_commands(root, args);
   define_simulate(root, args);
+  define_self_description(root, args);
   CLI11_PARSE(root, argc, argv);
   return EXIT_SUCCESS;
 }

@@ -30,6 +30,8 @@ void install(const MariaDb& server) {
   fs::rename(server.folder / "draft", server.folder / "data");
 }
 
+}  // namespace
+
 bool accepts(const DatabaseLogin& login) {
   try {
     const db::Connection connection(login);
@@ -39,8 +41,6 @@ bool accepts(const DatabaseLogin& login) {
   }
 }
 
-}  // namespace
-
 Process start(const MariaDb& server) {
   const fs::path folder = fs::absolute(server.folder);
   fs::create_directories(folder);
@@ -49,7 +49,7 @@ Process start(const MariaDb& server) {
   const fs::path script = folder / "setup.sql";
   write_file(script, db::database_setup_script(server.login), owner_only);
   Command command = command_for("mariadbd", server, folder / "data");
-  command.detach = server.detach;
+  command.record = server.record;
   // The socket's path is relative to the data, because an absolute one may be too long.
   command.arguments.insert(
       command.arguments.end(),

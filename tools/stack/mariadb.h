@@ -13,11 +13,13 @@ struct MariaDb {
   fs::path log;
   DatabaseLogin login;  // With a host of "127.0.0.1:port". Database and account are created.
   std::vector<std::string> options;
-  bool detach = false;
+  fs::path record;  // As in Command.
 };
 
 // Starts a server that reads none of the system's configuration and listens on loopback only.
 // Returns once the login works.
 [[nodiscard]] Process start(const MariaDb& server);
+
+[[nodiscard]] bool accepts(const DatabaseLogin& login);
 
 }  // namespace allot::stack

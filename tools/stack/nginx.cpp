@@ -1,7 +1,11 @@
 #include "stack/nginx.h"
 
+#include <fstream>
+
 #include <fmt/format.h>
 #include <unistd.h>
+
+#include "base/text.h"
 
 namespace allot::stack {
 namespace {
@@ -29,7 +33,7 @@ http {{
 }  // namespace
 
 Process start_nginx(const fs::path& folder, std::string_view servers, const fs::path& log,
-                    bool detach) {
+                    const fs::path& record) {
   // Left to itself, root's nginx would run as a user who cannot read the project.
   write_file(folder / "run/nginx.conf",
              fmt::format(configuration, fmt::arg("user", geteuid() == 0 ? "user root;" : ""),
@@ -39,10 +43,31 @@ Process start_nginx(const fs::path& folder, std::string_view servers, const fs::
                                  "run/nginx.conf"},
                    .directory = folder,
                    .output = log,
-                   .detach = detach});
+                   .record = record});
   // It writes that file once it has its ports.
   process.await([&] { return fs::exists(folder / "run/nginx.ready"); });
   return process;
+}
+
+void stop_orphaned_nginx(const fs::path& folder, const fs::path& record) {
+  std::string master;
+  std::ifstream(record) >> master;
+  for (const fs::directory_entry& entry : fs::directory_iterator("/proc")) {
+    const auto id = static_cast<pid_t>(to_number(entry.path().filename().string()).value_or(0));
+    const auto is_orphan = [&] {
+      constexpr std::size_t session_field = 3;
+      const auto status = process_status(id);
+      std::string name;
+      std::ifstream(entry.path() / "comm") >> name;
+      std::error_code gone;
+      return status.size() > session_field && status[session_field] == master && name == "nginx" &&
+             fs::equivalent(entry.path() / "cwd", folder, gone);
+    };
+    if (id == 0 || !is_orphan()) continue;
+    kill(id, SIGTERM);
+    if (!eventually([&] { return !is_orphan(); }))
+      throw std::runtime_error("nginx has not stopped");
+  }
 }
 
 }  // namespace allot::stack

@@ -10,6 +10,9 @@ namespace allot::stack {
 // block, and paths in it are relative to `folder`. Its own files go in `folder`/run. Returns once
 // it listens.
 [[nodiscard]] Process start_nginx(const fs::path& folder, std::string_view servers,
-                                  const fs::path& log, bool detach = false);
+                                  const fs::path& log, const fs::path& record = {});
+
+// The workers of an nginx that was killed live on, and keep its port.
+void stop_orphaned_nginx(const fs::path& folder, const fs::path& record);
 
 }  // namespace allot::stack

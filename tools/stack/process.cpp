@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +17,10 @@
 
 namespace allot::stack {
 namespace {
+
+// Places in process_status().
+constexpr std::size_t threads_field = 17;
+constexpr std::size_t start_time_field = 19;
 
 std::string locate(const std::string& program) {
   if (contains(program, "/")) return fs::absolute(program).string();
@@ -46,6 +51,14 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
   return pointers;
 }
 
+// A process id alone may since have gone to another program, so its start time is kept with it.
+std::string start_time(pid_t id) {
+  const auto status = process_status(id);
+  if (status.size() <= start_time_field) return "";
+  // A killed process keeps its files and ports until its last thread has gone.
+  return status[0] != "Z" || status[threads_field] != "1" ? status[start_time_field] : "";
+}
+
 }  // namespace
 
 Process::Process(const Command& command)
@@ -61,11 +74,15 @@ Process::Process(const Command& command)
 
   id_ = fork();
   if (id_ < 0) throw_errno("cannot start " + name_);
-  if (id_ > 0) return;
+  if (id_ > 0) {
+    if (!command.record.empty())
+      write_file(command.record, fmt::format("{} {}\n", id_, start_time(id_)));
+    return;
+  }
 
   // In a session of its own, a signal that the program sends to its group cannot reach us.
   setsid();
-  if (!command.detach) prctl(PR_SET_PDEATHSIG, SIGTERM);
+  if (command.record.empty()) prctl(PR_SET_PDEATHSIG, SIGTERM);
   dup2(command.input >= 0 ? command.input : nothing.get(), STDIN_FILENO);
   dup2(output.get(), STDOUT_FILENO);
   dup2(output.get(), STDERR_FILENO);
@@ -78,7 +95,8 @@ Process::Process(Process&& other) noexcept
     : name_(std::move(other.name_)),
       output_(std::move(other.output_)),
       id_(std::exchange(other.id_, 0)),
-      status_(other.status_) {}
+      status_(other.status_),
+      peak_memory_(other.peak_memory_) {}
 
 Process::~Process() {
   if (id_ > 0) stop();
@@ -86,7 +104,9 @@ Process::~Process() {
 
 void Process::reap(int options) {
   int status = 0;
-  if (!status_ && waitpid(id_, &status, options) == id_) {
+  rusage used{};
+  if (!status_ && wait4(id_, &status, options, &used) == id_) {
+    peak_memory_ = 1024 * static_cast<double>(used.ru_maxrss);
     status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   }
 }
@@ -95,6 +115,8 @@ bool Process::is_running() {
   reap(WNOHANG);
   return !status_;
 }
+
+int Process::thread_count() const { return std::stoi(process_status(id_).at(threads_field)); }
 
 int Process::wait() {
   reap(0);
@@ -140,6 +162,13 @@ std::vector<std::string> process_status(pid_t id) {
   // The second field is the program's name in brackets, and may hold blanks.
   const auto fields = split(std::string_view(line).substr(line.rfind(')') + 1), " ");
   return {fields.begin(), fields.end()};
+}
+
+pid_t recorded_process(const fs::path& record) {
+  pid_t id = 0;
+  std::string started;
+  std::ifstream(record) >> id >> started;
+  return id > 0 && !started.empty() && start_time(id) == started ? id : 0;
 }
 
 fs::path sibling_program(std::string_view name) {

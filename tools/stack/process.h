@@ -20,8 +20,11 @@ struct Command {
   fs::path directory = ".";
   fs::path output = "/dev/null";  // Both streams are appended to it.
   std::map<std::string, std::string> environment;
-  int input = -1;       // A descriptor to become standard input.
-  bool detach = false;  // Otherwise the process is told to stop if its parent dies.
+  int input = -1;  // A descriptor to become standard input.
+
+  // Given a file to note its id in, the process outlives us. Otherwise it is told to stop if we
+  // die.
+  fs::path record;
 };
 
 // Stops its process when destroyed, unless that was released.
@@ -34,6 +37,10 @@ class Process {
 
   [[nodiscard]] pid_t id() const { return id_; }
   [[nodiscard]] bool is_running();
+  [[nodiscard]] int thread_count() const;
+
+  // In bytes, once the process has ended.
+  [[nodiscard]] double peak_memory() const { return peak_memory_; }
 
   // Both return the exit status, or 128 plus the signal that ended the process.
   int wait();
@@ -56,6 +63,7 @@ class Process {
   fs::path output_;
   pid_t id_ = 0;
   std::optional<int> status_;
+  double peak_memory_ = 0;
 };
 
 // Polls until `condition` holds; false if it did not in time.
@@ -64,6 +72,9 @@ class Process {
 
 // The fields of /proc/<id>/stat from the third, its state, on. Empty if there is no such process.
 [[nodiscard]] std::vector<std::string> process_status(pid_t id);
+
+// The id in a Command's record, or 0 if that process is not running.
+[[nodiscard]] pid_t recorded_process(const fs::path& record);
 
 // A program that was built or installed beside the running one.
 [[nodiscard]] fs::path sibling_program(std::string_view name);

@@ -1,7 +1,6 @@
 #include "stack/services.h"
 
-#include <array>
-#include <fstream>
+#include <algorithm>
 #include <ranges>
 #include <stdexcept>
 
@@ -9,58 +8,32 @@
 #include <fmt/format.h>
 #include <sys/file.h>
 
+#include "base/text.h"
+#include "project/keys.h"
 #include "project/scaffold.h"
+#include "stack/client.h"
 #include "stack/mariadb.h"
 #include "stack/nginx.h"
+#include "stack/site.h"
 
 namespace allot::stack {
 namespace {
 
-// In the order in which they start.
-constexpr std::array<std::string_view, 3> services{"mariadb", "allot-sched", "nginx"};
 constexpr const char* scheduler_socket = "run/allot.sock";
-
-constexpr std::string_view site = R"(
-  upstream allot {{
-    server unix:{socket};
-    keepalive 32;
-  }}
-  server {{
-    listen {listen};
-    location = {path}{route} {{
-      client_max_body_size 64m;
-      fastcgi_pass allot;
-      fastcgi_keep_conn on;
-      fastcgi_param REQUEST_METHOD $request_method;
-      fastcgi_param CONTENT_LENGTH $content_length;
-      fastcgi_param REMOTE_ADDR $remote_addr;
-    }}
-    location {path}download/ {{
-      alias download/;
-      default_type application/octet-stream;
-    }}
-    location {path} {{
-      alias html/;
-    }}
-  }})";
-
-// A process id alone may since have gone to another program, so its start time is kept with it.
-std::string start_time(pid_t id) {
-  constexpr std::size_t start_time_field = 19;
-  const auto status = process_status(id);
-  return status.size() > start_time_field && status[0] != "Z" ? status[start_time_field] : "";
-}
 
 fs::path record_of(const fs::path& directory, std::string_view service) {
   return directory / "run" / fmt::format("{}.pid", service);
 }
 
-// 0 if it is not running.
-pid_t running(const fs::path& directory, std::string_view service) {
-  pid_t id = 0;
-  std::string started;
-  std::ifstream(record_of(directory, service)) >> id >> started;
-  return id > 0 && !started.empty() && start_time(id) == started ? id : 0;
+std::string client_name(int number) { return fmt::format("client{}", number); }
+
+// Whether running or not.
+std::vector<std::string> known_services(const fs::path& directory) {
+  std::vector<std::string> names{"mariadb", "allot-sched", "nginx"};
+  for (int i = 1; fs::exists(record_of(directory, client_name(i))); ++i) {
+    names.push_back(client_name(i));
+  }
+  return names;
 }
 
 // Held while services are started or stopped, so that two commands take turns.
@@ -72,78 +45,125 @@ Descriptor lock_services(const fs::path& directory) {
   return lock;
 }
 
-Process start_scheduler(const fs::path& directory, const fs::path& log) {
-  fs::remove(directory / scheduler_socket);
-  Process process({.arguments = {sibling_program("allot-sched"), "--listen", scheduler_socket},
-                   .directory = directory,
+// It starts its threads once it has its socket.
+Process start_scheduler(const config::Project& project, const std::string& address,
+                        const fs::path& log, const fs::path& record) {
+  Process process({.arguments = {sibling_program("allot-sched"), "--listen", address},
+                   .directory = project.directory,
                    .output = log,
-                   .environment = {{"BOINC_PROJECT_DIR", directory}},
-                   .detach = true});
-  process.await([&] { return fs::exists(directory / scheduler_socket); });
+                   .environment = {{"BOINC_PROJECT_DIR", project.directory}},
+                   .record = record});
+  process.await([&] { return process.thread_count() > 1; });
   return process;
 }
 
-std::string site_for(const project::MasterUrl& url) {
-  const bool local = url.host == "localhost" || url.host.starts_with("127.");
-  const std::string address = url.host == "localhost" ? "127.0.0.1" : url.host;
-  return fmt::format(site, fmt::arg("socket", scheduler_socket), fmt::arg("path", url.path),
-                     fmt::arg("route", project::scheduler_route),
-                     fmt::arg("listen", fmt::format("{}:{}", local ? address : "*", url.port)));
+// A private server that an interrupted `up` left behind may still be starting.
+void await_database(const config::Project& project, bool is_private) {
+  if (is_private && eventually([&] { return accepts(project.options.database); })) return;
+  try {
+    const db::Connection connection(project.options.database);
+  } catch (const db::Error& error) {
+    const fs::path script = project.directory / project::database_setup_file;
+    throw std::runtime_error(fmt::format(
+        "cannot reach the database: {}{}", error.what(),
+        fs::exists(script) ? "; has its administrator run " + script.string() + "?" : ""));
+  }
 }
 
 }  // namespace
 
-void bring_up(const config::Project& project) {
+std::vector<std::string> servers_of(const config::Project& project) {
+  const bool has_database = fs::exists(project.directory / project::private_database_folder);
+  const std::string& web = project.options.web_server;
+  std::vector<std::string> names;
+  if (!has_database && web.empty()) return names;
+  if (has_database) names.emplace_back("mariadb");
+  names.emplace_back("allot-sched");
+  if (web.empty() || lower(web) == "private") names.emplace_back("nginx");
+  return names;
+}
+
+void bring_up(const config::Project& project, int clients) {
   const fs::path& directory = project.directory;
-  const fs::path database = directory / project::private_database_folder;
-  const project::MasterUrl url(project.options.master_url);
-  if (!fs::exists(database)) {
+  const std::vector<std::string> servers = servers_of(project);
+  if (servers.empty()) {
     throw std::runtime_error(
         "this project was not made by `allot init`, so it has no private "
         "database; run allot-sched behind its own web server");
   }
-  if (url.secure) throw std::runtime_error("the private nginx cannot serve an https URL");
+  const bool private_database = servers.front() == "mariadb";
+  const bool private_nginx = servers.back() == "nginx";
+  if (private_nginx && project::MasterUrl(project.options.master_url).secure) {
+    throw std::runtime_error("the private nginx cannot serve an https URL");
+  }
 
   const Descriptor lock = lock_services(directory);
   const fs::path logs = config::log_directory(directory);
   fs::create_directories(logs);
+  if (project.options.life_cycle) project::ensure_keys(project.key_file(""), "upload");
   std::vector<Process> started;
-  const auto ensure = [&](std::string_view service, const auto& start) {
-    if (running(directory, service) != 0) return;
-    const pid_t id = started.emplace_back(start(logs / fmt::format("{}.out", service))).id();
-    write_file(record_of(directory, service), fmt::format("{} {}\n", id, start_time(id)));
+  const auto ensure = [&](const std::string& service, const auto& start) {
+    const fs::path record = record_of(directory, service);
+    if (recorded_process(record) == 0) started.push_back(start(logs / (service + ".out"), record));
   };
 
-  ensure(services[0], [&](const fs::path& log) {
-    return start(
-        {.folder = database, .log = log, .login = project.options.database, .detach = true});
-  });
+  if (private_database) {
+    ensure("mariadb", [&](const fs::path& log, const fs::path& record) {
+      return start({.folder = directory / project::private_database_folder,
+                    .log = log,
+                    .login = project.options.database,
+                    .record = record});
+    });
+  }
+  await_database(project, private_database);
   db::Connection connection(project.options.database);
   project::prepare_database(connection);
-  ensure(services[1], [&](const fs::path& log) { return start_scheduler(directory, log); });
-  ensure(services[2],
-         [&](const fs::path& log) { return start_nginx(directory, site_for(url), log, true); });
+  ensure("allot-sched", [&](const fs::path& log, const fs::path& record) {
+    const std::string& listen = project.options.listen;
+    return start_scheduler(project, private_nginx || listen.empty() ? scheduler_socket : listen,
+                           log, record);
+  });
+  if (private_nginx) {
+    ensure("nginx", [&](const fs::path& log, const fs::path& record) {
+      stop_orphaned_nginx(directory, record);
+      return start_nginx(directory, private_site(project, scheduler_socket), log, record);
+    });
+  }
+  for (int i = 1; i <= clients; ++i) {
+    ensure(client_name(i), [&](const fs::path& log, const fs::path& record) {
+      Command command = client_command(connection, project, client_name(i));
+      command.output = log;
+      command.record = record;
+      return Process(command);
+    });
+  }
   for (Process& process : started) process.release();
 }
 
 void bring_down(const fs::path& directory) {
   const Descriptor lock = lock_services(directory);
-  for (const std::string_view service : std::views::reverse(services)) {
-    // SIGQUIT is how nginx is asked to finish its requests first.
-    if (const pid_t id = running(directory, service))
-      kill(id, service == "nginx" ? SIGQUIT : SIGTERM);
-    if (!eventually([&] { return running(directory, service) == 0; })) {
-      throw std::runtime_error(fmt::format("{} has not stopped", service));
+  const std::vector<std::string> services = known_services(directory);
+  for (const std::string& service : std::views::reverse(services)) {
+    const fs::path record = record_of(directory, service);
+    const auto ends_on = [&](int signal, std::chrono::seconds patience) {
+      if (const pid_t id = recorded_process(record)) kill(id, signal);
+      return eventually([&] { return recorded_process(record) == 0; }, patience);
+    };
+    // SIGQUIT asks nginx to finish its requests first, but an upload may take hours.
+    if (service == "nginx" && ends_on(SIGQUIT, std::chrono::seconds{5})) {
+      stop_orphaned_nginx(directory, record);
+    } else if (!ends_on(SIGTERM, std::chrono::seconds{60})) {
+      throw std::runtime_error(service + " has not stopped");
     }
-    fs::remove(record_of(directory, service));
+    fs::remove(record);
   }
 }
 
 std::vector<std::string> running_services(const fs::path& directory) {
-  std::vector<std::string> names;
-  for (const std::string_view service : services) {
-    if (running(directory, service) != 0) names.emplace_back(service);
-  }
+  std::vector<std::string> names = known_services(directory);
+  std::erase_if(names, [&](const std::string& service) {
+    return recorded_process(record_of(directory, service)) == 0;
+  });
   return names;
 }
 

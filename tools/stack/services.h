@@ -1,4 +1,5 @@
-// A project's private MariaDB, scheduler and nginx, which outlive the command that starts them.
+// A project's private MariaDB, scheduler, nginx and clients, which outlive the command that starts
+// them.
 #pragma once
 
 #include <string>
@@ -8,12 +9,16 @@
 
 namespace allot::stack {
 
-// Starts those that are not running, and returns once all three serve. If one fails, those that
-// this call started are stopped again.
-void bring_up(const config::Project& project);
+// The servers that bring_up() keeps running for this project. None for a stock one.
+[[nodiscard]] std::vector<std::string> servers_of(const config::Project& project);
+
+// Starts those that are not running, and returns once they serve. If one fails, those that this
+// call started are stopped again.
+void bring_up(const config::Project& project, int clients = 0);
 
 void bring_down(const fs::path& directory);
 
+// In the order in which they start.
 [[nodiscard]] std::vector<std::string> running_services(const fs::path& directory);
 
 }  // namespace allot::stack

@@ -1,0 +1,155 @@
+// Projects made by `allot init`, with real servers and real clients.
+#include <fcntl.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include "base/digest.h"
+#include "project/storage.h"
+#include "project/templates.h"
+#include "stack/nginx.h"
+#include "support/admin.h"
+#include "support/uploading.h"
+
+namespace allot::test {
+namespace {
+
+// The second client never finishes, and the first lies once.
+constexpr const char* unreliable_factor = R"sh(#!/bin/sh
+case $PWD in */client2/*) exec sleep 600 ;; esac
+if mkdir ../../has_lied 2>/dev/null; then echo wrong; else factor; fi
+)sh";
+
+void edit_config(const fs::path& folder, const std::string& elements) {
+  write_file(folder / "config.xml",
+             replace_all(read_file(folder / "config.xml"), "</config>", elements + "</config>"));
+}
+
+TEST_CASE_METHOD(Admin, "real clients finish a batch, though one is killed and one lies",
+                 "[walk_through]") {
+  write_file(folder() / "factor", unreliable_factor);
+  write_file(folder() / "inputs/a", "12\n");
+  write_file(folder() / "inputs/b", "35\n");
+  succeeds({"init", "--url", fmt::format("http://127.0.0.1:{}/", stack::free_port())});
+  edit_config(folder(),
+              "<min_sendwork_interval>0</min_sendwork_interval><next_rpc_delay>2</next_rpc_delay>");
+  succeeds({"up"});
+  succeeds({"app", "add", "factor", "factor"});
+  succeeds({"submit", "factor", "--each", "inputs", "--batch", "first", "--quorum", "2", "--copies",
+            "3", "--fpops", "1e9"});
+  succeeds({"up", "--clients", "2"});
+
+  const fs::path logs = config::log_directory(folder());
+  REQUIRE(stack::eventually(
+      [&] { return contains(read_file(logs / "client2.out"), "Starting task"); }));
+  crash("client2");
+  // The week until its deadlines passes at once.
+  db::Connection database(config::load_project(folder()).options.database);
+  database.execute(db::Sql(
+      "UPDATE result r JOIN user u ON u.id = r.userid JOIN workunit w ON w.id = r.workunitid"
+      " SET r.report_deadline = 1, w.transition_time = 1 WHERE u.name = 'client2'"));
+  const Run collected = allot({"collect", "first", "outputs", "--timeout", "4m"});
+
+  const std::string log = read_file(logs / "scheduler.log");
+  INFO(collected.output << log << read_file(logs / "client1.out"));
+  REQUIRE(collected.status == 0);
+  CHECK(read_file(folder() / "outputs/a/stdout") == "12: 2 2 3\n");
+  CHECK(read_file(folder() / "outputs/b/stdout") == "35: 5 7\n");
+  CHECK_THAT(log, Has("missed its deadline") && Has("disagrees with the answer"));
+}
+
+void check_account_pages(const std::string& url, const fs::path& folder) {
+  const std::string proof = md5_hex("secretann@example.org");
+  const auto page = [&](const std::string& name, const std::string& query) {
+    return fetch_page(fmt::format("{}{}_account.php?{}", url, name, query));
+  };
+  const std::string ann = "email_addr=Ann%40example.org&user_name=Ann&passwd_hash=";
+  CHECK_THAT(fetch_page(url + "get_project_config.php"),
+             Has("<master_url>" + url) && !Has("disabled"));
+  CHECK_THAT(page("lookup", ann + proof), Has("-136"));
+  const std::string key = page("create", ann + proof);
+  CHECK_THAT(key, Has("<authenticator>"));
+  CHECK(page("lookup", ann + proof) == key);
+  CHECK(page("create", ann + proof) == key);
+  CHECK_THAT(page("lookup", ann + md5_hex("other")), Has("-206"));
+  CHECK_THAT(page("create", ann + md5_hex("other")), Has("-137"));
+  CHECK_THAT(page("create", "email_addr=b&user_name=B&passwd_hash=" + proof), Has("-205"));
+  CHECK_THAT(page("create", "email_addr=b@c.d&user_name=%3Cb%3E&passwd_hash=" + proof),
+             Has("-188"));
+
+  edit_config(folder, "<disable_account_creation/>");
+  CHECK_THAT(fetch_page(url + "get_project_config.php"), Has("<account_creation_disabled/>"));
+  CHECK_THAT(page("create", "email_addr=b@c.d&user_name=B&passwd_hash=" + proof),
+             Has("no new accounts"));
+  CHECK(page("lookup", ann + proof) == key);
+}
+
+void check_transfers(const std::string& url, const config::Project& files) {
+  write_file(files.directory / "download/file", "content");
+  CHECK(fetch_page(url + "download/file") == "content");
+  CHECK_THAT(fetch_page(url), Has("<scheduler>"));
+
+  const std::string text = project::CopyWriter(files).write({{"out"}, Bytes{1e7}}, "job_0");
+  const xml::Document document(text);
+  const xml::Element info = document.top()["file_info"];
+  write_file(files.directory / "body", upload_request(info, std::string(3'000'000, 'x')));
+  CHECK_THAT(run({.arguments = {"curl", "-s", "--noproxy", "*", "--data-binary", "@body",
+                                info["url"].text()},
+                  .directory = files.directory})
+                 .output,
+             Has("<status>0<"));
+  CHECK(fs::file_size(project::upload_path(files, info["name"].text())) == 3'000'000);
+}
+
+stack::Process start_own_apache(const fs::path& folder, int port) {
+  std::string text = fmt::format(
+      "ServerName localhost\nListen 127.0.0.1:{}\nPidFile apache.pid\nDefaultRuntimeDir .\n"
+      "ErrorLog apache.out\n{}\n",
+      port, geteuid() == 0 ? "User nobody\nGroup nogroup" : "");
+  for (const char* name : {"mpm_event", "authz_core", "alias", "dir", "proxy", "proxy_fcgi"}) {
+    text += fmt::format("LoadModule {0}_module /usr/lib/apache2/modules/mod_{0}.so\n", name);
+  }
+  write_file(folder / "main.conf", text + "Include apache.conf\n");
+  fs::permissions(folder.parent_path(), fs::perms::others_exec, fs::perm_options::add);
+  stack::Process apache({.arguments = {"apache2", "-d", folder, "-f", "main.conf", "-DFOREGROUND"},
+                         .output = folder / "apache.out"});
+  apache.await([&] { return fs::exists(folder / "apache.pid"); });
+  return apache;
+}
+
+TEST_CASE_METHOD(Admin, "the admin's own servers work with what init gives them", "[own_servers]") {
+  const std::string server = GENERATE("nginx", "apache");
+  LiveProject other;
+  const int port = stack::free_port();
+  const std::string url = fmt::format("http://127.0.0.1:{}/lab/", port);
+  const std::string printed =
+      succeeds({"init", "--url", url, "--web-server", server, "--db-name", server, "--db-user",
+                server, "--db-host", config::load_project(other.folder()).options.database.host});
+  const config::Project files = config::load_project(folder());
+  const std::string site = read_file(folder() / (server + ".conf"));
+  CHECK_THAT(printed, Has(std::string(trim(site))) && !Has(files.options.database.password));
+  CHECK(fs::status(folder() / "database_setup.sql").permissions() == owner_only);
+
+  fails({"up"}, "database_setup.sql");
+  const Descriptor script(open((folder() / "database_setup.sql").c_str(), O_RDONLY | O_CLOEXEC));
+  REQUIRE(run({.arguments = {"mariadb", "--no-defaults", "-u", getpwuid(geteuid())->pw_name, "-S",
+                             other.query<std::string>("SELECT CONCAT(@@datadir, @@socket)")},
+               .input = script.get()})
+              .output.empty());
+  succeeds({"up"});
+  const stack::Process web =
+      server == "apache"
+          ? start_own_apache(folder(), port)
+          : stack::start_nginx(folder(),
+                               fmt::format("server {{ listen 127.0.0.1:{};\n{} }}", port, site),
+                               folder() / "nginx.out");
+
+  check_account_pages(url, folder());
+  check_transfers(url, files);
+  CHECK(db::Connection(files.options.database)
+            .value<std::string>(db::Sql("SELECT passwd_hash FROM user"))
+            .starts_with("$2y$10$"));
+  CHECK(succeeds({"down"}) == "Stopped allot-sched.");
+}
+
+}  // namespace
+}  // namespace allot::test

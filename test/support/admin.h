@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/text.h"
+#include "support/catch.h"
+#include "support/web.h"
+
+namespace allot::test {
+
+// Types `allot` commands in a folder that starts empty.
+class Admin {
+ public:
+  Admin() { fs::create_directories(folder()); }
+  Admin(const Admin&) = delete;
+  Admin& operator=(const Admin&) = delete;
+  ~Admin() { (void)allot({"down"}); }
+
+  [[nodiscard]] fs::path folder() const { return scratch_.path() / "my project"; }
+
+  [[nodiscard]] Run allot(std::vector<std::string> arguments) const {
+    arguments.insert(arguments.begin(), stack::sibling_program("allot"));
+    return run({.arguments = arguments, .directory = folder()});
+  }
+
+  // NOLINTNEXTLINE(modernize-use-nodiscard): the check is often all that is wanted.
+  std::string succeeds(const std::vector<std::string>& arguments) const {
+    const Run result = allot(arguments);
+    INFO(arguments[0] << ": " << result.output);
+    REQUIRE(result.status == 0);
+    return std::string(trim(result.output));
+  }
+
+  void fails(const std::vector<std::string>& arguments, const std::string& message) const {
+    const Run result = allot(arguments);
+    CHECK(result.status != 0);
+    CHECK_THAT(result.output, Has(message));
+  }
+
+  // Returns once the service has gone.
+  void crash(const std::string& service) const {
+    const fs::path record = folder() / "run" / (service + ".pid");
+    const pid_t id = stack::recorded_process(record);
+    REQUIRE(id > 0);
+    kill(id, SIGKILL);
+    REQUIRE(stack::eventually([&] { return stack::recorded_process(record) == 0; }));
+  }
+
+ private:
+  stack::ScratchFolder scratch_;
+};
+
+inline std::string fetch_page(const std::string& url) {
+  return run({{"curl", "-s", "--noproxy", "*", url}}).output;
+}
+
+}  // namespace allot::test

@@ -1,0 +1,17 @@
+// Real BOINC clients on the server's own machine, for trying a project out.
+#pragma once
+
+#include <string>
+
+#include "config/project.h"
+#include "db/connection.h"
+#include "stack/process.h"
+
+namespace allot::stack {
+
+// Prepares clients/<name> and an account of that name. The command starts a client there that
+// talks to this project alone.
+[[nodiscard]] Command client_command(db::Connection& connection, const config::Project& project,
+                                     const std::string& name);
+
+}  // namespace allot::stack

@@ -1,0 +1,4 @@
+# It runs on volunteers' computers, so it needs no library of theirs.
+add_executable(allot-wrapper main.cpp)
+target_link_options(allot-wrapper PRIVATE -static -s LINKER:--gc-sections)
+allot_lint_together(allot-wrapper)
