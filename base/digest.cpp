@@ -1,11 +1,14 @@
 #include "base/digest.h"
 
+#include <algorithm>
 #include <array>
 #include <stdexcept>
+#include <vector>
 
 #include <fmt/format.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
+#include <openssl/hmac.h>
 #include <openssl/rand.h>
 
 namespace allot {
@@ -20,6 +23,25 @@ std::string md5_hex(std::string_view data) {
     throw std::runtime_error("OpenSSL offers no MD5");
   }
   return to_hex(digest);
+}
+
+std::string hmac_hex(std::string_view key, std::string_view data) {
+  const std::vector<unsigned char> bytes(data.begin(), data.end());
+  std::array<unsigned char, 32> digest{};
+  if (HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), bytes.data(), bytes.size(),
+           digest.data(), nullptr) == nullptr) {
+    throw std::runtime_error("OpenSSL offers no SHA-256");
+  }
+  return to_hex(digest);
+}
+
+std::string from_base64(std::string_view text) {
+  const std::vector<unsigned char> digits(text.begin(), text.end());
+  std::vector<unsigned char> bytes(digits.size());
+  // It counts a byte for each sign of padding.
+  const auto size = EVP_DecodeBlock(bytes.data(), digits.data(), static_cast<int>(digits.size())) -
+                    std::ranges::count(text, '=');
+  return size > 0 ? std::string(bytes.begin(), bytes.begin() + size) : "";
 }
 
 std::string random_token() {

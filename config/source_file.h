@@ -25,7 +25,12 @@ using Faults = std::vector<Fault>;
 // A fault that leaves nothing to work with.
 class Unusable : public std::runtime_error {
  public:
-  explicit Unusable(const Fault& fault) : std::runtime_error(fault.text()) {}
+  explicit Unusable(const Fault& fault) : std::runtime_error(fault.text()), fault_(fault) {}
+
+  [[nodiscard]] const Fault& fault() const { return fault_; }
+
+ private:
+  Fault fault_;
 };
 
 // Each reader returns nothing, and records a fault, if the element's text is not of its type.

@@ -31,7 +31,7 @@ install_packages() {
   # Debian starts these as system services. We run our own copies, so the new ones are turned off.
   [[ -d /run/systemd/system ]] || return 0
   for package in "${missing[@]}"; do
-    if [[ $package == nginx || $package == boinc-client ]]; then
+    if [[ $package == nginx || $package == boinc-client || $package == prometheus ]]; then
       as_root systemctl disable --now "$package" >&2
     fi
   done

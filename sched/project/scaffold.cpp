@@ -58,6 +58,9 @@ constexpr std::string_view whole_project_template = R"(    <send_result_abort>1<
     <!-- Remove this before you start the stock transitioner, validator or assimilator. -->
     <allot_life_cycle/>
     <allot_web_server>{web_server}</allot_web_server>
+
+    <!-- For the status page and the metrics, with any user name. -->
+    <allot_status_password>{status_password}</allot_status_password>
 )";
 
 // Clients find the scheduler by either of the two lines that name it.
@@ -154,8 +157,8 @@ DatabaseLogin private_login(int port) {
 std::string whole_project_options(const MasterUrl& url, const std::string& web_server,
                                   const std::string& listen) {
   return fmt::format(whole_project_template, fmt::arg("calls", url.is_loopback() ? 10 : 300),
-                     fmt::arg("strangers", !url.is_loopback()),
-                     fmt::arg("web_server", web_server)) +
+                     fmt::arg("strangers", !url.is_loopback()), fmt::arg("web_server", web_server),
+                     fmt::arg("status_password", random_token())) +
          (listen.empty() ? "" : fmt::format("    <allot_listen>{}</allot_listen>\n", listen));
 }
 

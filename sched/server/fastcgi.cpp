@@ -146,6 +146,7 @@ void serve_fastcgi(const fs::path& project_directory, Descriptor listener, int t
     while (sigtimedwait(&stop_signals, nullptr, &between_duties) < 0) scheduler.run_duties();
     server.stop();
   }
+  scheduler.save_record();
   scheduler.log().line("allot-sched has finished its requests and stopped");
 }
 

@@ -4,7 +4,6 @@
 
 #include "project/account_pages.h"
 #include "project/uploads.h"
-#include "wire/request.h"
 
 namespace allot::server {
 namespace {
@@ -42,13 +41,9 @@ http::Response Routes::route(const http::Exchange& exchange) {
     if (project && project::is_account_page(*project, path)) return account(*project, exchange);
   }
   const std::string_view method = exchange["REQUEST_METHOD"];
-  if (method == "GET" || method == "HEAD") {
-    return {"text/plain", "This is a BOINC scheduler. Clients POST their requests here.\n"};
-  }
-  if (path.ends_with("/file_upload_handler")) return upload(scheduler_.project().get(), exchange);
-  // One byte past the limit is enough to refuse it.
-  const std::string body = exchange.body(wire::max_request_bytes + 1);
-  return {"text/xml", scheduler_.answer(body, exchange["REMOTE_ADDR"])};
+  if (path.ends_with("/file_upload_handler") && method != "GET" && method != "HEAD")
+    return upload(scheduler_.project().get(), exchange);
+  return scheduler_.respond(exchange);
 }
 
 http::Response Routes::upload(const config::Project* project, const http::Exchange& exchange) {

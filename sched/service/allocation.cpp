@@ -197,8 +197,12 @@ Allocated allocate(db::Connection& connection, const Hints& hints,
   return Allocator(connection, hints, applicants).run();
 }
 
-Allocated allocate(std::span<const JobQueue> queues, std::span<Applicant> applicants) {
-  return {decide_in_turn(queues, applicants, {})};
+Allocated allocate(std::span<const JobQueue> queues, std::span<const db::Copy> copies,
+                   std::span<Applicant> applicants) {
+  policy::Claims claims;
+  for (const db::Copy& copy : copies)
+    claims.holders.emplace(copy.workunit, policy::Claims::Holder{copy.user, copy.host});
+  return {decide_in_turn(queues, applicants, std::move(claims))};
 }
 
 }  // namespace allot::service

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "db/connection.h"
+#include "db/results.h"
 #include "model/plan.h"
 #include "policy/situation.h"
 #include "policy/supply.h"
@@ -37,6 +38,7 @@ struct Allocated {
 Allocated allocate(db::Connection& connection, const Hints& hints, std::span<Applicant> applicants);
 
 // The same for jobs that are taken to be free, whatever the database says.
-Allocated allocate(std::span<const JobQueue> queues, std::span<Applicant> applicants);
+Allocated allocate(std::span<const JobQueue> queues, std::span<const db::Copy> copies,
+                   std::span<Applicant> applicants);
 
 }  // namespace allot::service

@@ -209,8 +209,9 @@ class Group {
     for (Member& member : members_) {
       applicants.push_back({member.situation, member.call.seed, member.answer.reply.plan});
     }
-    outcome_.allocated = has_given_jobs() ? allocate(context_.hints.queues, applicants)
-                                          : allocate(connection_, context_.hints, applicants);
+    outcome_.allocated =
+        has_given_jobs() ? allocate(context_.hints.queues, context_.rehearsal->copies, applicants)
+                         : allocate(connection_, context_.hints, applicants);
 
     std::vector<ResultId> sent;
     for (Member& member : members_) {

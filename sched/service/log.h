@@ -1,12 +1,18 @@
 #pragma once
 
+#include <atomic>
+#include <chrono>
+#include <cstdint>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <fmt/format.h>
 
 #include "base/files.h"
+#include "model/units.h"
 
 namespace spdlog {
 class logger;
@@ -14,31 +20,42 @@ class logger;
 
 namespace allot::service {
 
-// The lines of one request. Each starts "2011-11-09 11:57:55.6499 [PID=2713 ] ".
+// The lines of one request, or of one event.
 class LogBlock {
  public:
-  LogBlock();
-
   // Control characters are replaced, so text from a host cannot forge a line.
   template <class... Args>
   void add(fmt::format_string<Args...> format, Args&&... args) {
     add_line(fmt::format(format, std::forward<Args>(args)...));
   }
 
-  [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] const std::vector<std::string>& lines() const { return lines_; }
+
+  // Each line starts "2011-11-09 11:57:55.6499 [PID=2713 ] ".
+  [[nodiscard]] std::string text() const;
+
+  // An object for each line, with those of the following members that are set.
+  [[nodiscard]] std::string json() const;
+
+  std::string request;
+  HostId host{};
+  UserId user{};
 
  private:
-  void add_line(std::string_view line);
+  void add_line(std::string line);
 
-  std::string prefix_;
-  std::string text_;
+  std::chrono::system_clock::time_point time_ = std::chrono::system_clock::now();
+  std::vector<std::string> lines_;
 };
 
-// Thread-safe. A block is one append, so it stays whole among other processes' blocks too.
+// Thread-safe. A block is one append, so it stays whole among other processes' blocks too. If the
+// file is moved or removed, the next block starts a new one.
 class Log {
  public:
-  // Writes to standard error if the file cannot be opened.
-  explicit Log(const fs::path& file);
+  // Writes to standard error while the file cannot be opened.
+  explicit Log(fs::path file);
+
+  void use_json(bool on) { json_ = on; }
 
   void write(const LogBlock& block) const;
 
@@ -50,7 +67,13 @@ class Log {
   }
 
  private:
-  std::shared_ptr<spdlog::logger> logger_;
+  void open() const;
+
+  fs::path file_;
+  std::atomic<bool> json_ = false;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<spdlog::logger> logger_;
+  mutable std::uint64_t inode_ = 0;  // Of what was at the path when it was opened.
 };
 
 }  // namespace allot::service

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "service/advice.h"
+#include "service/host_page.h"
 #include "service/wording.h"
 
 namespace allot::service {
@@ -24,38 +26,32 @@ Reply with_heading(Reply reply, const config::Options& options) {
   return reply;
 }
 
-void tell_why_barred(Reply& reply, const Refusal& refusal, const Request& request) {
+std::string why_barred(const Refusal& refusal, const Request& request) {
+  const Host& host = request.host;
   switch (refusal.reason) {
-    case Reason::resent_first:
-      return;
     case Reason::unsupported_platform:
-      reply.messages.push_back({fmt::format("This project doesn't support computers of type {}",
-                                            request.platforms.front()),
-                                true});
-      reply.delay = one_day;
-      return;
+      return "This project doesn't support computers of type " + request.platforms.front();
     case Reason::banned_system:
-    case Reason::banned_cpu: {
-      const Host& host = request.host;
-      reply.messages.push_back(
-          {refusal.reason == Reason::banned_cpu
-               ? fmt::format("This project doesn't support CPU type {} {}", host.cpu_vendor,
-                             host.cpu_model)
-               : fmt::format("This project doesn't support operating system {} {}", host.os_name,
-                             host.os_version),
-           true});
-      reply.delay = one_day;
-      return;
-    }
+      return fmt::format("This project doesn't support operating system {} {}", host.os_name,
+                         host.os_version);
+    case Reason::banned_cpu:
+      return fmt::format("This project doesn't support CPU type {} {}", host.cpu_vendor,
+                         host.cpu_model);
     case Reason::client_too_old:
-      reply.messages.push_back(
-          {fmt::format("Your BOINC is too old: this project {}.", describe(refusal)), true});
-      reply.delay = one_day;
-      return;
+      return fmt::format("Your BOINC is too old: this project {}.", describe(refusal));
     default:
-      reply.messages.push_back({fmt::format("Not sending work: {}.", describe(refusal)),
-                                refusal.reason == Reason::wrong_key});
+      return fmt::format("Not sending work: {}.", describe(refusal));
   }
+}
+
+// Calling again will not change it.
+bool bars_for_good(Reason reason) {
+  return reason >= Reason::unsupported_platform && reason <= Reason::client_too_old;
+}
+
+std::string with_advice(std::string_view subject, const Refusal& refusal) {
+  const std::string_view advice = advice_for(refusal);
+  return fmt::format("{} {}.{}{}", subject, describe(refusal), advice.empty() ? "" : " ", advice);
 }
 
 bool is_limit(Reason reason) {
@@ -74,15 +70,16 @@ class Reasons {
     if (stop == Reason::no_jobs) {
       note(stop, "No tasks available.");
     } else if (is_limit(stop)) {
-      note(stop, fmt::format("No {} tasks sent: {}.", resource, describe(*fill.stopped_by)));
+      note(stop, with_advice(fmt::format("No {} tasks sent:", resource), *fill.stopped_by));
     }
     for (const Skip& skip : fill.skips) {
       if (is_limit(skip.refusal.reason)) continue;
       add(skip, skip.refusal, resource);
-      // Meeting any one version's needs would do, so each is named.
+      // Meeting any one version's needs would do, so each is named, but for a missing card's.
       for (const Candidate& candidate : plan_.candidates) {
         if (skip.refusal.reason == Reason::requirement && candidate.app == skip.app &&
-            candidate.usage.resource == fill.resource && candidate.refusal) {
+            candidate.usage.resource == fill.resource && candidate.refusal &&
+            candidate.refusal->reason != Reason::no_such_gpu) {
           add(skip, *candidate.refusal, resource);
         }
       }
@@ -90,11 +87,11 @@ class Reasons {
   }
 
   // The closest first. "No tasks" is left out when jobs exist and something else is in the way.
-  void tell(Reply& reply) && {
-    std::ranges::stable_sort(reasons_, {}, &std::pair<Reason, std::string>::first);
-    if (reasons_.size() > 1 && reasons_.back().first == Reason::no_jobs) reasons_.pop_back();
+  std::vector<Excuse> sorted() && {
+    std::ranges::stable_sort(reasons_, {}, &Excuse::reason);
+    if (reasons_.size() > 1 && reasons_.back().reason == Reason::no_jobs) reasons_.pop_back();
     reasons_.resize(std::min(reasons_.size(), most_reasons));
-    for (auto& [reason, text] : reasons_) reply.messages.push_back({std::move(text)});
+    return std::move(reasons_);
   }
 
  private:
@@ -102,18 +99,18 @@ class Reasons {
     const bool any_resource =
         refusal.reason == Reason::app_unselected || refusal.reason == Reason::beta ||
         refusal.reason == Reason::no_such_gpu || refusal.reason == Reason::processor_unwanted;
-    note(refusal.reason, fmt::format("{}{} {}.", skip.app->title,
-                                     any_resource ? "" : " for " + resource, describe(refusal)));
+    note(refusal.reason,
+         with_advice(skip.app->title + (any_resource ? "" : " for " + resource), refusal));
   }
 
   void note(Reason reason, std::string text) {
-    std::pair entry(reason, std::move(text));
+    Excuse entry{reason, std::move(text)};
     if (std::ranges::find(reasons_, entry) == reasons_.end()) reasons_.push_back(std::move(entry));
   }
 
   const Plan& plan_;
   const Host& host_;
-  std::vector<std::pair<Reason, std::string>> reasons_;
+  std::vector<Excuse> reasons_;
 };
 
 // Only the owner can tell which card it is. A block without a device number excludes them all.
@@ -136,12 +133,11 @@ Message weak_card_notice(const WeakCard& weak, const App& app, const Call& call)
 void tell_about_work(Call& call) {
   Reply& reply = call.answer.reply;
   const Plan& plan = reply.plan;
-  if (plan.barred) tell_why_barred(reply, *plan.barred, call.request);
-  if (plan.tasks.empty()) {
-    Reasons reasons(plan, call.request.host);
-    for (const Fill& fill : plan.fills) reasons.add(fill);
-    std::move(reasons).tell(reply);
-  }
+  const bool for_good = plan.barred && bars_for_good(plan.barred->reason);
+  if (for_good) reply.delay = one_day;
+  for (Excuse& excuse : excuses(plan, call.request))
+    reply.messages.push_back(
+        {std::move(excuse.text), for_good || excuse.reason == Reason::wrong_key});
   for (std::size_t i = 0; i < plan.tasks.size(); ++i) {
     if (!plan.tasks[i].resent) continue;
     reply.messages.push_back({"Resent lost task " + reply.texts[i].result_name});
@@ -184,6 +180,23 @@ void announce_upgrade(Call& call) {
 }
 
 }  // namespace
+
+std::vector<Excuse> excuses(const Plan& plan, const Request& request) {
+  if (!plan.tasks.empty()) return {};
+  if (plan.barred) return {{plan.barred->reason, why_barred(*plan.barred, request)}};
+  Reasons reasons(plan, request.host);
+  for (const Fill& fill : plan.fills) reasons.add(fill);
+  return std::move(reasons).sorted();
+}
+
+void add_owner_link(Call& call, const Account& account) {
+  const std::string& url = call.project->options.owner_log_url;
+  Reply& reply = call.answer.reply;
+  if (url.empty() || !call.request.wants_work() || !reply.plan.tasks.empty()) return;
+  reply.messages.push_back({fmt::format("How this was decided: {}{}log?host={}&token={}", url,
+                                        url.ends_with('/') ? "" : "/", number(account.host.id),
+                                        owner_token(account.user.authenticator, account.host.id))});
+}
 
 Reply unavailable(const config::Project* project, std::string message) {
   const config::Options defaults;

@@ -16,6 +16,7 @@ std::shared_ptr<const config::Project> ProjectWatch::current() {
   try {
     project_ =
         std::make_shared<const config::Project>(config::load_project(directory_, project_.get()));
+    log_.use_json(project_->options.log_as_json);
     for (const config::Fault& fault : project_->faults) block.add("[WARNING] {}", fault.text());
   } catch (const std::exception& error) {
     block.add("[CRITICAL] {}{}", error.what(), project_ ? "; keeping the last good settings" : "");

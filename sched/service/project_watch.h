@@ -13,7 +13,7 @@ namespace allot::service {
 // The project's files, read again whenever they change. Thread-safe.
 class ProjectWatch {
  public:
-  ProjectWatch(fs::path directory, const Log& log) : directory_(std::move(directory)), log_(log) {}
+  ProjectWatch(fs::path directory, Log& log) : directory_(std::move(directory)), log_(log) {}
 
   // After a bad edit this stays the last good reading. Null if there never was one.
   [[nodiscard]] std::shared_ptr<const config::Project> current();
@@ -22,7 +22,7 @@ class ProjectWatch {
 
  private:
   fs::path directory_;
-  const Log& log_;
+  Log& log_;
   std::mutex mutex_;
   std::string fingerprint_;
   std::string folders_;

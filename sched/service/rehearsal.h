@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "db/connection.h"
+#include "db/results.h"
 #include "policy/situation.h"
 #include "service/call.h"
 
@@ -14,6 +15,9 @@ namespace allot::service {
 struct Rehearsal {
   // Offered, as if unsent, in place of the queue. The host does not count as holding them.
   std::optional<std::vector<Job>> jobs;
+
+  // With those jobs: the copies of them that count as sent.
+  std::vector<db::Copy> copies;
 
   // Stands in for the request's key.
   UserId user{};

@@ -5,10 +5,13 @@
 #include <string>
 #include <string_view>
 
+#include "base/http.h"
 #include "service/backend.h"
 #include "service/grouper.h"
 #include "service/log.h"
+#include "service/pages.h"
 #include "service/project_watch.h"
+#include "service/recorder.h"
 
 namespace allot::service {
 
@@ -19,11 +22,17 @@ class Scheduler {
 
   Scheduler(const fs::path& project_directory, Lifetime lifetime);
 
-  // Always returns a whole reply, which acknowledges only what has been committed. Thread-safe.
-  [[nodiscard]] std::string answer(std::string_view body, std::string_view peer_address);
+  // A GET is for one of the pages, and anything else is a scheduler request. Thread-safe.
+  [[nodiscard]] http::Response respond(const http::Exchange& exchange);
 
-  // Never throws. For one thread at a time, which for `many_requests` may run beside answer().
+  // Always returns a whole reply, which acknowledges only what has been committed. Thread-safe.
+  [[nodiscard]] std::string answer(std::string_view body, std::string_view peer_address,
+                                   const http::Exchange* exchange = nullptr);
+
+  // These never throw. They are for one thread at a time, which for `many_requests` may run beside
+  // answer(). The duties include saving the record of decisions.
   void run_duties();
+  bool save_record();  // Returns false if it failed.
 
   // The last good reading of the project's files. Null if there never was one. Thread-safe.
   [[nodiscard]] std::shared_ptr<const config::Project> project() { return watch_.current(); }
@@ -31,14 +40,24 @@ class Scheduler {
   [[nodiscard]] const Log& log() const { return log_; }
 
  private:
+  struct Visit;
+
+  [[nodiscard]] std::string reply_to(Visit& visit);
+  [[nodiscard]] std::string serve(Visit& visit);
+  [[nodiscard]] Database& duty_database();
+  void note_duty_failure(const std::exception& error);
+
   Lifetime lifetime_;
   Log log_;
   ProjectWatch watch_;
   Backend backend_;
   Grouper grouper_;
+  Recorder recorder_;
+  Pages pages_{recorder_};
   Database duty_database_;
   bool duties_failing_ = false;
-  std::atomic<std::uint64_t> next_seed_;
+  std::uint64_t first_seed_;
+  std::atomic<std::uint64_t> requests_ = 0;
 };
 
 }  // namespace allot::service

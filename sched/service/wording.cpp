@@ -1,5 +1,6 @@
 #include "service/wording.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <variant>
@@ -327,6 +328,12 @@ std::string_view name_of(Reason reason) {
                                     "no_jobs"};
   static_assert(names.size() == number(Reason::no_jobs) + 1);
   return names.at(number(reason));
+}
+
+std::string_view why_not_assessed(const AppVersion& version, const Request& request) {
+  if (std::ranges::count(request.platforms, version.platform) == 0)
+    return "it is for another platform";
+  return version.newest ? "no job called for it" : "there is a newer one";
 }
 
 std::string three_part_version(double version) {

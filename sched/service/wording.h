@@ -3,13 +3,18 @@
 
 #include <string>
 
+#include "model/catalog.h"
 #include "model/host.h"
 #include "model/refusal.h"
+#include "model/request.h"
 
 namespace allot::service {
 
 // A clause without capital or full stop: "needs 6 GB of GPU memory, this card has 4 GB".
 [[nodiscard]] std::string describe(const Refusal& refusal);
+
+// A clause for a current version that is not among a plan's candidates.
+[[nodiscard]] std::string_view why_not_assessed(const AppVersion& version, const Request& request);
 
 // As the enumerator is spelt, for metrics and JSON.
 [[nodiscard]] std::string_view name_of(Reason reason);

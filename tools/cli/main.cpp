@@ -10,6 +10,7 @@
 #include "cli/manual.h"
 #include "cli/simulate.h"
 #include "config/reference.h"
+#include "diagnose/commands.h"
 
 namespace {
 
@@ -29,6 +30,7 @@ struct Arguments {
   project::Handlers handlers;
   cli::VersionRequest version{{.platform = cli::own_platform}};
   cli::Simulation simulation;
+  diagnose::Question question;
   project::Submission submission;
   double deadline = submission.figures.delay_bound.count();
   std::string batch;
@@ -171,6 +173,36 @@ void define_corrections(CLI::App& root, Arguments& args) {
       ->default_str("");
   reset->callback(
       [&] { cli::reset_statistics(args.context, args.app.name, args.version_id, args.host_id); });
+}
+
+void define_diagnosis(CLI::App& root, Arguments& args) {
+  add_command(root, "check", "Look for faults in the configuration and the database")
+      ->callback([&] { diagnose::check(args.context); });
+
+  diagnose::Question& question = args.question;
+  CLI::App* explain =
+      add_command(root, "explain", "Show a decision and its reasons; change nothing");
+  CLI::App* subject = explain->add_option_group("Subject")->require_option(1);
+  CLI::Option* request = add_path(*subject, "request", question.request, "A saved request");
+  subject->add_option("--host", question.host, "A host's id: its last request and contacts")
+      ->check(CLI::PositiveNumber)
+      ->default_str("");
+  CLI::Option* job = subject->add_option("--job", question.job, "A job's name or id: why it waits");
+  explain
+      ->add_option("--set", question.changes,
+                   "Try NAME=VALUE for an option or a request's element; may be repeated")
+      ->allow_extra_args(false)
+      ->default_str("");
+  explain->add_option("--user", question.user, "The user to assume, whatever the request's key")
+      ->check(CLI::PositiveNumber)
+      ->needs(request)
+      ->default_str("");
+  explain->add_option("--hosts", question.hosts_tried, "How many recent hosts to offer the job to")
+      ->check(CLI::Range(1, 100'000))
+      ->needs(job);
+  explain->add_option("--seed", question.seed, "Draws the random factors");
+  explain->add_flag("--log", question.with_log, "Add the log's lines, in full")->excludes(job);
+  explain->callback([&] { diagnose::explain(args.context, args.question); });
 }
 
 void define_simulate(CLI::App& root, Arguments& args) {
@@ -351,6 +383,7 @@ int run(int argc, char** argv) {
   define_corrections(root, args);
   define_submit(root, args);
   define_batch_commands(root, args);
+  define_diagnosis(root, args);
   define_simulate(root, args);
   define_self_description(root, args);
   CLI11_PARSE(root, argc, argv);

@@ -140,8 +140,16 @@ void up(const Context& context, int clients, bool foreground) {
   const config::Project project = load(context);
   stack::bring_up(project, clients);
   const std::string log = (config::log_directory(project.directory) / "scheduler.log").string();
-  print(context, {{"url", project.options.master_url}, {"log", log}},
-        fmt::format("Serving {}\nThe scheduler's log is {}", project.options.master_url, log));
+  Json json{{"url", project.options.master_url}, {"log", log}};
+  std::string text =
+      fmt::format("Serving {}\nThe scheduler's log is {}", project.options.master_url, log);
+  if (!project.options.status_password.empty()) {
+    const std::string page =
+        project::under(project.options.master_url, project::scheduler_route) + "/status";
+    json["status_page"] = page;
+    text += fmt::format("\nThe status page is {}; its password is in config.xml", page);
+  }
+  print(context, json, text);
   if (foreground) watch_servers(project);
 }
 

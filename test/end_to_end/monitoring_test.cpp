@@ -1,0 +1,196 @@
+#include <fcntl.h>
+
+#include "base/text.h"
+#include "base/xml.h"
+#include "support/admin.h"
+#include "support/catch.h"
+#include "support/working_project.h"
+
+namespace allot::test {
+namespace {
+
+std::string page_and_status(const std::string& url, const std::vector<std::string>& options = {}) {
+  stack::Command command{{"curl", "-sS", "--noproxy", "*", "-w", " HTTP %{http_code}", url}};
+  command.arguments.insert(command.arguments.end(), options.begin(), options.end());
+  return run(command).output;
+}
+
+std::string scheduler_url(const Site& site) {
+  return replace_all(site.url(), "/example/", "/example_cgi/cgi");
+}
+
+// The document, once the browser has loaded it.
+std::string browse(const std::string& url, const std::vector<std::string>& options = {}) {
+  const stack::ScratchFolder profile;
+  stack::Command command{
+      .arguments = {"chromium", "--headless", "--no-sandbox", "--disable-gpu", "--no-proxy-server",
+                    "--disable-dev-shm-usage", "--disable-background-networking",
+                    "--disable-component-update",
+                    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--log-level=3",
+                    "--user-data-dir=" + profile.path().string(), "--dump-dom", url},
+      .environment = {{"HOME", profile.path()}}};
+  command.arguments.insert(command.arguments.end(), options.begin(), options.end());
+  const Run result = run(command);
+  INFO(result.output);
+  REQUIRE(result.status == 0);
+  return result.output;
+}
+
+TEST_CASE_METHOD(WorkingProject, "the pages are closed, and health is not", "[monitoring]") {
+  for (const char* page : {"/cgi/status", "/cgi/status?host=1", "/cgi/metrics"}) {
+    for (const char* wrong :
+         {"", "Bearer ", "Bearer secre", "secret", "Basic c2VjcmV0", "Basic =="})
+      CHECK(get(page, wrong).status == 401);
+  }
+  CHECK(get("/cgi/status", "Basic YTpzZWNyZXQ=").status == 200);
+  CHECK(get("/cgi/status?hours=1e99").status == 200);
+  CHECK(get("/cgi/status?host=%3Cb%3E").status == 404);
+  configure("<allot_status_password></allot_status_password>");
+  CHECK(get("/cgi/metrics", "Bearer ").status == 403);
+  CHECK(get("/cgi/status", "Basic Og==").status == 403);
+
+  CHECK(get("/cgi/health", "").body == "ok\n");
+  write_file(folder() / "stop_sched", "");
+  CHECK(get("/cgi/health", "").status == 503);
+}
+
+TEST_CASE_METHOD(WorkingProject, "the metrics count what happened, and promtool accepts them",
+                 "[monitoring]") {
+  execute(R"(UPDATE app SET name = 'a"b\\')");
+  computer.instances = 3;
+  call(computer);
+  execute("UPDATE result SET sent_time = sent_time - 5000 WHERE sent_time > 0");
+  computer.finish_all(0, 1500);
+  computer.finished[1].exit_status = 1;
+  computer.finished[2].exit_status = exit_status::aborted_by_user;
+  computer.disk_free = 0;
+  call(computer);
+  (void)post("nonsense");
+
+  const std::string metrics = get("/cgi/metrics").body;
+  const std::string version = R"(app="a\"b\\",version_id="1",plan_class="")";
+  for (const std::string& line : std::vector<std::string>{
+           R"(allot_requests_total{outcome="served"} 2)",
+           R"(allot_requests_total{outcome="unreadable"} 1)",
+           "allot_request_duration_seconds_count 3",
+           R"(allot_empty_replies_total{reason="disk"} 1)",
+           R"(allot_refusals_total{reason="disk"} 1)", "allot_tasks_sent_total{" + version + "} 3",
+           "allot_tasks_reported_total{" + version + R"(,outcome="error"} 1)",
+           "allot_tasks_reported_total{" + version + R"(,outcome="aborted"} 1)",
+           "allot_estimate_ratio_bucket{" + version + R"(,le="1.25"} 0)",
+           "allot_estimate_ratio_bucket{" + version + R"(,le="2"} 1)",
+           "allot_estimate_ratio_sum{" + version + "} 1.5",
+           R"(allot_tasks_unsent{app="a\"b\\"} 17)"}) {
+    CHECK_THAT(metrics, Has(line + '\n'));
+  }
+
+  write_file(folder() / "metrics", metrics);
+  const Descriptor input(open((folder() / "metrics").c_str(), O_RDONLY | O_CLOEXEC));
+  const Run linted = run({.arguments = {"promtool", "check", "metrics"}, .input = input.get()});
+  CHECK(linted.output.empty());
+  CHECK(linted.status == 0);
+
+  const fs::path alerts = fs::path(ALLOT_SOURCE_DIR) / "config/examples/prometheus-alerts.yml";
+  CHECK(run({{"promtool", "check", "rules", alerts}}).status == 0);
+  const std::string rules = read_file(alerts);
+  for (const std::string_view word : split(rules, " \n([{")) {
+    if (word.starts_with("allot_")) CHECK_THAT(metrics, Has('\n' + std::string(word)));
+  }
+}
+
+TEST_CASE_METHOD(WorkingProject, "an outage shows at once, and its count afterwards",
+                 "[monitoring]") {
+  service::Scheduler scheduler(folder(), service::Scheduler::Lifetime::many_requests);
+  const auto page = [&](const std::string& path) {
+    return respond(scheduler, {{"REQUEST_METHOD", "GET"},
+                               {"REQUEST_URI", path},
+                               {"HTTP_AUTHORIZATION", "Bearer secret"}});
+  };
+  CHECK(page("/health").status == 200);
+  stop_database();
+  (void)scheduler.answer(computer.request(), "");
+  CHECK_FALSE(scheduler.save_record());
+  CHECK(page("/health").status == 503);
+  CHECK_THAT(page("/metrics").body, Has("allot_database_up 0\n"));
+
+  start_database();
+  CHECK(page("/health").status == 200);
+  CHECK_THAT(page("/metrics").body,
+             Has("allot_database_up 1\n") && Has("allot_database_errors_total 1\n"));
+}
+
+TEST_CASE("the pages work behind each web server", "[monitoring]") {
+  Site site(GENERATE(Front::apache_proxy_fcgi, Front::apache_fcgid, Front::apache_cgi));
+  site.project().configure("<allot_status_password>secret</allot_status_password>");
+  (void)site.post(site.project().new_computer().request());
+
+  const std::string url = scheduler_url(site);
+  CHECK(page_and_status(url + "/health") == "ok\n HTTP 200");
+  CHECK_THAT(page_and_status(url + "/status"), Has("HTTP 401"));
+  CHECK_THAT(page_and_status(url + "/status?host=1", {"-u", "admin:secret"}),
+             Has("user1s-computer"));
+  // A CGI process writes its record after its reply.
+  CHECK(stack::eventually([&] {
+    return contains(page_and_status(url + "/metrics", {"-u", "admin:secret"}),
+                    R"(allot_empty_replies_total{reason="no_jobs"} 1)");
+  }));
+}
+
+TEST_CASE("a new project has no faults, and a status page with a password", "[monitoring]") {
+  const Admin admin;
+  const std::string url = fmt::format("http://127.0.0.1:{}/", stack::free_port());
+  admin.succeeds({"init", "--url", url});
+  const std::string page = url + "cgi-bin/cgi/status";
+  CHECK_THAT(admin.succeeds({"up"}), Has(page));
+  CHECK(admin.succeeds({"check"}) == "No faults found.");
+
+  const std::string password = config::load_project(admin.folder()).options.status_password;
+  CHECK_THAT(page_and_status(page), Has("HTTP 401"));
+  CHECK_THAT(page_and_status(page, {"-u", "admin:" + password}), Has("No host has called yet"));
+}
+
+TEST_CASE("in a browser a host's text stays text, and the pages fit a phone in light and dark",
+          "[monitoring]") {
+  const std::string script = "<script>document.title='broken'</script>";
+  Site site(Front::nginx);
+  LiveProject& project = site.project();
+  project.configure("<allot_status_password>secret</allot_status_password>");
+  project.add_version();
+  project.submit(4);
+  fleet::Computer computer = project.new_computer();
+  project.database().execute(db::Sql("UPDATE user SET name = {}", script));
+  computer.name = "<script>";
+  computer.model = computer.os_name = xml::escape(script + std::string(150, 'w'));
+  computer.instances = 2;
+  computer.accept(site.post(computer.request()));
+  computer.finish_all();
+  computer.finished[0].exit_status = 1;
+  computer.platforms = {xml::escape(script)};
+  computer.accept(site.post(computer.request()));
+
+  const std::string url = replace_all(scheduler_url(site), "//", "//admin:secret@") + "/status";
+  CHECK_THAT(browse(url), Has("<title>Test status</title>") && Has(">&lt;script&gt;</a>") &&
+                              Has("computers of type &lt;script&gt;") && !Has("<script"));
+
+  // Frames have the width of a phone, and no header that forbids scripts.
+  std::string frames;
+  for (const char* query : {"", "?host=1"}) {
+    frames += fmt::format(
+        R"(<iframe width="340" height="4000" srcdoc="{}"></iframe>)",
+        replace_all(replace_all(page_and_status(url + query), "&", "&amp;"), "\"", "&quot;"));
+  }
+  write_file(project.folder() / "frames.html", frames + R"js(<script>onload = () => {
+    document.body.textContent = Array.from(frames, ({document: page}) =>
+      `${page.title}: ${page.scripts.length} scripts, ${page.documentElement.scrollWidth} wide, ` +
+      getComputedStyle(page.body).backgroundColor).join("; ");
+  }</script>)js");
+  const std::string file = "file://" + (project.folder() / "frames.html").string();
+  CHECK_THAT(browse(file, {"--blink-settings=preferredColorScheme=1"}),
+             Has("Test status: 0 scripts, 340 wide, rgb(244, 245, 247); "
+                 "Host 1: 0 scripts, 340 wide, rgb(244, 245, 247)"));
+  CHECK_THAT(browse(file, {"--blink-settings=preferredColorScheme=0"}),
+             Has("Test status: 0 scripts, 340 wide, rgb(15, 18, 23)"));
+}
+
+}  // namespace
+}  // namespace allot::test

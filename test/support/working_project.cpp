@@ -1,0 +1,45 @@
+#include "support/working_project.h"
+
+#include "base/text.h"
+
+namespace allot::test {
+
+WorkingProject::WorkingProject() : computer(new_computer()) {
+  configure("<allot_status_password>secret</allot_status_password>");
+  add_version();
+  submit(20);
+}
+
+Run WorkingProject::allot(std::vector<std::string> arguments) const {
+  arguments.insert(arguments.begin(), stack::sibling_program("allot"));
+  return run({.arguments = arguments, .directory = folder()});
+}
+
+http::Response WorkingProject::get(const std::string& uri, const std::string& authorization) const {
+  service::Scheduler scheduler(folder(), service::Scheduler::Lifetime::one_request);
+  return respond(scheduler, {{"REQUEST_METHOD", "GET"},
+                             {"REQUEST_URI", uri},
+                             {"QUERY_STRING", std::string(after(uri, "?"))},
+                             {"HTTP_AUTHORIZATION", authorization}});
+}
+
+void WorkingProject::define_classes(const std::string& classes) const {
+  write_file(folder() / "plan_class_spec.xml", "<plan_classes>\n" + classes + "</plan_classes>\n");
+}
+
+http::Response respond(service::Scheduler& scheduler,
+                       const std::map<std::string, std::string>& variables, std::string_view body) {
+  return scheduler.respond({.variable =
+                                [&](const char* name) {
+                                  const auto found = variables.find(name);
+                                  return found == variables.end() ? nullptr : found->second.c_str();
+                                },
+                            .read =
+                                [&](std::span<char> to) {
+                                  const std::size_t count = body.copy(to.data(), to.size());
+                                  body.remove_prefix(count);
+                                  return count;
+                                }});
+}
+
+}  // namespace allot::test

@@ -1,0 +1,35 @@
+// A live project in which a host gets work, for tests that then break something.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/http.h"
+#include "support/web.h"
+
+namespace allot::test {
+
+// Has one plain version, twenty jobs, and a computer that has not called yet.
+class WorkingProject : public LiveProject {
+ public:
+  WorkingProject();
+
+  // Runs the admin's command on it.
+  [[nodiscard]] Run allot(std::vector<std::string> arguments) const;
+
+  // A page, from a new scheduler.
+  [[nodiscard]] http::Response get(const std::string& uri,
+                                   const std::string& authorization = "Bearer secret") const;
+
+  void define_classes(const std::string& classes) const;
+
+  fleet::Computer computer;
+};
+
+// A request with these CGI variables.
+[[nodiscard]] http::Response respond(service::Scheduler& scheduler,
+                                     const std::map<std::string, std::string>& variables,
+                                     std::string_view body = "");
+
+}  // namespace allot::test

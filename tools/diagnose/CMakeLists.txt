@@ -1,0 +1,2 @@
+allot_layer(diagnose
+  USES cli service)
