@@ -19,6 +19,9 @@ TEST_CASE_METHOD(Admin, "from an empty folder to a task sent, and down again", "
   CHECK(fs::status(folder() / "config.xml").permissions() == owner_only);
   CHECK(fs::status(folder() / "keys/code_sign_private").permissions() == owner_only);
   fails({"status"}, "allot up");
+  stack::Process interrupted({{stack::sibling_program("allot"), "up"}, folder()});
+  interrupted.await([&] { return fs::exists(folder() / "database/drafts"); });
+  interrupted.stop(SIGKILL);
   succeeds({"up"});
   succeeds({"up"});
 

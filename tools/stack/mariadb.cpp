@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/digest.h"
 #include "base/text.h"
 #include "db/admin.h"
 
@@ -20,14 +21,17 @@ Command command_for(const char* program, const MariaDb& server, const fs::path& 
   return command;
 }
 
-// Made under another name, so that an interrupted set-up is not taken for a finished one. The
-// script cannot cope with blanks in its arguments, so the path is a relative one.
+// Made under a name of its own, because an interrupted set-up is unfinished and may even still be
+// running. The script cannot cope with blanks in its arguments, so the path is a relative one.
 void install(const MariaDb& server) {
-  fs::remove_all(server.folder / "draft");
-  Command command = command_for("mariadb-install-db", server, "./draft");
+  const std::string draft = "./drafts/" + random_token();
+  fs::create_directories(server.folder / draft);
+  Command command = command_for("mariadb-install-db", server, draft);
   command.arguments.emplace_back("--skip-test-db");
   Process(command).require_success();
-  fs::rename(server.folder / "draft", server.folder / "data");
+  fs::rename(server.folder / draft, server.folder / "data");
+  std::error_code still_in_use;
+  fs::remove_all(server.folder / "drafts", still_in_use);
 }
 
 }  // namespace
