@@ -37,5 +37,6 @@ set(CPACK_DEBIAN_PACKAGE_DEPENDS "adduser, mariadb-server-core, mariadb-client-c
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS logrotate)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, boinc-client")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
-    ${CMAKE_CURRENT_SOURCE_DIR}/conffiles ${CMAKE_CURRENT_SOURCE_DIR}/postinst)
+    ${CMAKE_CURRENT_SOURCE_DIR}/conffiles ${CMAKE_CURRENT_SOURCE_DIR}/postinst
+    ${CMAKE_CURRENT_SOURCE_DIR}/prerm)
 include(CPack)

@@ -106,6 +106,7 @@ void submit(const Context& context, project::Submission submission) {
   if (done.present > 0)
     text += fmt::format(" The batch had {} already.", jobs_counted(done.present));
   if (submission.batch) json["batch"] = done.batch;
+  if (is_whole && !done.has_outputs) text += "\nOnly standard error will come back; see --output.";
   if (is_whole)
     text += fmt::format("\nFetch the outputs with `allot collect {} FOLDER`.", done.batch);
   print(context, json, text);

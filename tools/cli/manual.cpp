@@ -50,9 +50,9 @@ std::string command_section(const Usage& command) {
                      parameter_list(command));
 }
 
-bool is_under(const Usage& command, const Usage& parent) {
-  return command.words.size() == parent.words.size() + 1 &&
-         std::equal(parent.words.begin(), parent.words.end(), command.words.begin());
+bool is_under(const Usage& child, const Usage& parent) {
+  return child.words.size() == parent.words.size() + 1 &&
+         std::equal(parent.words.begin(), parent.words.end(), child.words.begin());
 }
 
 bool takes_value(const Usage& command, const std::string& flag) {

@@ -55,6 +55,9 @@ ProxyPass "{path}cgi-bin/" "{backend}/cgi-bin/"
 ProxyPass "{path}get_project_config.php" "{backend}/get_project_config.php"
 ProxyPass "{path}create_account.php" "{backend}/create_account.php"
 ProxyPass "{path}lookup_account.php" "{backend}/lookup_account.php"
+<Location "{path}cgi-bin/">
+    CGIPassAuth On
+</Location>
 Alias "{path}download/" "{downloads}/"
 Alias "{path}" "{pages}/"
 <Directory "{downloads}">
