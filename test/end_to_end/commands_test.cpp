@@ -94,6 +94,18 @@ TEST_CASE("the manual page and completion know the commands", "[commands]") {
              Has("allot collect batch folder") && Has(R"(\-\-quorum)"));
 }
 
+TEST_CASE("an installation has the programs, and units that name them", "[commands]") {
+  const stack::ScratchFolder prefix;
+  const fs::path& top = prefix.path();
+  REQUIRE(run({{"cmake", "--install", stack::sibling_program(""), "--prefix", top}}).status == 0);
+
+  CHECK(run({{top / "bin/allot-sched", "--version"}}).output == ALLOT_VERSION "\n");
+  CHECK(fs::exists(top / "bin/allot-wrapper"));
+  CHECK_THAT(read_file(top / "share/man/man1/allot.1"), Has("allot submit app"));
+  CHECK_THAT(read_file(top / "lib/systemd/system/allot@.service"),
+             Has("ExecStart=" + (top / "bin/allot").string() + " "));
+}
+
 TEST_CASE("the benchmark of submission counts the stored jobs", "[commands]") {
   CHECK_THAT(run({{stack::sibling_program("allot-bench"), "--submit", "30", "--json"}}).output,
              Has(R"("jobs_stored": 30.000)"));

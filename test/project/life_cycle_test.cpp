@@ -124,6 +124,16 @@ TEST_CASE_METHOD(Workshop, "the life cycle runs only when it is asked to", "[lif
   CHECK(fates() == "10 10");
 }
 
+TEST_CASE_METHOD(Workshop, "under CGI each request moves the life cycle on", "[life]") {
+  add_jobs(1);
+  run_jobs("right");
+  run_jobs("right");
+  stack::Process({.arguments = {stack::sibling_program("allot-sched")}, .directory = folder()})
+      .require_success();
+
+  CHECK(read_file(folder() / "results/b/b_0/out") == "right");
+}
+
 TEST_CASE_METHOD(Workshop, "an app's scripts judge and take its results", "[life]") {
   handle_by({.validator = script("same", R"sh([ "$(head -c3 "$1")" = "$(head -c3 "$2")" ])sh"),
              .checker = script("check", R"(! grep -q junk "$1")"),
