@@ -42,7 +42,8 @@ Cells describe(const Contact& contact, bool with_misc) {
     cards += gpu.count;
     card_speed += gpu.peak * gpu.count;
   }
-  const bool same_address = contact.record.address == host.address;
+  const bool is_first = contact.record.last_contact == TimePoint{};
+  const bool same_address = is_first || contact.record.address == host.address;
   Cells cells{{"timezone", host.timezone},
               {"domain_name", host.name},
               {"last_ip_addr", host.address},

@@ -56,7 +56,7 @@ TEST_CASE_METHOD(LiveProject, "a first contact makes a host, and is told its id 
   const fleet::Reply second = call(computer);
   CHECK_FALSE(second["hostid"]);
   CHECK_FALSE(second["code_sign_key"]);
-  CHECK(query("SELECT nsame_ip_addr FROM host") == 1);
+  CHECK(query("SELECT nsame_ip_addr FROM host") == 2);
 
   computer.id = 0;  // Its odd model must not make it look like another computer.
   CHECK(call(computer)["hostid"].number() == 1);

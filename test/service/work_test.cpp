@@ -5,22 +5,10 @@
 #include "db/queue.h"
 #include "project/apps.h"
 #include "support/cards.h"
-#include "support/catch.h"
-#include "support/live_project.h"
+#include "support/serving.h"
 
 namespace allot::test {
 namespace {
-
-using Names = std::vector<std::string>;
-
-// Each test runs as under CGI and as under FastCGI.
-struct Serving : LiveProject {
-  Serving() {
-    if (GENERATE(false, true)) keep_scheduler();
-  }
-
-  fleet::Computer computer = new_computer();
-};
 
 TEST_CASE_METHOD(Serving, "a send leaves the rows as the stock daemons expect", "[work]") {
   add_version("mt");
@@ -144,9 +132,12 @@ TEST_CASE_METHOD(Serving, "a host that just misses every job's needs does not se
   execute("UPDATE workunit SET rsc_memory_bound = 14.5e9");
   call(computer);
   const auto rows_read = [&] {
-    return query(
-        "SELECT variable_value FROM information_schema.global_status WHERE variable_name = "
-        "'Handler_read_key'");
+    double count = 0;
+    database().each(db::Sql("SHOW GLOBAL STATUS LIKE 'Handler_read_key'"), [&](db::Row& row) {
+      std::string name;
+      row.read(name, count);
+    });
+    return count;
   };
   const double before = rows_read();
 

@@ -4,40 +4,12 @@
 #include "project/apps.h"
 #include "project/scaffold.h"
 #include "project/users.h"
-#include "stack/network.h"
+#include "support/database_server.h"
 
 namespace allot::test {
-namespace {
-
-class SharedDatabase {
- public:
-  static SharedDatabase& instance() {
-    static SharedDatabase database;
-    return database;
-  }
-
-  void start() {
-    if (process_) return;
-    process_ = std::make_unique<stack::Process>(
-        stack::start({.folder = folder_.path(),
-                      .log = folder_.path() / "mariadb.out",
-                      .login = login,
-                      .options = {"--innodb-flush-method=nosync", "--innodb-log-file-size=32M"}}));
-  }
-  void stop() { process_.reset(); }
-
-  const int port = stack::free_port();
-  const DatabaseLogin login{fmt::format("127.0.0.1:{}", port), "boinc", "boinc", "pass'word"};
-
- private:
-  stack::ScratchFolder folder_;
-  std::unique_ptr<stack::Process> process_;
-};
-
-}  // namespace
 
 LiveProject::LiveProject(const std::string& url) {
-  SharedDatabase& shared = SharedDatabase::instance();
+  DatabaseServer& shared = DatabaseServer::instance();
   shared.start();
   execute("DROP DATABASE boinc");
   execute("CREATE DATABASE boinc CHARACTER SET utf8mb4");
@@ -58,20 +30,28 @@ void LiveProject::configure(const std::string& elements) const {
   write_file(path, replace_all(read_file(path), "</config>", elements + "\n</config>"));
 }
 
+void LiveProject::set_daemon(const std::string& command, bool enabled) const {
+  const fs::path path = folder() / "config.xml";
+  const std::string text = read_file(path);
+  write_file(path, fmt::format("{}</config><daemons><daemon><cmd>{}</cmd><disabled>{:d}</"
+                               "disabled></daemon></daemons></boinc>",
+                               text.substr(0, text.find("</config>")), command, !enabled));
+}
+
 db::Connection& LiveProject::database() {
   if (!connection_)
-    connection_ = std::make_unique<db::Connection>(SharedDatabase::instance().login);
+    connection_ = std::make_unique<db::Connection>(DatabaseServer::instance().login);
   return *connection_;
 }
 
 void LiveProject::stop_database() {
   connection_.reset();
-  SharedDatabase::instance().stop();
+  DatabaseServer::instance().stop();
 }
 
 void LiveProject::start_database() {
   connection_.reset();
-  SharedDatabase::instance().start();
+  DatabaseServer::instance().start();
 }
 
 VersionId LiveProject::add_version(const std::string& plan_class, const std::string& app,

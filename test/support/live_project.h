@@ -20,6 +20,9 @@ class LiveProject {
 
   [[nodiscard]] const fs::path& folder() const { return folder_.path(); }
 
+  // Gives config.xml one daemon, which is disabled unless `enabled`.
+  void set_daemon(const std::string& command, bool enabled = false) const;
+
   // Adds elements to config.xml.
   void configure(const std::string& elements) const;
 

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+
+#include "model/settings.h"
+#include "stack/network.h"
+#include "stack/process.h"
+
+namespace allot::test {
+
+// The process's one database server: MariaDB, or the MySQL that ALLOT_TEST_MYSQLD names.
+class DatabaseServer {
+ public:
+  static DatabaseServer& instance();
+
+  void start();
+  void stop() { process_.reset(); }
+
+  const int port = stack::free_port();
+  const DatabaseLogin login{"127.0.0.1:" + std::to_string(port), "boinc", "boinc", "pass'word"};
+
+ private:
+  [[nodiscard]] stack::Process start_mysql(const std::string& program) const;
+
+  stack::ScratchFolder folder_;
+  std::unique_ptr<stack::Process> process_;
+};
+
+}  // namespace allot::test
