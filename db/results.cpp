@@ -227,6 +227,22 @@ std::unordered_map<std::string, ListedResult> listed_results(
   return results;
 }
 
+std::unordered_map<std::string, Job> jobs_named(Connection& connection,
+                                                const std::vector<std::string_view>& names,
+                                                const QueueRules& rules) {
+  std::unordered_map<std::string, Job> jobs;
+  by_names(names, [&](std::span<const std::string_view> batch) {
+    connection.each(Sql("SELECT r.name, {} FROM result r STRAIGHT_JOIN workunit w ON w.id = "
+                        "r.workunitid WHERE r.name IN ({})",
+                        job_columns(rules), batch),
+                    [&](Row& row) {
+                      Job& job = jobs[row.get<std::string>()];
+                      job = read_job(row, rules);
+                    });
+  });
+  return jobs;
+}
+
 std::vector<Copy> sent_copies(Connection& connection, const std::vector<WorkunitId>& workunits) {
   std::vector<Copy> copies;
   in_batches(workunits, [&](auto batch) {

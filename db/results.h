@@ -10,6 +10,7 @@
 #include "db/connection.h"
 #include "model/plan.h"
 #include "model/records.h"
+#include "model/settings.h"
 
 namespace allot::db {
 
@@ -23,6 +24,10 @@ namespace allot::db {
 // By name. Takes no locks.
 [[nodiscard]] std::unordered_map<std::string, ListedResult> listed_results(
     Connection& connection, const std::vector<std::string_view>& names);
+
+// Sent or not, by the names of their results.
+[[nodiscard]] std::unordered_map<std::string, Job> jobs_named(
+    Connection& connection, const std::vector<std::string_view>& names, const QueueRules& rules);
 
 struct Copy {
   WorkunitId workunit{};

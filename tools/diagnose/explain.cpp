@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "db/inspection.h"
 #include "diagnose/commands.h"
+#include "diagnose/shadow.h"
 #include "diagnose/table.h"
 #include "diagnose/trial.h"
 #include "service/figures.h"
@@ -273,6 +274,12 @@ void explain_host(cli::Session& session, const Question& question, Explanation& 
 }  // namespace
 
 void explain(const cli::Context& context, const Question& question) {
+  if (fs::is_directory(question.request)) {
+    if (!question.changes.empty())
+      throw std::runtime_error("a changed value can be tried on one request, not on a folder");
+    compare_folder(context, question.request, question.seed);
+    return;
+  }
   if (!question.job.empty()) {
     explain_job(context, question);
     return;

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "diagnose/saved_reply.h"
+#include "model/plan.h"
+#include "model/settings.h"
+
+namespace allot::diagnose {
+
+struct Difference {
+  std::string aspect;  // "version", "estimate", "tasks" or "account".
+  std::string theirs;
+  std::string ours;
+  std::string why;
+  bool by_chance = false;
+
+  friend bool operator==(const Difference&, const Difference&) = default;
+};
+
+// `plan` was made from the saved tasks' jobs, whose results identify them.
+[[nodiscard]] std::vector<Difference> compare(std::span<const SavedTask> saved, const Plan& plan,
+                                              const Settings& settings);
+
+}  // namespace allot::diagnose
