@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "config/options.h"
 #include "config/plan_class_spec.h"
+#include "config/reference.h"
 #include "support/catch.h"
 
 namespace allot::test {
@@ -129,6 +130,11 @@ TEST_CASE("a spec file loads with the slips of the stock sample, and others like
   CHECK_THAT(joined(faults), Has(":3: <plan_class> is not closed") &&
                                  Has(":9: unknown element <max_thraeds>") &&
                                  Has(R"(:7: plan class "docker" lacks <docker/>)"));
+}
+
+TEST_CASE("the manual's reference is what `allot options` prints", "[config]") {
+  CHECK(trim(read_file(fs::path(ALLOT_SOURCE_DIR) / "docs/options.md")) ==
+        trim(config::option_reference()));
 }
 
 }  // namespace
