@@ -3,6 +3,7 @@ project(Allot VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Scheduler and small project server for BOINC")
 
 option(BUILD_TESTING "Build the tests, if Catch2 is installed" ON)
+option(CMAKE_UNITY_BUILD "Compile sources in batches; turn it off for quicker small edits" ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()

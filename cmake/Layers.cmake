@@ -36,6 +36,7 @@ function(allot_lint_together target)
   file(CONFIGURE OUTPUT ${unified} CONTENT "${includes}" @ONLY)
 
   add_library(${target}_lint OBJECT EXCLUDE_FROM_ALL ${unified})
+  set_target_properties(${target}_lint PROPERTIES UNITY_BUILD OFF)
   target_include_directories(${target}_lint PRIVATE $<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>)
   target_compile_definitions(${target}_lint PRIVATE $<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>)
 endfunction()

@@ -69,8 +69,9 @@ class SteeringReader {
     if (const std::string_view start = trim(text); start.starts_with("<?xml"))
       text = std::string(after(start, "?>"));
     const xml::Document document(text);
-    if (!document.error()) return std::string(trim(text));
-    faults_.push_back(SourceFile(name, faults_).describe(*document.error(), text));
+    const auto& error = document.error();
+    if (!error) return std::string(trim(text));
+    faults_.push_back(SourceFile(name, faults_).describe(*error, text));
     return {};
   }
 
@@ -174,9 +175,9 @@ Steering read_steering(const fs::path& project, Faults& faults, const Steering* 
   SteeringReader reader(project, faults);
   Steering steering;
   std::size_t known = faults.size();
-  const auto set = [&]<class T>(T Steering::* member, T value) {
+  const auto set = [&]<class T>(T Steering::* member, const T& value) {
     const bool faulty = std::exchange(known, faults.size()) < faults.size();
-    steering.*member = faulty && last_good != nullptr ? last_good->*member : std::move(value);
+    steering.*member = faulty && last_good != nullptr ? last_good->*member : value;
   };
   set(&Steering::gui_urls, reader.fragment(links_file));
   set(&Steering::project_files, reader.fragment(project_files_file));

@@ -19,17 +19,20 @@ long long megabytes_of(const Gpu& gpu) {
 
 int opencl_of(const Gpu& gpu) { return gpu.opencl ? gpu.opencl->version : 0; }
 
-bool is_known_through_opencl(const Gpu& gpu) {
-  return gpu.opencl && (gpu.processor == Processor::intel || gpu.processor == Processor::other);
+// The device by which the web pages show a card that has no interface of its maker's own.
+const OpenCl* shown_device(const Gpu& gpu) {
+  const bool shown = gpu.processor == Processor::intel || gpu.processor == Processor::other;
+  return shown && gpu.opencl ? &*gpu.opencl : nullptr;
 }
 
 const std::string& model_of(const Gpu& gpu) {
-  return is_known_through_opencl(gpu) ? gpu.opencl->name : gpu.model;
+  const OpenCl* device = shown_device(gpu);
+  return device != nullptr ? device->name : gpu.model;
 }
 
 std::string driver_of(const Gpu& gpu) {
-  if (is_known_through_opencl(gpu)) {
-    return gpu.processor == Processor::intel ? gpu.opencl->driver_text : gpu.opencl->version_text;
+  if (const OpenCl* device = shown_device(gpu)) {
+    return gpu.processor == Processor::intel ? device->driver_text : device->version_text;
   }
   const int version = gpu.driver_version;
   if (gpu.processor == Processor::nvidia) return std::to_string(version);
