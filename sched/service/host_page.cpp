@@ -89,7 +89,8 @@ http::Response owner_page(db::Connection& connection, HostId host) {
 }
 
 std::string owner_token(std::string_view account_key, HostId host) {
-  return hmac_hex(account_key, fmt::format("log of host {}", number(host))).substr(0, 32);
+  return fmt::format("{}_{:.32}", number(host),
+                     hmac_hex(account_key, fmt::format("log of host {}", number(host))));
 }
 
 }  // namespace allot::service

@@ -18,7 +18,7 @@ namespace allot::service {
 // It shows the decisions alone, with no name, address or key.
 [[nodiscard]] http::Response owner_page(db::Connection& connection, HostId host);
 
-// What opens that page. It reveals nothing of the account key that it is made from.
+// What opens that page. It starts with the host's id, and reveals nothing of the account key.
 [[nodiscard]] std::string owner_token(std::string_view account_key, HostId host);
 
 }  // namespace allot::service

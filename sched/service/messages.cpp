@@ -193,9 +193,9 @@ void add_owner_link(Call& call, const Account& account) {
   const std::string& url = call.project->options.owner_log_url;
   Reply& reply = call.answer.reply;
   if (url.empty() || !call.request.wants_work() || !reply.plan.tasks.empty()) return;
-  reply.messages.push_back({fmt::format("How this was decided: {}{}log?host={}&token={}", url,
-                                        url.ends_with('/') ? "" : "/", number(account.host.id),
-                                        owner_token(account.user.authenticator, account.host.id))});
+  reply.messages.push_back(
+      {fmt::format("How this was decided: {}{}log?token={}", url, url.ends_with('/') ? "" : "/",
+                   owner_token(account.user.authenticator, account.host.id))});
 }
 
 Reply unavailable(const config::Project* project, std::string message) {

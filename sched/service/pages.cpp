@@ -1,6 +1,6 @@
 #include "service/pages.h"
 
-#include <algorithm>
+#include <charconv>
 #include <string>
 
 #include "base/clock.h"
@@ -20,11 +20,14 @@ http::Response plain_text(int status, std::string_view line) {
 
 double number_in(const http::Form& query, std::string_view name) {
   const auto found = query.find(name);
-  return found == query.end() ? 0 : std::clamp(to_number(found->second).value_or(0), 0.0, 1e15);
+  return found == query.end() ? 0 : to_number(found->second).value_or(0);
 }
 
-HostId host_in(const http::Form& query) {
-  return HostId{static_cast<std::int64_t>(number_in(query, "host"))};
+// The id that the text starts with, or none.
+HostId host_in(std::string_view text) {
+  std::int64_t id = 0;
+  std::from_chars(text.begin(), text.end(), id);
+  return HostId{id};
 }
 
 // As a bearer token, or as the password of any user name.
@@ -99,7 +102,7 @@ http::Response Pages::owner_log(const config::Project& project, const http::Form
   const auto token = query.find("token");
   if (project.options.owner_log_url.empty() || token == query.end()) return unknown;
   return with_public_connection(project, [&](db::Connection& connection) {
-    const HostId host = host_in(query);
+    const HostId host = host_in(token->second);
     const std::string key = db::owner_key(connection, host);
     if (key.empty() || !same_secret(token->second, owner_token(key, host))) return unknown;
     recorder_.flush(connection, current_time());
@@ -126,7 +129,7 @@ http::Response Pages::status(const config::Project& project, const http::Form& q
     Database database;
     db::Connection& connection = database.open(project.options.database);
     recorder_.flush(connection, current_time());
-    if (query.contains("host")) return host_page(connection, host_in(query));
+    if (query.contains("host")) return host_page(connection, host_in(query.at("host")));
     return status_page(connection, project, stopped, number_in(query, "hours"), current_time());
   } catch (const db::Error& error) {
     return plain_text(503, fmt::format("The database is unavailable: {}", error.what()));

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bitset>
-#include <functional>
 #include <utility>
 
 #include "base/text.h"
@@ -22,8 +21,9 @@ using db::Measure;
 // If the writing stalls, only the counts go on.
 constexpr std::size_t most_contacts_waiting = 20'000;
 
-// A request is kept anew when its outcome changes, or after this long.
-constexpr std::chrono::minutes request_lifetime{10};
+// A request costs several times more to keep than all the rest of its record. So only this many are
+// kept in a second, and as many again of those that got no work.
+constexpr int requests_kept_each_second = 25;
 
 // One absurd estimate must not swamp a sum.
 constexpr double largest_ratio = 1000;
@@ -110,14 +110,11 @@ void Recorder::count_database_error() {
 }
 
 bool Recorder::should_keep_request(const db::PastContact& contact) {
-  const std::size_t outcome = std::hash<std::string>{}(contact.reason) + (contact.asked ? 1 : 0);
   const std::scoped_lock lock(mutex_);
-  if (contact.time - kept_since_ > request_lifetime) {
-    kept_.clear();
-    kept_since_ = contact.time;
-  }
-  const auto [entry, is_new] = kept_.try_emplace(contact.host, outcome);
-  return std::exchange(entry->second, outcome) != outcome || is_new;
+  if (std::exchange(kept_in_, contact.time) != contact.time) kept_ = 0;
+  if (kept_ >= requests_kept_each_second * (contact.reason.empty() ? 1 : 2)) return false;
+  ++kept_;
+  return true;
 }
 
 void Recorder::record(const Call& call, const Account& account, std::string_view body,
@@ -168,7 +165,7 @@ void Recorder::flush(db::Connection& connection, TimePoint now) {
   } catch (const db::Error&) {
     const std::scoped_lock lock(mutex_);
     for (const auto& [key, value] : batch.tallies) batch_.tallies[key] += value;
-    kept_.clear();
+
     throw;
   }
 }

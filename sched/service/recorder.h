@@ -1,11 +1,9 @@
 #pragma once
 
-#include <cstddef>
 #include <map>
 #include <mutex>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "db/history.h"
@@ -44,8 +42,8 @@ class Recorder {
 
   mutable std::mutex mutex_;
   Batch batch_;
-  std::unordered_map<HostId, std::size_t> kept_;  // A hash of the outcome of the request kept.
-  TimePoint kept_since_;
+  TimePoint kept_in_;
+  int kept_ = 0;         // Requests, in that second.
   std::mutex flushing_;  // A task's forecast must be written before its report is compared.
 };
 

@@ -5,6 +5,7 @@
 #include "service/recorder.h"
 #include "support/catch.h"
 #include "support/working_project.h"
+#include "wire/request.h"
 
 namespace allot::test {
 namespace {
@@ -114,7 +115,7 @@ TEST_CASE_METHOD(WorkingProject, "explain says what is wrong with a question", "
     CHECK_THAT(result.output, Has(message));
   };
   fails({}, "required");
-  fails({"config.xml"}, "cannot read config.xml");
+  fails({"config.xml", "--set", "dcf=1"}, "cannot read config.xml");
   fails({"--host", "9"}, "there is no host 9");
   fails({"--job", "none"}, "there is no job none");
   fails({"request.xml", "--set", "on_farc=1"}, "did you mean on_frac?");
@@ -170,6 +171,28 @@ TEST_CASE_METHOD(WorkingProject, "a host's record is bounded, and holds no key",
   CHECK(rows_after(30) == 0);
   CHECK(query("SELECT COUNT(*) FROM allot_tally WHERE period BETWEEN 1 AND UNIX_TIMESTAMP()") == 0);
   CHECK_THAT(get("/cgi/metrics").body, Has("allot_work_requests_total 11\n"));
+}
+
+TEST_CASE_METHOD(WorkingProject, "a busy server keeps every contact, and only so many requests",
+                 "[diagnosis]") {
+  const std::string body = computer.request();
+  const Request request = wire::read_request(body);
+  service::Call served{request, "",
+                       std::make_shared<const config::Project>(config::load_project(folder()))};
+  service::Recorder recorder;
+  const TimePoint now = current_time();
+  std::int64_t hosts = 0;
+  const auto kept_of_100 = [&](TimePoint time) {
+    for (int i = 0; i < 100; ++i)
+      recorder.record(served, {.host = {.id = HostId{++hosts}}}, body, time);
+    recorder.flush(database(), time);
+    return query("SELECT COUNT(*) FROM allot_request");
+  };
+  CHECK(kept_of_100(now) == 25);
+  served.answer.reply.plan.barred = Refusal{Reason::sending_off};
+  CHECK(kept_of_100(now) == 50);
+  CHECK(kept_of_100(now + std::chrono::seconds{1}) == 100);
+  CHECK(query("SELECT COUNT(*) FROM allot_contact") == 300);
 }
 
 TEST_CASE_METHOD(WorkingProject, "options say what is recorded, and for how long", "[diagnosis]") {

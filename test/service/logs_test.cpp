@@ -187,15 +187,15 @@ TEST_CASE_METHOD(Quiet, "an empty reply can link to the host's own decisions", "
   fleet::Computer other = new_computer();
   CHECK_THAT(call(other).messages(), !Has("http"));
 
-  const std::string messages = replace_all(call(computer).messages(), "&amp;", "&");
+  const std::string messages = call(computer).messages();
   const std::string link(trim(after(messages, "How this was decided: http://127.0.0.1")));
   CHECK(messages.starts_with("app for CPU needs"));
   CHECK_THAT(get(link, "").body, Has("[version] AV#1") && Has("[send] CPU: passed over app") &&
                                      !Has(computer.key) && !Has("198.51.100.7") &&
                                      !Has("192.0.2.1") && !Has(computer.name));
   CHECK_THAT(log(), !Has(std::string(after(link, "token="))));
-  CHECK(get(replace_all(link, "host=1", "host=2"), "").status == 404);
-  CHECK(get("/cgi/log?host=1&token=", "").status == 404);
+  CHECK(get(replace_all(link, "=1_", "=2_"), "").status == 404);
+  CHECK(get("/cgi/log?token=1_", "").status == 404);
   configure("<allot_owner_log_url></allot_owner_log_url>");
   CHECK(get(link, "").status == 404);
 }

@@ -185,8 +185,8 @@ void check_key_pair(const config::Project& project, const std::string& purpose, 
   const fs::path public_key = project.key_file(purpose + "_public");
   const fs::path private_key = project.key_file(purpose + "_private");
   const auto report = [&](const fs::path& key, std::string message) {
-    findings.push_back(
-        {key.lexically_proximate(project.directory).string(), 0, std::move(message)});
+    const std::string within = key.lexically_proximate(project.directory).string();
+    findings.push_back({within.starts_with("..") ? key.string() : within, 0, std::move(message)});
   };
   if (needs_private && !fs::exists(private_key)) report(private_key, "the key is missing");
   if (!fs::exists(public_key)) {

@@ -84,6 +84,7 @@ Changes::Changes(const std::vector<std::string>& assignments, const config::Proj
 }
 
 std::string Changes::applied_to(std::string request) const {
+  if (!elements_.empty()) (void)wire::read_request(request);  // Its own fault comes first.
   for (const auto& [name, value] : elements_) {
     bool found = false;
     for (const std::string_view element : elements_named_by(name))
