@@ -65,6 +65,24 @@ TEST_CASE("each limit stops the fill where it should, and is named", "[policy]")
   CHECK_THAT(decision.reply.messages(), !Has("No tasks available"));
 }
 
+TEST_CASE("a GPU counts as so many CPUs in the reply limit", "[policy]") {
+  Scenario scenario = hungry();
+  scenario.config = "<max_wus_to_send>2</max_wus_to_send><gpu_multiplier>3</gpu_multiplier>";
+  scenario.computer.gpus_xml = nvidia().xml();
+
+  CHECK(scenario.decide().count() == 14);  // 2 × (4 + 3 × 1)
+}
+
+TEST_CASE("the project says how much of the disk stays free", "[policy]") {
+  Scenario scenario = hungry();
+  scenario.computer.disk_free = 10.5 * gigabyte.value;
+  for (Job& job : scenario.jobs) job.disk = gigabyte;
+  CHECK(scenario.decide().count() == 9);
+
+  scenario.config = "<default_disk_min_free_gb>7</default_disk_min_free_gb>";
+  CHECK(scenario.decide().count() == 3);
+}
+
 TEST_CASE("a job must fit the host", "[policy]") {
   const auto [job, count, message] = GENERATE(table<Job, std::size_t, std::string>({
       {{.memory = {14.4e9}}, 5, ""},  // 90% of 16 GB.
