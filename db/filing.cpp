@@ -1,5 +1,7 @@
 #include "db/filing.h"
 
+#include <algorithm>
+
 #include "db/bulk.h"
 #include "db/job_row.h"
 #include "db/queue.h"
@@ -98,6 +100,33 @@ std::int64_t read_cursor(Connection& connection, std::string_view name) {
   return static_cast<std::int64_t>(read_state(connection, name));
 }
 
+// The first result of the stretch whose transaction is still open, or 0.
+std::int64_t first_uncommitted(Connection& connection, Stretch stretch) {
+  const Sql ids("SELECT id FROM result WHERE id > {} AND id <= {} ORDER BY id", stretch.from,
+                stretch.to);
+  const auto committed = connection.column<std::int64_t>(ids);
+  if (std::ssize(committed) >= stretch.to - stretch.from) return 0;
+
+  connection.execute(Sql("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED"));
+  const Transaction peek(connection);
+  for (const auto id :
+       connection.column<std::int64_t>(Sql("{} LIMIT {}", ids, committed.size() + 1))) {
+    if (!std::ranges::binary_search(committed, id)) return id;
+  }
+  return 0;
+}
+
+// Files the next stretch from a result that the cursor passed before it was committed. Returns
+// where to go on, or 0 on reaching the cursor.
+std::int64_t file_late_jobs(Connection& connection, std::int64_t first, std::int64_t cursor,
+                            const QueueRules& rules) {
+  const Stretch stretch = stretch_after(connection, first - 1, ResultId{cursor});
+  const std::int64_t open = first_uncommitted(connection, stretch);
+  sync_stretch(connection, stretch, rules);
+  if (open > 0) return open;
+  return stretch.to < cursor ? stretch.to + 1 : 0;
+}
+
 // Small enough for a double to hold. The columns' text covers most of the rules.
 double signature_of(const QueueRules& rules) {
   const std::string text = fmt::format(
@@ -119,11 +148,19 @@ bool file_new_jobs(Connection& connection, ResultId newest, const QueueRules& ru
     write_state(connection, "filed_under", signature);
   }
   std::int64_t cursor = read_cursor(connection, "filed_up_to");
+  const std::int64_t late = read_cursor(connection, "filed_but_for");
+  if (late > 0 && first_uncommitted(connection, {late - 1, late}) == 0) {
+    write_state(connection, "filed_but_for",
+                static_cast<double>(file_late_jobs(connection, late, cursor, rules)));
+    return false;
+  }
   if (cursor == number(newest)) return true;
   // Past the end, either another server has seen newer results or the table was emptied.
   if (cursor > number(newest) && cursor <= number(newest_result(connection))) return true;
   if (cursor == 0 || cursor > number(newest)) cursor = before_unsent(connection, newest);
   const Stretch stretch = stretch_after(connection, cursor, newest);
+  if (const std::int64_t open = late > 0 ? 0 : first_uncommitted(connection, stretch); open > 0)
+    write_state(connection, "filed_but_for", static_cast<double>(open));
   sync_stretch(connection, stretch, rules);
   write_state(connection, "filed_up_to", static_cast<double>(stretch.to));
   return stretch.to >= number(newest);

@@ -14,6 +14,8 @@ namespace allot::db {
 
 // Files the results created since the last call by any server, up to `newest`, and all of them anew
 // if the rules have changed. Does a bounded amount of work, and returns false if some are left.
+// A long transaction may commit after newer results have been filed. The first result that was
+// passed in this way is remembered, and filing returns to it. Call outside a transaction.
 bool file_new_jobs(Connection& connection, ResultId newest, const QueueRules& rules = {});
 
 // Files up to a thousand sendable results that are not in the queue, and says whether there were
