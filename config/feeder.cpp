@@ -12,13 +12,18 @@
 namespace allot::config {
 namespace {
 
+constexpr std::string_view no_break_space = "\u00A0";  // As copied from a web page.
+
 class CommandLine {
  public:
   CommandLine(const xml::Element& element, SourceFile& file)
       : element_(element),
         file_(file),
-        text_(trim(element.raw())),
+        text_(replace_all(element.raw(), no_break_space, " ")),
         words_(split(text_, " \t\r\n")) {}
+
+  CommandLine(const CommandLine&) = delete;
+  CommandLine& operator=(const CommandLine&) = delete;
 
   [[nodiscard]] bool is_feeder() const { return program() == "feeder" || by_submitter(); }
 
@@ -88,7 +93,7 @@ class CommandLine {
 
   xml::Element element_;
   SourceFile& file_;
-  std::string_view text_;
+  std::string text_;
   std::vector<std::string_view> words_;
   std::size_t next_ = 1;
 };

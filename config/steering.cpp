@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <system_error>
 #include <utility>
 
 #include <fmt/format.h>
@@ -50,12 +51,11 @@ std::vector<fs::path> variant_files(const fs::path& project) {
   return paths;
 }
 
-// Without a byte-order mark or carriage returns. Empty if there is no such file.
+// Without a byte-order mark, and with Unix line ends. Empty if there is no such file.
 std::string plain_text(const fs::path& path) {
   std::string text = fs::exists(path) ? read_file(path) : "";
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  std::erase(text, '\r');
-  return text;
+  return replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
 }
 
 class SteeringReader {
@@ -65,7 +65,7 @@ class SteeringReader {
 
   // It goes into replies as it is, where a broken one would spoil them.
   std::string fragment(const char* name) {
-    std::string text = plain_text(project_ / name);
+    std::string text = text_of(project_ / name);
     if (const std::string_view start = trim(text); start.starts_with("<?xml"))
       text = std::string(after(start, "?>"));
     const xml::Document document(text);
@@ -112,7 +112,7 @@ class SteeringReader {
   Containers containers() {
     Containers found;
     for (const fs::path& path : variant_files(project_)) {
-      const std::string text = plain_text(path);
+      const std::string text = text_of(path);
       try {
         const auto json = nlohmann::json::parse(text);
         const fs::path folder = path.parent_path();
@@ -121,7 +121,11 @@ class SteeringReader {
         json.at("plan_class").get_to(variant.plan_class);
         json.at("file_infos").get_to(variant.file_infos);
         json.at("file_refs").get_to(variant.file_refs);
-        found[folder.parent_path().filename().string()].push_back(std::move(variant));
+        if (variant.cpu_type == "intel" || variant.cpu_type == "arm") {
+          found[folder.parent_path().filename().string()].push_back(std::move(variant));
+        } else {
+          fault(path, 1, R"(cpu_type must be "intel" or "arm")");
+        }
       } catch (const nlohmann::json::parse_error& error) {
         const auto lines = std::ranges::count(std::string_view(text).substr(0, error.byte), '\n');
         fault(path, static_cast<int>(lines) + 1, "this is not JSON");
@@ -138,9 +142,19 @@ class SteeringReader {
     faults_.push_back({path.lexically_relative(project_).string(), line, std::move(message)});
   }
 
+  // None of these files is worth taking the project down for.
+  std::string text_of(const fs::path& path) {
+    try {
+      return plain_text(path);
+    } catch (const std::system_error& error) {
+      fault(path, 1, "the file cannot be read: " + error.code().message());
+      return {};
+    }
+  }
+
   // Leaves out blank lines and comments. `read` throws std::invalid_argument for a faulty line.
   void each_line(const fs::path& path, const std::function<void(std::string_view)>& read) {
-    const std::string text = plain_text(path);
+    const std::string text = text_of(path);
     if (contains(text, std::string_view("\0", 1))) {
       fault(path, 1, "the file holds NUL bytes; save it as UTF-8");
       return;

@@ -22,7 +22,7 @@ TEST_CASE("the feeder's flags are read whether or not it is disabled", "[config]
   const Feeder feeder = feeder_of(
       "<daemon><cmd>transitioner -d 3 && echo <x</cmd></daemon>\r\n<!-- <daemon><cmd>feeder "
       "--by_batch</cmd></daemon> -->"
-      "<daemon><cmd>\r\n bin/feeder -d 3 -allapps --priority_asc --mod 2 0 --appids 3,5 "
+      "<daemon><cmd>\r\n bin/feeder\u00A0-d 3 -allapps --priority_asc --mod 2 0 --appids 3,5 "
       "--purge_stale 2 >log\r\n</cmd><disabled/></daemon>",
       faults);
 
@@ -49,8 +49,8 @@ TEST_CASE("a slip in the feeder's flags names its line", "[config]") {
 }
 
 TEST_CASE("steering files read the same however they were saved", "[config]") {
-  const auto [start, end] = GENERATE(
-      table<std::string, std::string>({{"", "\n"}, {"\xEF\xBB\xBF", "\r\n"}, {"\n", " \n\n"}}));
+  const auto [start, end] = GENERATE(table<std::string, std::string>(
+      {{"", "\n"}, {"\xEF\xBB\xBF", "\r\n"}, {"\n", " \n\n"}, {"", "\r"}}));
   const stack::ScratchFolder folder;
   const auto save = [&, start = start, end = end](const char* name, std::string_view text) {
     write_file(folder.path() / name, start + replace_all(text, "\n", end));
@@ -77,6 +77,17 @@ TEST_CASE("steering files read the same however they were saved", "[config]") {
   CHECK(steering.containers.at("x").at(0).cpu_type == "arm");
 }
 
+TEST_CASE("the first line of a user's keywords may be empty", "[config]") {
+  const std::string end = GENERATE("\n", "\r\n", "\r");
+  const stack::ScratchFolder folder;
+  write_file(folder.path() / "kw_prefs/7", end + "4 25" + end);
+
+  const Keywords keywords = config::read_keywords(folder.path(), UserId{7});
+
+  CHECK(keywords.yes.empty());
+  CHECK(keywords.no == std::set{4, 25});
+}
+
 TEST_CASE("a slip in a steering file names the file and line", "[config]") {
   const auto [name, text, where] = GENERATE(table<std::string, std::string, std::string>({
       {"download_servers", "0 http://a\nhttp://b\n", "download_servers:2:"},
@@ -84,6 +95,10 @@ TEST_CASE("a slip in a steering file names the file and line", "[config]") {
       {"size_census_app", "fast\n", "size_census_app:1:"},
       {"project_files.xml", "<project_files>\n<file_info>\n</project_files>", "project_files.xml:"},
       {"buda_apps/x/v/variant.json", "{\n\"cpu_type\" 1}", "variant.json:2:"},
+      {"buda_apps/x/v/variant.json",
+       R"({"cpu_type": "Intel", "plan_class": "", "file_infos": "", "file_refs": ""})",
+       "variant.json:1: cpu_type must be"},
+      {"gui_urls.xml/in_a_folder", "", "gui_urls.xml:1:"},
   }));
   const stack::ScratchFolder folder;
   write_file(folder.path() / "buda_apps/x/desc.json", "{}");
