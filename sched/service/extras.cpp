@@ -35,8 +35,9 @@ void collect_time_stats(Call& call, HostId host) {
   const fs::path path = call.project->directory /
                         fmt::format("time_stats_log/{}/{}", number(host) % 1000, number(host));
   try {
+    if (fs::exists(path)) return;
     if (call.request.time_stats_log) write_file(path, *call.request.time_stats_log);
-    call.answer.reply.ask_for_time_stats = !fs::exists(path);
+    call.answer.reply.ask_for_time_stats = !call.request.time_stats_log;
   } catch (const std::system_error& error) {
     call.answer.warnings.emplace_back(error.what());
   }

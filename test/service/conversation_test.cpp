@@ -142,6 +142,8 @@ TEST_CASE_METHOD(Talking, "a host is asked for its availability log until it has
 
   CHECK(call(other)["send_time_stats_log"].flag());
   CHECK(!call(computer)["send_time_stats_log"]);
+  computer.extra_xml = "<time_stats_log>\n9 unasked\n</time_stats_log>";
+  call(computer);
   CHECK(trim(read_file(folder() / "time_stats_log/1/1")) == "5 power_on");
 }
 
