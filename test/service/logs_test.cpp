@@ -62,7 +62,7 @@ TEST_CASE_METHOD(Quiet, "each debug option adds its own lines", "[logs]") {
 
   configure("<enable_assignment/>");
   execute("DELETE FROM result WHERE workunitid = 20");
-  execute("UPDATE workunit SET transitioner_flags = 2 WHERE id = 20");
+  execute("UPDATE workunit SET transitioner_flags = 2, transition_time = 2147483647 WHERE id = 20");
   execute(
       "INSERT INTO assignment (target_id, target_type, multi, workunitid) VALUES (1, 1, 0, 20)");
   expect("debug_assignment", "[assign] [HOST#1] not sending [WU#20]: needs 0.95 MB of disk");

@@ -74,8 +74,9 @@ AppVersion& Scenario::add_version(const std::string& plan_class, const std::stri
                                                                .plan_class = plan_class});
 }
 
-Job& Scenario::add_jobs(int count, double seconds, Job like) {
+Job& Scenario::add_jobs(int count, double seconds, const Job& like) {
   const std::size_t first = jobs.size();
+
   for (int i = 0; i < count; ++i) jobs.push_back(ordinary(like, ++last_id_, seconds));
   return jobs.at(first);
 }

@@ -40,7 +40,7 @@ struct Scenario {
                           const std::string& platform = linux_64, AppId app = first_app);
 
   // Each takes `seconds` at 1 GFLOPS. Returns the first, for a test to change.
-  Job& add_jobs(int count, double seconds = 1000, Job like = {});
+  Job& add_jobs(int count, double seconds = 1000, const Job& like = {});
 
   // As if the validator had measured the host with that version.
   void measure(VersionId version, double flops, double samples = 50);

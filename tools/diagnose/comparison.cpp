@@ -45,8 +45,8 @@ Difference other_version(const SavedTask& saved, const Task& task, const Plan& p
       plan.candidates, [&](const Candidate& one) { return is_version_of(saved, one); });
   if (theirs == plan.candidates.end()) {
     difference.why = "that version is no longer on offer";
-  } else if (theirs->refusal) {
-    difference.why = "that version " + service::describe(*theirs->refusal);
+  } else if (const Verdict refusal = theirs->refusal) {
+    difference.why = "that version " + service::describe(*refusal);
   } else {
     difference.why = task.trial
                          ? "a trial, to measure the version"
