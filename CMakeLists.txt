@@ -24,6 +24,7 @@ add_compile_definitions(ALLOT_VERSION="${PROJECT_VERSION}")
 
 find_package(Boost REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(date REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 
 namespace allot {
 
@@ -8,5 +9,7 @@ namespace allot {
 inline std::chrono::sys_seconds current_time() {
   return std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
 }
+
+using WallClock = std::function<std::chrono::sys_seconds()>;
 
 }  // namespace allot

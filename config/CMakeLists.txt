@@ -1,3 +1,3 @@
 allot_layer(config
   USES base model
-  LIBRARIES nlohmann_json::nlohmann_json)
+  LIBRARIES date::date-tz nlohmann_json::nlohmann_json)

@@ -102,6 +102,12 @@ Project load_project(const fs::path& directory, const Project* last_good) {
   }
   project.steering =
       read_steering(directory, project.faults, again ? &last_good->steering : nullptr);
+  if (auto text = read_if_present(directory / reservations_file)) {
+    project.reservations =
+        std::make_shared<const ReservationsFile>(read_reservations(std::move(*text)));
+    std::ranges::copy(project.reservations->faults, std::back_inserter(project.faults));
+    settings.has_reservations = true;
+  }
   project.code_sign_key = key_text(read_file(project.key_file("code_sign_public")));
   project.former_keys = read_former_keys(project);
   return project;
@@ -110,7 +116,7 @@ Project load_project(const fs::path& directory, const Project* last_good) {
 std::string settings_fingerprint(const fs::path& directory) {
   return fingerprint(directory / "config.xml") + fingerprint(directory / "config_aux.xml") +
          fingerprint(directory / "plan_class_spec.xml") +
-         fingerprints(named_steering_files(directory));
+         fingerprint(directory / reservations_file) + fingerprints(named_steering_files(directory));
 }
 
 std::string folders_fingerprint(const fs::path& directory) {

@@ -1,12 +1,14 @@
 // The files of a project folder that the scheduler reads.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/files.h"
 #include "config/options.h"
+#include "config/reservations.h"
 #include "config/steering.h"
 #include "model/plan_class.h"
 
@@ -27,6 +29,7 @@ struct Project {
   std::vector<FormerKey> former_keys;
   Faults faults;
   Steering steering;
+  std::shared_ptr<const ReservationsFile> reservations;  // Null if there is no such file.
 
   // Paths in config.xml are relative to the project's folder.
   [[nodiscard]] fs::path key_file(std::string_view name) const {

@@ -7,7 +7,9 @@
 namespace allot::db {
 namespace {
 
-bool needs_labels(const QueueRules& rules) { return rules != QueueRules{}; }
+bool needs_labels(const QueueRules& rules) {
+  return rules != QueueRules{.credentials = rules.credentials};
+}
 
 std::string_view between(std::string_view text, std::string_view open, std::string_view close) {
   const std::string_view rest = after(text, open);
@@ -69,6 +71,7 @@ QueueRules queue_rules(Connection& connection, const Settings& settings) {
           .size_classes = settings.size_classes,
           .keywords = settings.keywords,
           .files_in_names = settings.locality.is_on(),
+          .credentials = settings.has_reservations,
           .apps_with_sticky_files = {apps.begin(), apps.end()}};
 }
 
@@ -78,6 +81,12 @@ Sql job_columns(const QueueRules& rules) {
       " w.rsc_memory_bound, w.rsc_disk_bound, w.rsc_bandwidth_bound, w.delay_bound,"
       " w.app_version_id, w.app_version_num, w.hr_class, w.target_nresults,"
       " SUBSTRING(w.xml_doc, LOCATE('<buda_app_name>', w.xml_doc), 300)");
+  if (rules.credentials) {
+    columns +=
+        Sql(", (SELECT c.class FROM allot_batch_class c WHERE c.batch_id = w.batch), {}, "
+            "GREATEST(w.create_time, 1)",
+            stream_column(Sharing::submitters));
+  }
   if (!needs_labels(rules)) return columns;
   return columns +=
          Sql(", r.random, r.create_time, {}, w.priority > 0, w.size_class, IF({}, w.keywords, ''), "
@@ -94,6 +103,7 @@ Job read_job(Row& row, const QueueRules& rules) {
   job.container = between(row.get<std::string>(), "<buda_app_name>", "</buda_app_name>");
   if (job.estimate.value <= 0) job.estimate = Job{}.estimate;
   job.delay_bound = std::max(job.delay_bound, Seconds{1});
+  if (rules.credentials) row.read(job.job_class, job.submitter, job.submitted);
   if (needs_labels(rules)) read_labels(row, rules, job);
   return job;
 }

@@ -192,7 +192,8 @@ std::vector<ReportedResult> lock_results(Connection& connection,
 }
 
 std::map<HostId, std::vector<HeldTask>> held_tasks(Connection& connection,
-                                                   std::span<const HostId> hosts) {
+                                                   std::span<const HostId> hosts,
+                                                   const QueueRules& rules) {
   std::map<HostId, std::vector<HeldTask>> held;
   if (hosts.empty()) return held;
   // "+ 0" keeps the server on the index of hosts, and away from every task in progress.
@@ -201,10 +202,10 @@ std::map<HostId, std::vector<HeldTask>> held_tasks(Connection& connection,
           " w.error_mask <> 0 OR w.canonical_resultid <> 0"
           " FROM result r STRAIGHT_JOIN workunit w ON w.id = r.workunitid"
           " WHERE r.hostid IN ({}) AND r.server_state + 0 = 4",
-          job_columns(), hosts),
+          job_columns(rules), hosts),
       [&](Row& row) {
         HeldTask& task = held[row.get<HostId>()].emplace_back();
-        task.job = read_job(row);
+        task.job = read_job(row, rules);
         row.read(task.name, task.version, task.sent, task.deadline, task.unneeded);
       });
   return held;

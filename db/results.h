@@ -19,7 +19,8 @@ namespace allot::db {
                                                        const std::vector<std::string_view>& names);
 
 [[nodiscard]] std::map<HostId, std::vector<HeldTask>> held_tasks(Connection& connection,
-                                                                 std::span<const HostId> hosts);
+                                                                 std::span<const HostId> hosts,
+                                                                 const QueueRules& rules = {});
 
 // By name. Takes no locks.
 [[nodiscard]] std::unordered_map<std::string, ListedResult> listed_results(

@@ -20,6 +20,8 @@ constexpr auto migrations = std::to_array<std::string_view>({
 #include "embedded/migration_4.inc"
     ,
 #include "embedded/migration_5.inc"
+    ,
+#include "embedded/migration_6.inc"
 });
 
 constexpr int latest_version = migrations.size();

@@ -33,7 +33,7 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Replaces the scheduler of a running BOINC project, or makes a whole new project
 with its own database and web server.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "adduser, mariadb-server-core, mariadb-client-core, nginx")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "adduser, mariadb-server-core, mariadb-client-core, nginx, tzdata")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS logrotate)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, boinc-client")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA

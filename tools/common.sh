@@ -5,8 +5,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 
 build_packages=(g++ cmake ninja-build libboost-dev libcli11-dev libcrypt-dev libfcgi-dev
-  libfmt-dev libmysqlcppconn-dev libpugixml-dev libspdlog-dev libssl-dev liburiparser-dev
-  nlohmann-json3-dev)
+  libfmt-dev libhowardhinnant-date-dev libmysqlcppconn-dev libpugixml-dev libspdlog-dev libssl-dev
+  liburiparser-dev nlohmann-json3-dev tzdata)
 server_packages=(mariadb-server-core mariadb-client-core nginx)
 
 as_root() {

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "model/cluster.h"
 #include "model/plan_class.h"
 #include "model/units.h"
 
@@ -76,6 +78,8 @@ struct Catalog {
 
   Containers containers;
   std::map<UserId, double> submitter_quotas;
+
+  std::shared_ptr<const Cluster> cluster;  // Null for a project without reservations.
 
   // The 95th percentile of the active hosts' benchmarks. A claim far above it earns no credit.
   Flops fast_cpu{3.3e9};

@@ -67,6 +67,9 @@ Kind kind_of(const Job& job) {
   for (const bool trait : {job.needs_reliable_host, job.needs_quick_host, job.files.empty()})
     hash.add(trait ? 1 : 0);
   for (const int keyword : job.keywords) hash.add(keyword);
+  // Waiting raises a job's rank on a dedicated host, so only equal priorities keep their order.
+  if (job.submitted != TimePoint{})
+    hash.add({number(file_key(job.job_class)), number(job.submitter), job.priority});
   return Kind{hash.value()};
 }
 

@@ -47,6 +47,9 @@ struct Job {
   std::vector<int> keywords;
   std::vector<FileKey> files;  // A host that has one of them is preferred.
   TimePoint created;
+  std::string job_class;  // Empty for its app's name.
+  UserId submitter{};
+  TimePoint submitted;  // When its workunit was made.
 
   friend bool operator==(const Job&, const Job&) = default;
 

@@ -8,6 +8,7 @@
 
 #include "model/catalog.h"
 #include "model/job.h"
+#include "model/node.h"
 #include "model/records.h"
 #include "model/refusal.h"
 #include "model/request.h"
@@ -109,6 +110,7 @@ struct Task {
   bool local = false;        // Chosen because the host has one of its files.
   int redundancy_class = 0;  // If set, these two go into the workunit.
   int copies = 0;
+  std::optional<TimePoint> steering_deadline;  // The client is told this one instead.
 };
 
 // Jobs of one app that were passed over for one reason, with the figures of the first.
@@ -147,6 +149,26 @@ struct UnsentAssignment {
   Refusal refusal;
 };
 
+// A new deadline for a task that the host has. It steers the client, and is not stored.
+struct SteeringDeadline {
+  std::string task;
+  TimePoint deadline;
+};
+
+// A suspended task's stored deadline, moved out.
+struct Extension {
+  ResultId result{};
+  WorkunitId workunit{};
+  TimePoint deadline;
+};
+
+// What becomes of a dedicated host.
+struct NodePlan {
+  Node node;
+  std::vector<Move> moves;
+  std::vector<Extension> extensions;
+};
+
 struct Plan {
   Verdict barred;  // Why this request gets no new work at all.
   bool dont_use_dcf = false;
@@ -160,6 +182,8 @@ struct Plan {
   Standings standings;                 // The host's, with this plan's tasks counted.
   std::vector<Fill> unasked;  // The search for non-CPU-intensive jobs, which need no request.
   std::vector<UnsentAssignment> unsent_assignments;
+  std::optional<NodePlan> dedicated;
+  std::vector<SteeringDeadline> steering;
 };
 
 }  // namespace allot

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "model/plan_class.h"
 
@@ -28,6 +29,15 @@ enum class Reason : std::uint8_t {
   weak_card_limit,
   failure_limit,
   unproven_limit,
+  // A dedicated host.
+  kept_for_other_host,
+  outranked,
+  reserved,
+  cpus_promised,
+  cpus_taken,
+  memory_taken,
+  not_asked,
+  class_limit,
   // The job.
   deadline,
   disk,
@@ -73,6 +83,7 @@ struct Refusal {
   double needed = 0;  // Or the limit. In the reason's own unit: bytes, seconds, tasks, a version.
   double found = 0;
   const Requirement* requirement = nullptr;  // For Reason::requirement; points into the catalog.
+  std::string_view reservation;              // For Reason::reserved; likewise.
 };
 
 using Verdict = std::optional<Refusal>;  // Nothing means yes.

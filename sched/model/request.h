@@ -62,6 +62,7 @@ struct QueuedTask {
   Instances instances{1};
   Seconds remaining{};  // Computing time.
   TimePoint deadline;
+  std::string name;
 };
 
 struct Trickle {
@@ -98,8 +99,9 @@ struct Request {
   std::vector<Trickle> trickles;
   std::vector<DeclaredVersion> versions;
   std::optional<std::vector<ListedTask>> tasks;  // Nothing if the client gave no list.
-  std::vector<QueuedTask> workload;              // Only if the last reply asked for it.
-  std::vector<std::string> files;                // The sticky ones that it holds.
+  bool has_workload = false;
+  std::vector<QueuedTask> workload;  // Only if the last reply asked for it.
+  std::vector<std::string> files;    // The sticky ones that it holds.
   Keywords keywords;
   std::optional<std::string> time_stats_log;
 

@@ -74,6 +74,7 @@ struct QueueRules {
   bool size_classes = false;
   bool keywords = false;
   bool files_in_names = false;
+  bool credentials = false;
   std::set<AppId> apps_with_sticky_files;
 
   friend bool operator==(const QueueRules&, const QueueRules&) = default;
@@ -116,6 +117,7 @@ struct Settings {
   bool user_filter = false;
   bool targeted_jobs = false;
   bool broadcast_jobs = false;
+  bool has_reservations = false;
 
   int most_reports_read = 0;  // Two names for one limit. 0 is none.
   int most_reports_handled = 0;

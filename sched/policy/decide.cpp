@@ -6,6 +6,7 @@
 #include "policy/fill.h"
 #include "policy/names.h"
 #include "policy/planner.h"
+#include "policy/polls.h"
 #include "policy/resend.h"
 #include "policy/speed.h"
 #include "policy/usage.h"
@@ -89,9 +90,20 @@ void send_new_work(Planner& planner, const Supply& supply) {
       plan.unasked.push_back(fill_unasked(planner, supply, resource));
   }
   for (const Resource resource : order) {
-    if (situation.request.demands[resource].open())
-      plan.fills.push_back(fill(planner, supply, resource));
+    if (planner.is_asked_for(resource)) plan.fills.push_back(fill(planner, supply, resource));
   }
+}
+
+void send_work(const Situation& situation, const Supply& supply, Rng& rng, Plan& plan) {
+  Verdict barred = check_sending(situation);
+  if (!barred) {
+    Planner planner(situation, rng, plan);
+    resend(planner);
+    barred = plan.tasks.empty() ? check_interval(situation) : Refusal{Reason::resent_first};
+    if (!barred) send_new_work(planner, supply);
+  }
+  // A host that asked for nothing needs no excuse.
+  if (barred && situation.request.wants_work()) plan.barred = barred;
 }
 
 }  // namespace
@@ -111,20 +123,13 @@ std::vector<Resource> resources_without_apps(const Situation& situation) {
 Plan decide(const Situation& situation, const Supply& supply, Rng rng) {
   Plan plan{.barred = check_host(situation),
             .dont_use_dcf = turns_off_dcf(situation),
-            .ask_for_workload = situation.settings.count_all_projects,
+            .ask_for_workload = situation.settings.count_all_projects || situation.dedicated,
             .without_apps = resources_without_apps(situation),
-            .standings = situation.standings};
-  if (plan.barred || !may_get_work(situation.request, situation.catalog)) return plan;
-
-  Verdict barred = check_sending(situation);
-  if (!barred) {
-    Planner planner(situation, rng, plan);
-    resend(planner);
-    barred = plan.tasks.empty() ? check_interval(situation) : Refusal{Reason::resent_first};
-    if (!barred) send_new_work(planner, supply);
-  }
-  // A host that asked for nothing needs no excuse.
-  if (barred && situation.request.wants_work()) plan.barred = barred;
+            .standings = situation.standings,
+            .dedicated = situation.dedicated};
+  if (!plan.barred && may_get_work(situation.request, situation.catalog))
+    send_work(situation, supply, rng, plan);
+  if (plan.dedicated) plan.steering = steer(situation, plan.tasks, *plan.dedicated);
   return plan;
 }
 

@@ -89,7 +89,7 @@ class Filler {
     const auto& refusal = std::get<Refusal>(offer);
     if (cursor.queue->file == FileKey{}) skip(*cursor.app, refusal);
     learn(cursor.search, job, refusal);
-    if (!kind_fits(cursor)) lineup_.remove(cursor);
+    if (closes_the_kind(refusal, cursor.next) || !kind_fits(cursor)) lineup_.remove(cursor);
   }
 
   [[nodiscard]] bool has_copy(const Job& job) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "policy/access.h"
 #include "policy/estimate.h"
 #include "policy/redundancy.h"
 
@@ -101,6 +102,7 @@ Appeal appeal_of_job(Appeal of_kind, const Job& job, FileKey file, bool full_loc
   // A submitter cannot buy a larger share with a higher priority.
   const Sharing sharing = settings.feeder.sharing;
   if (sharing == Sharing::none || sharing == Sharing::apps) of_kind.score += job.precedence();
+  if (situation.dedicated) of_kind.score += rank_of(job, situation.now) - job.priority;
   if (full_locality) {
     of_kind.pull = pull_of(job, file, situation);
   } else if (file != FileKey{} && !settings.locality.is_on()) {

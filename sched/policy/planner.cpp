@@ -60,6 +60,7 @@ Planner::Planner(const Situation& situation, Rng& rng, Plan& plan)
       full_locality_(draw_full_locality(situation.settings.locality, rng)),
       first_turn_(situation.settings.feeder.sharing == Sharing::none ? 0 : draw_fraction(rng)) {
   for (const FileKey file : situation.files) files_.emplace(file, files_.size());
+  if (plan.dedicated) wanted_ = dispatcher_.emplace(situation, *plan.dedicated).demands();
   for (Resource resource = 0; resource < wanted_.size(); ++resource) {
     Backlog::Terms terms{.instances = {1.0 * instance_count(situation, resource)},
                          .demand = wanted_[resource]};
@@ -100,6 +101,11 @@ Offer Planner::offer(const Job& job, Resource resource) {
   const Offer best = best_offer(job, resource, Mode::job, VersionId{});
   const auto* task = std::get_if<Task>(&best);
   const std::optional<Task> trial = task != nullptr ? find_trial(*task) : std::nullopt;
+  const Verdict kept =
+      task != nullptr && dispatcher_
+          ? dispatcher_->leave_for_a_better_host(*task, plan_.candidates[task->candidate])
+          : Verdict{};
+  if (kept) return *kept;
   return trial ? *trial : best;
 }
 
@@ -175,12 +181,14 @@ Offer Planner::offer_as(const Job& job, std::size_t index, Mode mode) const {
   const App& app = *candidate.app;
   if (job.needs_reliable_host && !app.beta && !candidate.reliable)
     return Refusal{Reason::needs_reliable_host};
+  task.bound = safe_bound(task, candidate, situation_);
   Verdict refusal = check_capacity(task, candidate);
+  if (!refusal && !task.resent && dispatcher_) refusal = dispatcher_->check(task, candidate);
   if (!refusal && !task.resent) refusal = limits_.room_for(candidate).verdict();
   if (!refusal) refusal = set_deadline(task, candidate);
   if (!refusal && !task.resent) refusal = check_risk(task, candidate);
   if (refusal) return *refusal;
-  task.bound = safe_bound(task, candidate, situation_);
+
   task.redundancy_class = redundancy_class(situation_.request.host, app.redundancy);
   if (job.copies == 1 && app.untrusted_copies > 1 && !candidate.trusted && !task.resent)
     task.copies = app.untrusted_copies;
@@ -274,7 +282,8 @@ Load Planner::load_of(const Task& task, const Candidate& candidate) const {
 
 void Planner::hold(const HeldTask& task) {
   const App* app = situation_.catalog.app(task.job.app);
-  if (!situation_.settings.count_queue || app == nullptr || app->non_cpu_intensive) return;
+  if (!situation_.settings.count_queue || dispatcher_ || app == nullptr || app->non_cpu_intensive)
+    return;
   const Resource resource = resource_running(situation_, app->id, task.version);
   if (!wanted_[resource].open()) return;
 
@@ -286,8 +295,9 @@ void Planner::hold(const HeldTask& task) {
   backlogs_[resource].hold(load_of(estimate, *runner));
 }
 
-void Planner::send(const Task& task) {
+void Planner::send(Task task) {
   const Candidate& candidate = plan_.candidates[task.candidate];
+  if (dispatcher_ && !task.resent) dispatcher_->start(task, candidate);
   const Load load = load_of(task, candidate);
   if (!candidate.app->non_cpu_intensive) {
     Demand& wanted = wanted_[candidate.usage.resource];
@@ -302,7 +312,7 @@ void Planner::send(const Task& task) {
   results_.insert(task.job.result);
   for (const FileKey file : task.job.files) files_.emplace(file, files_.size());
   if (!task.resent && !task.trial) record_choice(task);
-  plan_.tasks.push_back(task);
+  plan_.tasks.push_back(std::move(task));
 }
 
 void Planner::record_choice(const Task& task) {

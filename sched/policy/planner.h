@@ -9,6 +9,7 @@
 #include "policy/backlog.h"
 #include "policy/candidates.h"
 #include "policy/chance.h"
+#include "policy/dispatcher.h"
 #include "policy/limits.h"
 #include "policy/situation.h"
 
@@ -27,6 +28,9 @@ class Planner {
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] const Limits& limits() const { return limits_; }
   [[nodiscard]] const Demand& wanted(Resource resource) const { return wanted_[resource]; }
+  [[nodiscard]] bool is_asked_for(Resource resource) const {
+    return situation_.request.demands[resource].open() || (dispatcher_ && resource == cpu_resource);
+  }
   [[nodiscard]] Bytes disk_left() const { return disk_left_; }
   [[nodiscard]] bool has_sent(WorkunitId workunit) const { return workunits_.contains(workunit); }
 
@@ -55,7 +59,7 @@ class Planner {
   // Counts a task that the host has against the deadlines of new ones.
   void hold(const HeldTask& task);
 
-  void send(const Task& task);
+  void send(Task task);
 
  private:
   enum class Mode : std::uint8_t { job, kind, resend };
@@ -76,6 +80,7 @@ class Planner {
   Plan& plan_;
   Candidates candidates_;
   Limits limits_;
+  std::optional<Dispatcher> dispatcher_;  // For a dedicated host.
   double dcf_;
   Bytes disk_left_;
   std::vector<Demand> wanted_;

@@ -11,7 +11,8 @@ namespace {
 std::vector<const HeldTask*> find_lost(Planner& planner) {
   const Situation& situation = planner.situation();
   const auto& tasks = situation.request.tasks;
-  const bool resending = tasks && (situation.settings.resend_lost || situation.retry);
+  const bool resending =
+      tasks && (situation.settings.resend_lost || situation.retry || situation.dedicated);
   std::unordered_set<std::string_view> listed;
   if (tasks) {
     for (const ListedTask& task : *tasks) listed.insert(task.name);

@@ -7,8 +7,10 @@
 namespace allot::policy {
 
 bool may_get_work(const Request& request, const Catalog& catalog) {
+  const bool may_go_unasked = catalog.has_non_cpu_intensive_app() ||
+                              (catalog.cluster && catalog.cluster->hosts.contains(request.host_id));
   return request.wants_work() ||
-         (!request.refuses_work && request.describes_host && catalog.has_non_cpu_intensive_app());
+         (!request.refuses_work && request.describes_host && may_go_unasked);
 }
 
 int usable_cpus(const Situation& situation) {

@@ -37,6 +37,10 @@ struct Situation {
   std::vector<FileKey> files;  // Those that attract jobs to the host, the most attractive first.
   FileKey suggested_file{};    // The one to start it on, if it needs another.
 
+  // For a dedicated host: its node, brought up to this request, and others that have idle CPUs.
+  std::optional<NodePlan> dedicated;
+  std::vector<Node> rivals;
+
   [[nodiscard]] Standing standing(VersionId key) const {
     const auto found = standings.find(key);
     return found == standings.end() ? Standing{} : found->second;
@@ -47,7 +51,7 @@ struct Situation {
   }
 };
 
-// Whether the request could be sent a task. Non-CPU-intensive ones go unasked.
+// Whether the request could be sent a task. Non-CPU-intensive ones and preemptors go unasked.
 [[nodiscard]] bool may_get_work(const Request& request, const Catalog& catalog);
 
 // The CPUs that BOINC may use on the host. At least one.

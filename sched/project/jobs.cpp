@@ -7,6 +7,8 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/text.h"
+#include "db/accounts.h"
+#include "db/cluster.h"
 #include "db/life_cycle.h"
 #include "project/apps.h"
 #include "project/downloads.h"
@@ -51,13 +53,18 @@ db::Batch batch_for(db::Connection& connection, const Submission& wanted, AppId 
   const std::string description = "allot submit " + maker.fingerprint();
   const auto found = name.empty() ? db::find_unannounced_batch(connection, description)
                                   : db::find_batch(connection, name);
+  const Credentials labels{lower(wanted.job_class), UserId{wanted.submitter}};
+  if (found && labels != Credentials{} && labels != db::labels_of_batch(connection, found->id))
+    throw std::runtime_error(fmt::format("batch {} has another class or user", found->name));
   if (found) return *found;
   if (name.empty()) {
     // An interrupted attempt took the same name, so the inputs that it published are used.
     const std::vector<db::Batch> newest = db::newest_batches(connection, 1);
     name = fmt::format("{:.100}_batch{}", wanted.app, newest.empty() ? 1 : newest[0].id + 1);
   }
-  return db::insert_batch(connection, name, app, description, current_time());
+  db::Batch batch = db::insert_batch(connection, name, app, description, current_time());
+  db::label_batch(connection, batch.id, labels.job_class, labels.submitter);
+  return batch;
 }
 
 bool is_same_job(const life::Work& a, const life::Work& b) {
@@ -83,6 +90,22 @@ std::size_t drop_present(db::Connection& connection, std::vector<MadeJob>& jobs,
   });
 }
 
+// A slip would keep the jobs out of their reservations, and nothing would say why.
+void check_labels(db::Connection& connection, const config::Project& project,
+                  const Submission& wanted) {
+  const std::string name = lower(wanted.job_class);
+  const auto& file = project.reservations;
+  if (!name.empty() && name != lower(wanted.app) &&
+      !(file && (file->cluster.classes.contains(name) || file->apps.contains(name)))) {
+    throw std::runtime_error(
+        fmt::format("{} has no class {}", config::reservations_file, wanted.job_class));
+  }
+  if (wanted.submitter != 0 &&
+      db::find_users(connection, {}, std::array{UserId{wanted.submitter}}).empty()) {
+    throw std::runtime_error(fmt::format("there is no user {}", wanted.submitter));
+  }
+}
+
 }  // namespace
 
 Submitted submit(db::Connection& connection, const config::Project& project,
@@ -91,6 +114,7 @@ Submitted submit(db::Connection& connection, const config::Project& project,
   const bool batch_is_named = !wanted.batch.value_or("").empty();
   if (batch_is_named) require_plain_name(wanted.batch.value_or(""), "the name of a batch");
   const App app = find_app(connection, wanted.app);
+  check_labels(connection, project, wanted);
   JobMaker maker(project, wanted, app, current_time());
 
   // This also waits while the server undoes a submission that was interrupted.

@@ -28,7 +28,9 @@ struct Submission {
   std::string input_name;  // What such a file is called in the job's folder.
   std::vector<std::string> outputs;
   Bytes output_limit{1e8};
-  int quorum = 0;  // 0 is all the copies.
+  int quorum = 0;         // 0 is all the copies.
+  std::string job_class;  // These two are the batch's.
+  std::int64_t submitter = 0;
 
   // These default to templates/<app>_in and templates/<app>_out, where those exist.
   fs::path input_template;

@@ -23,6 +23,7 @@ struct Applicant {
 struct Hints {
   std::span<const JobQueue> queues;
   const QueueRules& rules;
+  ResultId newest{};  // That the queues know of.
 };
 
 // What the job index should learn, once the transaction has committed.

@@ -46,9 +46,13 @@ void AssignedJobs::create_results(Plan& plan, const policy::Situation& situation
     const db::AssignedJob& job = offered_.at(task.job.result);
     const std::string name =
         fmt::format("{}_{}_{}_0", job.name, number(situation.host.id), number(situation.now));
+    const ResultId stand_in = task.job.result;
     task.job.result = db::insert_copy(connection_, task.job, name,
                                       project::output_document(project_, job.output_template, name),
                                       situation.now);
+    if (plan.dedicated)
+      std::ranges::find(plan.dedicated->node.claims, stand_in, &Claim::result)->result =
+          task.job.result;
   }
 }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <deque>
 #include <thread>
+#include <utility>
 
-#include "base/clock.h"
 #include "db/runtimes.h"
 #include "service/catalog.h"
 #include "service/group.h"
@@ -70,15 +70,17 @@ std::vector<Call*> Backend::attempt(std::span<Call* const> calls) {
     refresh_catalog(connection, call);
   }
 
-  GroupOutcome outcome =
-      serve_group({connection,
-                   database_.has_host_misc(),
-                   project,
-                   catalog_,
-                   {needs_jobs ? index_.queues() : std::span<const JobQueue>{}, index_.rules()},
-                   current_time()},
-                  calls);
+  GroupOutcome outcome = serve_group({connection,
+                                      database_.has_host_misc(),
+                                      project,
+                                      catalog_,
+                                      {needs_jobs ? index_.queues() : std::span<const JobQueue>{},
+                                       index_.rules(), index_.newest()},
+                                      clock_()},
+                                     calls);
   update_index(connection, outcome.allocated);
+  std::ranges::move(std::exchange(untold_faults_, {}),
+                    std::back_inserter(calls.front()->answer.warnings));
   return std::move(outcome.postponed);
 }
 
@@ -94,7 +96,12 @@ void Backend::update_index(db::Connection& connection, const Allocated& allocate
 
 void Backend::refresh_catalog(db::Connection& connection, const Call& call) {
   db::follow_stock_resets(connection);
-  catalog_ = std::make_shared<const Catalog>(read_catalog(connection, *call.project));
+  config::Faults faults;
+  catalog_ = std::make_shared<const Catalog>(read_catalog(connection, *call.project, faults));
+  if (call.project != catalog_project_) {
+    untold_faults_.clear();
+    for (const config::Fault& fault : faults) untold_faults_.push_back(fault.text());
+  }
   catalog_project_ = call.project;
   catalog_read_at_ = std::chrono::steady_clock::now();
 }

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "base/clock.h"
 #include "service/allocation.h"
 #include "service/call.h"
 #include "service/database.h"
@@ -16,7 +17,8 @@ namespace allot::service {
 // the catalog and the job index. For one thread at a time.
 class Backend {
  public:
-  explicit Backend(std::size_t index_budget) : index_(index_budget) {}
+  explicit Backend(std::size_t index_budget, WallClock clock = current_time)
+      : clock_(std::move(clock)), index_(index_budget) {}
 
   // Gives every call an answer, and never throws. A lost race is run again, and after any other
   // error each call is tried alone, so that one bad request does not fail its group.
@@ -30,11 +32,13 @@ class Backend {
   void update_index(db::Connection& connection, const Allocated& allocated);
   void refresh_catalog(db::Connection& connection, const Call& call);
 
+  WallClock clock_;
   Database database_;
   JobIndex index_;
   std::shared_ptr<const Catalog> catalog_;
   std::shared_ptr<const config::Project> catalog_project_;
   std::chrono::steady_clock::time_point catalog_read_at_;
+  std::vector<std::string> untold_faults_;
 };
 
 }  // namespace allot::service

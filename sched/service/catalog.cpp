@@ -2,10 +2,17 @@
 
 #include "db/catalog.h"
 #include "policy/catalog.h"
+#include "service/cluster_policy.h"
 
 namespace allot::service {
 
 Catalog read_catalog(db::Connection& connection, const config::Project& project) {
+  config::Faults unheard;
+  return read_catalog(connection, project, unheard);
+}
+
+Catalog read_catalog(db::Connection& connection, const config::Project& project,
+                     config::Faults& faults) {
   const Settings& settings = project.options.scheduling;
   Catalog catalog = db::load_catalog(connection);
   catalog.containers = project.steering.containers;
@@ -17,6 +24,7 @@ Catalog read_catalog(db::Connection& connection, const config::Project& project)
   if (settings.feeder.sharing == Sharing::submitters) {
     catalog.submitter_quotas = db::load_submitter_quotas(connection);
   }
+  catalog.cluster = cluster_in_force(connection, project, catalog, faults);
   policy::complete(catalog, project.plan_classes);
   policy::apply_settings(catalog, settings);
   return catalog;

@@ -9,4 +9,8 @@ namespace allot::service {
 // What the database and the project's files say together, ready for policy.
 [[nodiscard]] Catalog read_catalog(db::Connection& connection, const config::Project& project);
 
+// The same, with the faults of the files that only the database shows.
+[[nodiscard]] Catalog read_catalog(db::Connection& connection, const config::Project& project,
+                                   config::Faults& faults);
+
 }  // namespace allot::service

@@ -1,6 +1,7 @@
 #include "service/duties.h"
 
 #include "db/catalog.h"
+#include "db/cluster.h"
 #include "db/job_row.h"
 #include "db/queue.h"
 #include "db/runtimes.h"
@@ -48,7 +49,10 @@ DutiesDone run_duties(db::Connection& connection, const config::Project& project
         db::reconcile_queue(connection, db::queue_rules(connection, project.options.scheduling));
     if (daemons_may_run()) stand_in_for_feeder(connection, project, stretch, now);
   }
-  if (is_due("sweep_runtimes", 5)) db::sweep_runtimes(connection);
+  if (is_due("sweep_runtimes", 5)) {
+    db::sweep_runtimes(connection);
+    if (!project.reservations) db::forget_good_policy(connection);
+  }
   if (is_due("survey_cpus", 3600)) db::survey_cpu_speeds(connection);
   if (daemons_may_run() && is_due("scale_credit", 600)) scale_credit(connection, project, done);
   return done;

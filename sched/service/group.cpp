@@ -13,6 +13,7 @@
 #include "policy/weak_cards.h"
 #include "service/assigned_jobs.h"
 #include "service/code_signing.h"
+#include "service/dedicated_hosts.h"
 #include "service/host_files.h"
 #include "service/identify.h"
 #include "service/preferences.h"
@@ -57,7 +58,8 @@ class Group {
       : context_(context),
         connection_(context.connection),
         now_(context.now),
-        assigned_(context.connection, context.project) {}
+        assigned_(context.connection, context.project),
+        dedicated_(context.connection, context.catalog->cluster.get(), context.now) {}
 
   GroupOutcome serve(std::span<Call* const> calls) && {
     db::Transaction transaction(connection_);
@@ -75,8 +77,10 @@ class Group {
     if (context_.rehearsal != nullptr) {
       for (Member& member : members_) set_stage(*context_.rehearsal, member.situation);
     }
+    dedicated_.prepare(situations(), context_.hints.newest);
     decide();
     choose_aborts();
+    for (Member& member : members_) dedicated_.finish(member.situation, member.answer.reply);
     if (context_.rehearsal == nullptr) {
       deliver_messages();
       store();
@@ -126,16 +130,19 @@ class Group {
   }
 
   void load() {
+    dedicated_.find_released(situations());
     std::vector<HostId> all;
     std::vector<HostId> wanting_work;
     for (const Member& member : members_) {
       all.push_back(member.host());
-      if (may_get_work(member) || member.answer.detached) {
+      if (may_get_work(member) || member.answer.detached ||
+          dedicated_.needs_held_tasks(member.situation)) {
         wanting_work.push_back(member.host());
       }
     }
     standings_ = db::lock_standings(connection_, all);
-    auto held = db::held_tasks(connection_, wanting_work);
+    auto held =
+        db::held_tasks(connection_, wanting_work, {.credentials = settings().has_reservations});
     for (Member& member : members_) {
       member.situation.standings = standings_[member.host()];
       member.situation.held = std::move(held[member.host()]);
@@ -203,6 +210,13 @@ class Group {
     return context_.rehearsal != nullptr && context_.rehearsal->jobs;
   }
 
+  [[nodiscard]] std::vector<policy::Situation*> situations() {
+    std::vector<policy::Situation*> all;
+    all.reserve(members_.size());
+    for (Member& member : members_) all.push_back(&member.situation);
+    return all;
+  }
+
   void decide() {
     std::vector<Applicant> applicants;
     applicants.reserve(members_.size());
@@ -268,6 +282,7 @@ class Group {
       db::store_trickles(connection_, member.host(), request.trickles, now_);
     }
     db::store_results(connection_, changes, now_, settings().grace_period);
+    dedicated_.store();
     db::store_standings(connection_, standings_, standings);
     db::store_contacts(connection_, contacts, now_, context_.has_host_misc);
   }
@@ -295,6 +310,7 @@ class Group {
   db::Connection& connection_;
   TimePoint now_;
   AssignedJobs assigned_;
+  DedicatedHosts dedicated_;
   std::deque<Member> members_;
   std::vector<std::pair<Call*, Status>> turned_away_;
   db::StandingsByHost standings_;

@@ -26,6 +26,7 @@ class JobIndex {
   [[nodiscard]] std::span<const JobQueue> queues() const { return queues_; }
 
   [[nodiscard]] const QueueRules& rules() const { return rules_; }
+  [[nodiscard]] ResultId newest() const { return newest_; }
 
   // `gone` were sent. The `changed` kinds are read again, as when another server takes from them.
   void forget(const std::unordered_set<ResultId>& gone, const std::set<Kind>& changed);

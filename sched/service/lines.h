@@ -40,6 +40,7 @@ void tell_skips(const Narrator& narrator);
 void tell_fill_ends(const Narrator& narrator);
 void tell_resends(const Narrator& narrator);
 void tell_assignments(const Narrator& narrator);
+void tell_moves(const Narrator& narrator);
 void tell_keywords(const Narrator& narrator);
 void tell_locality(const Narrator& narrator);
 void tell_deadlines(const Narrator& narrator);

@@ -185,7 +185,9 @@ std::vector<Excuse> excuses(const Plan& plan, const Request& request) {
   if (!plan.tasks.empty()) return {};
   if (plan.barred) return {{plan.barred->reason, why_barred(*plan.barred, request)}};
   Reasons reasons(plan, request.host);
-  for (const Fill& fill : plan.fills) reasons.add(fill);
+  for (const Fill& fill : plan.fills) {
+    if (request.demands[fill.resource].open()) reasons.add(fill);
+  }
   return std::move(reasons).sorted();
 }
 

@@ -51,6 +51,7 @@ void tell_decision(const Narrator& narrator, const LogOptions& options) {
   tell(&LogOptions::send, tell_demands);
   tell(&LogOptions::version_select, tell_unassessed_versions);
   tell(&LogOptions::version_select, tell_versions);
+  if (send || options.level >= request_level) tell_moves(narrator);
   tell(&LogOptions::resend, tell_resends);
   tell(&LogOptions::assignment, tell_assignments);
   if (send || options.send_job) tell_tasks(narrator, send, std::numeric_limits<std::size_t>::max());
@@ -116,6 +117,7 @@ std::string story_of(const Call& call) {
   const Narrator narrator(call, log);
   tell_demands(narrator);
   tell_versions(narrator);
+  tell_moves(narrator);
   tell_tasks(narrator, true, tasks_told);
   tell_skips(narrator);
   tell_fill_ends(narrator);

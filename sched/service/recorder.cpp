@@ -130,7 +130,7 @@ void Recorder::record(const Call& call, const Account& account, std::string_view
   db::Tallies& tallies = batch_.tallies;
   if (contact.asked) ++tallies[{Measure::work_requests}];
   if (!contact.reason.empty()) ++tallies[{Measure::empty_replies, contact.reason}];
-  tally_refusals(plan, tallies);
+  if (contact.asked || !plan.dedicated) tally_refusals(plan, tallies);
 
   const double dcf = plan.dont_use_dcf ? 1 : call.request.dcf;
   for (const Task& task : plan.tasks) {

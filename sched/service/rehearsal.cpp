@@ -20,7 +20,7 @@ void rehearse(db::Connection& connection, Call& call, const Rehearsal& rehearsal
                db::has_host_misc(connection),
                *call.project,
                std::make_shared<const Catalog>(read_catalog(connection, *call.project)),
-               {rehearsal.jobs ? given : index.queues(), index.rules()},
+               {rehearsal.jobs ? given : index.queues(), index.rules(), index.newest()},
                current_time(),
                &rehearsal},
               std::array{&call});

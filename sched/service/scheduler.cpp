@@ -68,11 +68,11 @@ struct Scheduler::Visit {
   [[nodiscard]] bool is_recorded() const { return project && project->options.record_decisions; }
 };
 
-Scheduler::Scheduler(const fs::path& project_directory, Lifetime lifetime)
+Scheduler::Scheduler(const fs::path& project_directory, Lifetime lifetime, WallClock clock)
     : lifetime_(lifetime),
       log_(config::log_directory(project_directory) / "scheduler.log"),
       watch_(project_directory, log_),
-      backend_(index_budget(lifetime)),
+      backend_(index_budget(lifetime), std::move(clock)),
       grouper_([this](std::span<Call* const> calls) { backend_.serve(calls); }),
       first_seed_(random_seed()) {}
 

@@ -20,7 +20,8 @@ class Scheduler {
  public:
   enum class Lifetime : std::uint8_t { one_request, many_requests };
 
-  Scheduler(const fs::path& project_directory, Lifetime lifetime);
+  // Requests are decided by `clock`.
+  Scheduler(const fs::path& project_directory, Lifetime lifetime, WallClock clock = current_time);
 
   // A GET is for one of the pages, and anything else is a scheduler request. Thread-safe.
   [[nodiscard]] http::Response respond(const http::Exchange& exchange);

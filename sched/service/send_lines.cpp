@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "service/figures.h"
 #include "service/lines.h"
@@ -122,6 +123,19 @@ void tell_assignments(const Narrator& narrator) {
   for (const UnsentAssignment& unsent : narrator.plan.unsent_assignments) {
     narrator.log.add("[assign] [HOST#{}] not sending [WU#{}]: {}", narrator.host(),
                      number(unsent.job.workunit), describe(unsent.refusal));
+  }
+}
+
+void tell_moves(const Narrator& narrator) {
+  static constexpr std::array phrases{"suspending", "resuming", "aborting, to be queued again,",
+                                      "cancelling the job, at its wall-clock limit, of"};
+  if (!narrator.plan.dedicated) return;
+  const NodePlan& plan = *narrator.plan.dedicated;
+  for (const Move& move : plan.moves) {
+    const Claim& claim = *std::ranges::find(plan.node.claims, move.result, &Claim::result);
+    narrator.log.add("[reserve] [HOST#{}] {} [RESULT#{} {}] of class {} and priority {}",
+                     narrator.host(), phrases.at(number(move.sort)), number(claim.result),
+                     claim.name, claim.credentials.job_class, claim.priority);
   }
 }
 

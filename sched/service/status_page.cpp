@@ -13,6 +13,7 @@
 #include "service/figures.h"
 #include "service/host_page.h"
 #include "service/measures.h"
+#include "service/timeline.h"
 
 namespace allot::service {
 namespace {
@@ -120,6 +121,7 @@ class StatusPage {
                              failing_versions(), failing_hosts(), latest_hosts()}) {
       main += part;
     }
+    if (catalog_.cluster) main += reservation_timeline(connection_, *catalog_.cluster, now_);
     Html links;
     for (const Range& range : ranges_shown) {
       links +=

@@ -230,6 +230,38 @@ std::string describe_request(const Refusal& refusal) {
   }
 }
 
+std::string describe_node(const Refusal& refusal) {
+  switch (refusal.reason) {
+    case Reason::kept_for_other_host:
+      return fmt::format(
+          "has jobs that are kept for the next call of host {:.0f}, which suits them better",
+          refusal.needed);
+    case Reason::outranked:
+      return fmt::format("has priority {:.0f}, and needs more than {:.0f} to preempt a task here",
+                         refusal.found, refusal.needed);
+    case Reason::reserved:
+      if (refusal.needed == 0)
+        return fmt::format("is kept out by reservation {}", refusal.reservation);
+      return fmt::format("would run for {}, into reservation {}, which begins in {}",
+                         duration(refusal.found), refusal.reservation, duration(refusal.needed));
+    case Reason::cpus_promised:
+      return "must wait: a suspended task gets the next free CPUs";
+    case Reason::cpus_taken:
+      return fmt::format("needs {:g} CPU(s) to start at once, and {:g} are idle", refusal.needed,
+                         refusal.found);
+    case Reason::memory_taken:
+      return fmt::format("needs {} of memory to start at once, and the other tasks leave {}",
+                         bytes(refusal.needed), bytes(refusal.found));
+    case Reason::not_asked:
+      return "is no preemptor, and so waits until the computer asks for work";
+    case Reason::class_limit:
+      return fmt::format("would use {:g} CPUs, and its class allows {:g}", refusal.needed,
+                         refusal.found);
+    default:
+      return describe_request(refusal);
+  }
+}
+
 std::string describe_job(const Refusal& refusal) {
   switch (refusal.reason) {
     case Reason::deadline:
@@ -271,7 +303,7 @@ std::string describe_job(const Refusal& refusal) {
     case Reason::beta:
       return "is in beta test, which your project preferences do not allow";
     default:
-      return describe_request(refusal);
+      return describe_node(refusal);
   }
 }
 
@@ -294,6 +326,14 @@ std::string_view name_of(Reason reason) {
                                     "weak_card_limit",
                                     "failure_limit",
                                     "unproven_limit",
+                                    "kept_for_other_host",
+                                    "outranked",
+                                    "reserved",
+                                    "cpus_promised",
+                                    "cpus_taken",
+                                    "memory_taken",
+                                    "not_asked",
+                                    "class_limit",
                                     "deadline",
                                     "disk",
                                     "memory",

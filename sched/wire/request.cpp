@@ -135,7 +135,8 @@ QueuedTask read_queued(const xml::Element& element, const Host& host) {
       element["time_remaining"] ? element["time_remaining"] : element["cpu_time_remaining"];
   QueuedTask task{.instances = {amount(element["avg_ncpus"], 1, 65536)},
                   .remaining = Seconds{amount(remaining, 0, 1e9)},
-                  .deadline = later({}, Seconds{amount(element["report_deadline"], 0, 1e11)})};
+                  .deadline = later({}, Seconds{amount(element["report_deadline"], 0, 1e11)}),
+                  .name = verbatim(element["name"])};
   static constexpr std::array<std::pair<const char*, std::string_view>, 3> cards{
       {{"ncudas", "NVIDIA"}, {"natis", "ATI"}, {"nintel_gpus", "intel_gpu"}}};
   for (const auto& [name, type] : cards) {
@@ -230,6 +231,7 @@ Request read_request(std::string_view body) {
   for (const xml::Element& version : first(1000, root["app_versions"], "app_version")) {
     request.versions.push_back(read_version(version, request.host));
   }
+  request.has_workload = static_cast<bool>(root["in_progress_results"]);
   for (const xml::Element& task : first(10'000, root["in_progress_results"], "ip_result")) {
     request.workload.push_back(read_queued(task, request.host));
   }

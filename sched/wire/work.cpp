@@ -105,7 +105,7 @@ void write_task(Writer& out, const Task& task, const Candidate& candidate, const
   splice(out, text.result_xml, "result", [&](std::string_view stored) {
     out.field("name", text.result_name);
     out.field("wu_name", text.workunit_name);
-    out.field("report_deadline", number(task.deadline));
+    out.field("report_deadline", number(task.steering_deadline.value_or(task.deadline)));
     out.field("platform", candidate.platform());
     out.field("version_num", candidate.number());
     out.field("plan_class", candidate.plan_class());
@@ -130,6 +130,14 @@ void write_work(Writer& out, const Reply& reply, const Host& host) {
   for (std::size_t i = 0; i < plan.tasks.size(); ++i) {
     write_task(out, plan.tasks[i], plan.candidates[plan.tasks[i].candidate], reply.texts.at(i),
                host, reply.mirrors);
+  }
+
+  // For a task that it has, the client takes nothing from this but the deadline.
+  for (const SteeringDeadline& steering : plan.steering) {
+    out.open("result");
+    out.field("name", steering.task);
+    out.field("report_deadline", number(steering.deadline));
+    out.close("result");
   }
 }
 

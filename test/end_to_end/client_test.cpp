@@ -1,7 +1,7 @@
 // The real BOINC client, on loopback.
 #include "base/text.h"
 #include "support/catch.h"
-#include "support/web.h"
+#include "support/real_client.h"
 
 namespace allot::test {
 namespace {
@@ -11,22 +11,10 @@ echo "arguments: $*; input: $(cat input.txt)" >&2
 echo 0 >boinc_finish_called
 )sh";
 
-class RealClient {
+class OneJobClient : public RealClient {
  public:
-  explicit RealClient(Site& site) : site_(site) {
-    const fs::path demo = fs::path(ALLOT_SOURCE_DIR) / "tools/demo";
-    fs::copy(demo / "global_prefs_override.xml", folder());
-    write_file(folder() / "cc_config.xml", replace_all(read_file(demo / "cc_config.xml"),
-                                                       "</options>", "<ncpus>2</ncpus></options>"));
+  explicit OneJobClient(Site& site) : RealClient(site), site_(site) {
     write_file(folder() / "program", program, fs::perms::owner_all);
-  }
-
-  [[nodiscard]] const fs::path& folder() const { return folder_.path(); }
-
-  // The client's own name for the project.
-  [[nodiscard]] std::string project_name() const {
-    const std::string name = replace_all(replace_all(after(site_.url(), "//"), ":", "_"), "/", "_");
-    return name.substr(0, name.size() - 1);
   }
 
   // Submits one job, and runs the client until it is reported. Returns the client's log.
@@ -38,15 +26,8 @@ class RealClient {
     job.figures.estimate = {1e12};
     job.figures.memory = job.figures.disk = {1e7};
     project::submit(project.database(), config::load_project(project.folder()), job);
-    write_file(
-        folder() / fmt::format("account_{}.xml", project_name()),
-        fmt::format("<account>\n<master_url>{}</master_url>\n<authenticator>{}</authenticator>\n"
-                    "</account>\n",
-                    site_.url(), project.new_computer().key));
 
-    stack::Process client(
-        {.arguments = {"boinc", "--dir", folder(), "--no_info_fetch", "--no_gui_rpc"},
-         .output = folder() / "log"});
+    stack::Process client = start({"--no_gui_rpc"});
     const bool acknowledged = stack::eventually(
         [&] {
           return contains(read_file(folder() / "log"), "got ack for task") || !client.is_running();
@@ -65,12 +46,11 @@ class RealClient {
 
  private:
   Site& site_;
-  stack::ScratchFolder folder_;
 };
 
 TEST_CASE("behind nginx, the real client runs a multi-threaded version", "[client_nginx]") {
   Site site(Front::nginx);
-  RealClient client(site);
+  OneJobClient client(site);
   site.project().add_version("mt", "app", "1.00", client.folder() / "program");
 
   const std::string log = client.run_one_job();
@@ -83,7 +63,7 @@ TEST_CASE("behind nginx, the real client runs a multi-threaded version", "[clien
 
 TEST_CASE("behind Apache, the real client runs a signed version", "[client_apache]") {
   Site site(Front::apache_cgi);
-  RealClient client(site);
+  OneJobClient client(site);
   site.project().add_version("", "app", "1.00", client.folder() / "program");
 
   client.run_one_job();
@@ -93,7 +73,7 @@ TEST_CASE("behind Apache, the real client runs a signed version", "[client_apach
 
 TEST_CASE("the real client runs its own app on the anonymous platform", "[client_anonymous]") {
   Site site(Front::apache_proxy_fcgi);
-  RealClient client(site);
+  OneJobClient client(site);
   const fs::path home = client.folder() / "projects" / client.project_name();
   write_file(home / "own", program, fs::perms::owner_all);
   write_file(home / "app_info.xml",

@@ -15,9 +15,24 @@ using Clock = std::chrono::steady_clock;
 
 double seconds_since(Clock::time_point start) { return Seconds(Clock::now() - start).count(); }
 
-void call(int port, fleet::Computer& computer, int tasks, Traffic& traffic) {
+// Returns how many tasks it should have after its call.
+int finish_some(fleet::Computer& computer, const Load& load) {
+  if (!load.polls) {
+    computer.finish_all(0, task_seconds);
+    return load.tasks;
+  }
+  for (int i = 0; i < load.tasks && !computer.tasks.empty(); ++i) {
+    computer.finished.push_back({computer.tasks.front(), 0, task_seconds});
+    computer.workload.erase(computer.tasks.front());
+    computer.tasks.erase(computer.tasks.begin());
+  }
+  return computer.cpus;
+}
+
+void call(int port, fleet::Computer& computer, const Load& load, Traffic& traffic) {
   static const std::string stderr_text(600, '.');
-  computer.finish_all(0, task_seconds);
+  const int wanted = finish_some(computer, load);
+  const int tasks = wanted - static_cast<int>(computer.tasks.size());
   for (fleet::FinishedTask& task : computer.finished) task.stderr_text = stderr_text;
   // Asking by instances gets the same number whatever the scheduler has learnt of the speed.
   computer.instances = tasks;
@@ -33,7 +48,7 @@ void call(int port, fleet::Computer& computer, int tasks, Traffic& traffic) {
     throw std::runtime_error("the scheduler answered:\n" + reply.text());
   }
   computer.accept(reply);
-  if (std::ssize(computer.tasks) >= tasks) ++traffic.filled;
+  if (std::ssize(computer.tasks) >= wanted) ++traffic.filled;
 }
 
 }  // namespace
@@ -48,7 +63,7 @@ Traffic drive(int port, std::span<fleet::Computer> computers, const Load& load) 
       Traffic traffic;
       for (int round = 0; round < load.rounds; ++round) {
         for (std::size_t i = lane; i < computers.size(); i += lanes) {
-          call(port, computers[i], load.tasks, traffic);
+          call(port, computers[i], load, traffic);
         }
       }
       return traffic;

@@ -10,8 +10,9 @@ namespace allot::benchmark {
 
 struct Load {
   int in_flight = 64;
-  int tasks = 1;   // Each request reports what its host holds, and asks for this many.
-  int rounds = 1;  // How often each host calls.
+  int tasks = 1;       // Each request reports what its host holds, and asks for this many.
+  int rounds = 1;      // How often each host calls.
+  bool polls = false;  // Each host keeps its CPUs busy, and reports only that many.
 };
 
 struct Traffic {

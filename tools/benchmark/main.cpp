@@ -12,10 +12,9 @@
 namespace {
 
 using namespace allot;
-using Figures = std::vector<std::pair<std::string_view, double>>;
+using Figures = std::vector<std::pair<std::string, double>>;
 
-Figures measure(const benchmark::Setup& setup, const benchmark::Load& load) {
-  benchmark::Testbed testbed(setup);
+Figures measure(benchmark::Testbed& testbed, const benchmark::Load& load) {
   // An unmeasured first round creates the hosts, and gives them something to report.
   benchmark::Load warm_up = load;
   warm_up.rounds = 1;
@@ -46,6 +45,20 @@ Figures measure(const benchmark::Setup& setup, const benchmark::Load& load) {
       {"peak_memory_mb", after.peak_memory / megabyte.value}};
 }
 
+// With reservations, the same hosts are then measured again as dedicated ones.
+Figures measure_traffic(const benchmark::Setup& setup, benchmark::Load load, int reservations) {
+  benchmark::Testbed testbed(setup);
+  Figures figures = measure(testbed, load);
+  if (reservations == 0) return figures;
+  testbed.dedicate(reservations);
+  load.polls = true;
+  // In these the server takes up the file, and the hosts fill up.
+  (void)benchmark::drive(testbed.port(), testbed.computers(), load);
+  for (const auto& [name, value] : measure(testbed, load))
+    figures.emplace_back("poll_" + name, value);
+  return figures;
+}
+
 Figures measure_submission(int jobs) {
   const benchmark::SubmissionCost cost = benchmark::submit_to_new_project(jobs);
   return {{"init_and_up_seconds", cost.start_seconds},
@@ -58,7 +71,7 @@ void print(const Figures& figures, bool json) {
   std::vector<std::string> lines;
   for (const auto& [name, value] : figures) {
     lines.push_back(json ? fmt::format(R"(  "{}": {:.3f})", name, value)
-                         : fmt::format("{:<26}{:>12.2f}", name, value));
+                         : fmt::format("{:<31}{:>12.2f}", name, value));
   }
   if (json) {
     fmt::print("{{\n{}\n}}\n", fmt::join(lines, ",\n"));
@@ -73,6 +86,7 @@ int run(int argc, char** argv) {
   std::string helper;
   bool json = false;
   int submitted = 0;
+  int reservations = 0;
 
   CLI::App app("Drives a FastCGI scheduler with a simulated fleet, on a throwaway project.",
                "bench");
@@ -93,11 +107,16 @@ int run(int argc, char** argv) {
                  "Instead, time a new project's start and the submission of this many jobs")
       ->check(positive)
       ->default_str("");
+  app.add_option("--reservations", reservations,
+                 "Then measure polls, with every computer dedicated and this many reservations")
+      ->check(CLI::Range(1, 500))
+      ->default_str("");
   app.add_flag("--json", json, "Print the figures as JSON");
   CLI11_PARSE(app, argc, argv);
 
   for (const std::string_view word : split(helper, " ")) setup.helper.emplace_back(word);
-  print(submitted > 0 ? measure_submission(submitted) : measure(setup, load), json);
+  print(submitted > 0 ? measure_submission(submitted) : measure_traffic(setup, load, reservations),
+        json);
   return EXIT_SUCCESS;
 }
 

@@ -107,6 +107,22 @@ Testbed::~Testbed() {
   if (helper_ != nullptr) helper_->stop(SIGHUP);
 }
 
+// Reservations are placed once in a poll interval. With one of a second, that comes about as often
+// per poll as with hosts that wait for their turn.
+void Testbed::dedicate(int reservations) {
+  std::string text = "PREEMPTPOLICY SUSPEND\nRMPOLLINTERVAL 1\n";
+  for (fleet::Computer& computer : computers_) {
+    text += fmt::format("NODECFG[{}]\n", computer.id);
+    computer.obedient = true;
+  }
+  const int cpus_each = computers_.at(0).cpus * static_cast<int>(computers_.size()) / reservations;
+  for (int i = 0; i < reservations; ++i) {
+    text += fmt::format("SRCFG[r{}] TASKCOUNT={} RESOURCES=PROCS:1 FLAGS=SPACEFLEX CLASSLIST=app\n",
+                        i, std::max(1, cpus_each));
+  }
+  write_file(folder_.path() / config::reservations_file, text);
+}
+
 Testbed::Meters Testbed::read_meters() const {
   Meters meters{.database_cpu = cpu_seconds(database_)};
   for (const stack::Process& server : servers_) {

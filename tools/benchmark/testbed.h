@@ -35,6 +35,9 @@ class Testbed {
   [[nodiscard]] int port() const { return listener_.port; }
   [[nodiscard]] std::vector<fleet::Computer>& computers() { return computers_; }
 
+  // Makes every computer, which must have called, a dedicated host under that many reservations.
+  void dedicate(int reservations);
+
   struct Meters {
     double scheduler_cpu = 0;  // Seconds, the helper's included.
     double database_cpu = 0;

@@ -94,7 +94,8 @@ std::size_t copy_outputs(const fs::path& kept, const std::string& batch, const f
 void submit(const Context& context, project::Submission submission) {
   Session session(context);
   const bool is_whole = session.project.options.life_cycle;
-  if (is_whole && !submission.batch) submission.batch = "";
+  const bool is_labelled = !submission.job_class.empty() || submission.submitter != 0;
+  if ((is_whole || is_labelled) && !submission.batch) submission.batch = "";
   ProgressBar bar;
   const project::Submitted done =
       project::submit(session.connection, session.project, submission,

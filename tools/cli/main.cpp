@@ -179,6 +179,9 @@ void define_diagnosis(CLI::App& root, Arguments& args) {
   add_command(root, "check", "Look for faults in the configuration and the database")
       ->callback([&] { diagnose::check(args.context); });
 
+  add_command(root, "reservations", "List the booked reservations, their hosts and their tasks")
+      ->callback([&] { diagnose::list_reservations(args.context); });
+
   diagnose::Question& question = args.question;
   CLI::App* explain =
       add_command(root, "explain", "Show a decision and its reasons; change nothing");
@@ -292,6 +295,13 @@ void define_submit(CLI::App& root, Arguments& args) {
   submit->add_option("--name", jobs.name, "The job's name, or the stem of the jobs' names");
   submit->add_option("--command-line", jobs.command_line,
                      "Arguments; {n} is the job's number, and {input} its file from --each");
+  submit->add_option("--class", jobs.job_class,
+                     "The batch's class in reservations.cfg, if not the app's name");
+  submit
+      ->add_option("--user", jobs.submitter,
+                   "The id of the user who submits the batch, for groups and shares")
+      ->check(CLI::PositiveNumber)
+      ->default_str("");
   add_file_options(*submit, jobs);
   add_figure_options(*submit, args);
   submit->callback([&] {

@@ -40,7 +40,10 @@ void check_database(const config::Project& project, Findings& findings) {
     check_tables(connection, findings);
     (void)db::has_host_misc(connection);  // So that a wrong db_name gets no tables of ours.
     db::migrate(connection);
-    const Catalog catalog = service::read_catalog(connection, project);
+    config::Faults faults;
+    const Catalog catalog = service::read_catalog(connection, project, faults);
+    for (const config::Fault& fault : faults)
+      findings.push_back({fault.file, fault.line, fault.message});
     check_app_names(project, catalog, findings);
     check_queues(connection, catalog, findings);
     check_classes(connection, project, catalog, findings);
@@ -57,6 +60,9 @@ Findings examine(const fs::path& directory) {
   try {
     const config::Project project = read_for_checking(directory);
     std::ranges::for_each(project.faults, add);
+    for (const config::Fault& doubt :
+         project.reservations ? project.reservations->doubts : config::Faults{})
+      findings.push_back({doubt.file, doubt.line, doubt.message, Severity::warning});
     check_options(project, findings);
     check_keys(project, findings);
     check_class_names(project, findings);

@@ -1,4 +1,4 @@
-// `allot check` and `allot explain`. Each prints its result, and throws if it fails.
+// `allot check`, `explain` and `reservations`. Each prints its result, and throws if it fails.
 #pragma once
 
 #include <cstdint>
@@ -11,6 +11,8 @@ namespace allot::diagnose {
 
 // Throws, after listing them, if it finds errors.
 void check(const cli::Context& context);
+
+void list_reservations(const cli::Context& context);
 
 // One of the first three is set.
 struct Question {

@@ -113,6 +113,16 @@ std::string report(const FinishedTask& task) {
           (success ? block("file_info", output) : ""));
 }
 
+std::string progress_of(const Computer& computer) {
+  std::string xml;
+  for (const auto& [name, task] : computer.workload) {
+    xml += block("ip_result", field("name", name) + field("report_deadline", task.deadline) +
+                                  field("time_remaining", task.remaining) +
+                                  field("avg_ncpus", task.cpus));
+  }
+  return block("in_progress_results", xml);
+}
+
 }  // namespace
 
 std::string Computer::request() const {
@@ -130,6 +140,7 @@ std::string Computer::request() const {
   if (!code_sign_key.empty()) xml += block("code_sign_key", code_sign_key + '\n');
   xml += preferences(*this) + statistics(*this) + hardware(*this) + extra_xml;
   for (const FinishedTask& task : finished) xml += report(task);
+  if (obedient && asked_for_workload) xml += progress_of(*this);
 
   std::string listed;
   for (const std::string& task : tasks) listed += block("other_result", field("name", task));
@@ -144,7 +155,13 @@ void Computer::accept(const Reply& reply) {
     sequence = 0;
   }
   if (reply["code_sign_key"]) code_sign_key = reply["code_sign_key"].text();
-  for (const std::string& task : reply.tasks()) tasks.push_back(task);
+  asked_for_workload = asked_for_workload || reply["send_full_workload"];
+  for (const xml::Element& result : reply.all("result")) {
+    const std::string task = result["name"].text();
+    if (result["wu_name"]) tasks.push_back(task);
+    if (obedient && (result["wu_name"] || workload.contains(task)))
+      workload[task].deadline = result["report_deadline"].number().value_or(0);
+  }
   std::vector<std::string> acknowledged = reply.acknowledged();
   std::ranges::sort(acknowledged);
   std::erase_if(finished, [&](const FinishedTask& task) {
@@ -155,6 +172,7 @@ void Computer::accept(const Reply& reply) {
 void Computer::finish_all(int exit_status, double elapsed) {
   for (std::string& task : tasks) finished.push_back({std::move(task), exit_status, elapsed});
   tasks.clear();
+  workload.clear();
 }
 
 }  // namespace allot::fleet

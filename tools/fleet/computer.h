@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,12 @@ struct FinishedTask {
   int exit_status = 0;
   double elapsed = 100;
   std::string stderr_text = "done";
+};
+
+struct TaskProgress {
+  double deadline = 0;
+  double remaining = 1000;
+  double cpus = 1;
 };
 
 // The scheduler's side of a BOINC client: it writes requests of the shape and length of real ones,
@@ -55,9 +62,14 @@ struct Computer {
   std::vector<std::string> tasks;
   std::vector<FinishedTask> finished;
 
+  // If it is obedient, it sends these once a reply has asked for them.
+  std::map<std::string, TaskProgress> workload;
+  bool obedient = false;
+  bool asked_for_workload = false;
+
   [[nodiscard]] std::string request() const;
 
-  // Takes the id, key and tasks, forgets what is acknowledged, and counts the contact.
+  // Takes the id, key, tasks and deadlines, forgets what is acknowledged, and counts the contact.
   void accept(const Reply& reply);
 
   // Turns every task into a report.
