@@ -38,4 +38,6 @@ struct Response {
   [[nodiscard]] std::string text() const;
 };
 
+using Deliver = std::function<void(const Response&)>;
+
 }  // namespace allot::http

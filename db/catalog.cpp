@@ -39,13 +39,18 @@ AppVersion read_version(Row& row) {
 
 // Deprecated versions are loaded too, since hosts still hold their tasks. Only a job that is tied
 // to one can still need its document.
-void load_versions(Connection& connection, Catalog& catalog) {
+void load_versions(Connection& connection, Catalog& catalog,
+                   const std::vector<std::string>& platforms) {
+  Sql names;
+  for (const std::string& name : platforms) names.add(Sql("{}", Blob{name}));
+  const Sql wanted = names.empty() ? Sql("TRUE") : Sql("CAST(p.name AS BINARY) IN ({})", names);
   connection.each(
       Sql("SELECT v.id, v.appid, v.version_num, p.name, v.plan_class, v.min_core_version,"
           " v.max_core_version, v.deprecated, v.beta, v.pfc_n, v.pfc_avg,"
-          " IF(v.deprecated = 0 OR a.homogeneous_app_version, v.xml_doc, '')"
+          " IF((v.deprecated = 0 OR a.homogeneous_app_version) AND {}, v.xml_doc, '')"
           " FROM app_version v JOIN app a ON a.id = v.appid JOIN platform p ON p.id = v.platformid"
-          " WHERE a.deprecated = 0 AND p.deprecated = 0 ORDER BY v.id"),
+          " WHERE a.deprecated = 0 AND p.deprecated = 0 ORDER BY v.id",
+          wanted),
       [&](Row& row) {
         AppVersion version = read_version(row);
         if (const auto app = catalog.apps.find(version.app); app != catalog.apps.end()) {
@@ -56,12 +61,12 @@ void load_versions(Connection& connection, Catalog& catalog) {
 
 }  // namespace
 
-Catalog load_catalog(Connection& connection) {
+Catalog load_catalog(Connection& connection, const std::vector<std::string>& platforms) {
   Catalog catalog;
   connection.each(Sql("SELECT name FROM platform WHERE deprecated = 0"),
                   [&](Row& row) { catalog.platforms.insert(row.get<std::string>()); });
   load_apps(connection, catalog);
-  load_versions(connection, catalog);
+  load_versions(connection, catalog, platforms);
   if (const double speed = read_state(connection, fast_cpu_state); speed > 0) {
     catalog.fast_cpu = {speed};
   }

@@ -6,7 +6,9 @@
 namespace allot::db {
 
 // The versions' derived members are left for policy::complete().
-[[nodiscard]] Catalog load_catalog(Connection& connection);
+// If `platforms` are given, the versions for others come without their documents.
+[[nodiscard]] Catalog load_catalog(Connection& connection,
+                                   const std::vector<std::string>& platforms = {});
 
 [[nodiscard]] std::map<UserId, double> load_submitter_quotas(Connection& connection);
 

@@ -1,5 +1,9 @@
 #include "db/queue.h"
 
+#include <cmath>
+#include <optional>
+#include <utility>
+
 #include "db/bulk.h"
 #include "db/job_row.h"
 
@@ -34,6 +38,23 @@ std::vector<Job> lock_first(Connection& connection, std::span<const ResultId> id
   return sendable_jobs(connection, rules, Sql("FORCE INDEX (PRIMARY)"),
                        Sql("r.id IN ({}) LIMIT {} FOR UPDATE SKIP LOCKED", ids, count));
 }
+
+// Nothing means the very head. A place is a priority times 2^31, and then a number below that.
+std::optional<std::int64_t> start_of(Connection& connection, const Head& head) {
+  if (head.offset == 0) return std::nullopt;
+  const Sql places(
+      "SELECT place FROM allot_queue FORCE INDEX (sending_order) WHERE kind = {} ORDER BY place",
+      head.kind);
+  auto ends = connection.column<std::int64_t>(
+      Sql("({0} LIMIT 1) UNION ALL ({0} LIMIT {1}, 1)", places, head.offset));
+  const auto priority = [](std::int64_t place) {
+    return std::floor(static_cast<double>(place) / 0x1p31);
+  };
+  if (ends.size() < 2 || priority(ends[0]) != priority(ends[1])) return std::nullopt;
+  return std::max(ends[0], ends[1]);
+}
+
+Sql kinds_after(Kind kind) { return Sql("kind > {}", kind); }
 
 Sql in_range(const char* column, IdRange range) {
   return Sql("({1} = 0 OR {0} >= {1}) AND ({2} = 0 OR {0} <= {2})", Sql::trusted(column),
@@ -95,8 +116,31 @@ std::vector<Job> unsent_copies(Connection& connection, const std::vector<Workuni
   return jobs;
 }
 
+// GROUP BY would read the whole index whenever the server's statistics are stale. This asks for the
+// kind that follows each known one, until no new one turns up.
 std::vector<Kind> queued_kinds(Connection& connection) {
-  return connection.column<Kind>(Sql("SELECT kind FROM allot_queue GROUP BY kind"));
+  std::set<Kind> queued;
+  std::set<Kind> followed;
+  std::vector<Sql> starts{Sql("TRUE")};
+  const auto follow = [&](Kind kind) {
+    if (followed.insert(kind).second) starts.push_back(kinds_after(kind));
+  };
+  for (const Kind kind : connection.column<Kind>(Sql("SELECT kind FROM allot_kind"))) follow(kind);
+  while (!starts.empty()) {
+    in_batches(std::exchange(starts, {}), [&](auto batch) {
+      Sql query;
+      for (const Sql& start : batch)
+        query.add(Sql("(SELECT kind FROM allot_queue FORCE INDEX (sending_order) WHERE {}"
+                      " ORDER BY kind LIMIT 1)",
+                      start),
+                  " UNION ALL ");
+      for (const Kind kind : connection.column<Kind>(query)) {
+        queued.insert(kind);
+        follow(kind);
+      }
+    });
+  }
+  return {queued.begin(), queued.end()};
 }
 
 std::map<Kind, Job> least_demands(Connection& connection) {
@@ -110,27 +154,47 @@ std::map<Kind, Job> least_demands(Connection& connection) {
   return least;
 }
 
-std::map<Kind, std::vector<Job>> read_heads(Connection& connection, const std::vector<Kind>& kinds,
-                                            std::size_t depth, const QueueRules& rules) {
-  std::map<Kind, std::vector<Job>> heads;
-  in_batches(kinds, [&](auto batch) {
+Heads read_heads(Connection& connection, const std::vector<Head>& heads, const QueueRules& rules) {
+  Heads found;
+  const Sql columns = job_columns(rules);
+  in_batches(heads, [&](auto batch) {
     Sql query;
-    for (const Kind kind : batch) {
-      query.add(Sql("({})", select_queued(kind, Sql("TRUE"), depth, rules)), " UNION ALL ");
+    for (const Head& head : batch) {
+      const std::optional<std::int64_t> start = start_of(connection, head);
+      if (start) found[head.kind].more = true;
+      query.add(
+          Sql("(SELECT q.kind, q.result_id, {}, {} FROM allot_queue q FORCE INDEX (sending_order)"
+              " LEFT JOIN result r ON r.id = q.result_id LEFT JOIN workunit w ON w.id = "
+              "r.workunitid"
+              " WHERE q.kind = {} AND {} ORDER BY q.place, q.result_id LIMIT {})",
+              sendable(), columns, head.kind, start ? Sql("q.place >= {}", *start) : Sql("TRUE"),
+              head.depth),
+          " UNION ALL ");
     }
     connection.each(query, [&](Row& row) {
-      Job job = read_job(row, rules);
-      heads[row.get<Kind>()].push_back(std::move(job));
+      HeadJobs& head = found[row.get<Kind>()];
+      const auto result = row.get<ResultId>();
+      if (row.get<bool>()) {
+        head.jobs.push_back(read_job(row, rules));
+      } else {
+        head.gone.push_back(result);
+      }
     });
   });
-  return heads;
+  for (const Head& head : heads) {
+    HeadJobs& read = found[head.kind];
+    read.more = read.more || read.jobs.size() + read.gone.size() == head.depth;
+  }
+  return found;
 }
 
 std::set<FileKey> files_with_work(Connection& connection, const std::vector<FileKey>& files) {
   std::set<FileKey> found;
   in_batches(files, [&](auto batch) {
-    connection.each(Sql("SELECT file FROM allot_input WHERE file IN ({}) GROUP BY file", batch),
-                    [&](Row& row) { found.insert(row.get<FileKey>()); });
+    Sql query;
+    for (const FileKey file : batch)
+      query.add(Sql("(SELECT file FROM allot_input WHERE file = {} LIMIT 1)", file), " UNION ALL ");
+    connection.each(query, [&](Row& row) { found.insert(row.get<FileKey>()); });
   });
   return found;
 }

@@ -24,11 +24,23 @@ namespace allot::db {
 // else.
 [[nodiscard]] std::map<Kind, Job> least_demands(Connection& connection);
 
-// The first sendable jobs filed under each kind, as they are now. Takes no locks.
-[[nodiscard]] std::map<Kind, std::vector<Job>> read_heads(Connection& connection,
-                                                          const std::vector<Kind>& kinds,
-                                                          std::size_t depth,
-                                                          const QueueRules& rules = {});
+// The first entries under a kind, or those that lie `offset` behind them if they are as urgent.
+struct Head {
+  Kind kind{};
+  std::size_t depth = 0;
+  std::size_t offset = 0;
+};
+
+struct HeadJobs {
+  std::vector<Job> jobs;
+  std::vector<ResultId> gone;  // Filed, and no longer sendable.
+  bool more = false;
+};
+using Heads = std::map<Kind, HeadJobs>;
+
+// As they are now. Takes no locks.
+[[nodiscard]] Heads read_heads(Connection& connection, const std::vector<Head>& heads,
+                               const QueueRules& rules = {});
 
 // Those of the files that a filed job uses, and the first jobs of any kind that use one. Neither
 // takes locks.

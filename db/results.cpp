@@ -191,23 +191,24 @@ std::vector<ReportedResult> lock_results(Connection& connection,
   return results;
 }
 
-std::map<HostId, std::vector<HeldTask>> held_tasks(Connection& connection,
-                                                   std::span<const HostId> hosts,
+std::map<HostId, std::vector<HeldTask>> held_among(Connection& connection,
+                                                   const std::vector<ResultId>& results,
                                                    const QueueRules& rules) {
   std::map<HostId, std::vector<HeldTask>> held;
-  if (hosts.empty()) return held;
-  // "+ 0" keeps the server on the index of hosts, and away from every task in progress.
-  connection.each(
-      Sql("SELECT r.hostid, {}, r.name, r.app_version_id, r.sent_time, r.report_deadline,"
-          " w.error_mask <> 0 OR w.canonical_resultid <> 0"
-          " FROM result r STRAIGHT_JOIN workunit w ON w.id = r.workunitid"
-          " WHERE r.hostid IN ({}) AND r.server_state + 0 = 4",
-          job_columns(rules), hosts),
-      [&](Row& row) {
-        HeldTask& task = held[row.get<HostId>()].emplace_back();
-        task.job = read_job(row, rules);
-        row.read(task.name, task.version, task.sent, task.deadline, task.unneeded);
-      });
+  in_batches(results, [&](auto batch) {
+    // "+ 0" keeps the server away from the index of every task in progress.
+    connection.each(
+        Sql("SELECT r.hostid, {}, r.name, r.app_version_id, r.sent_time, r.report_deadline,"
+            " w.error_mask <> 0 OR w.canonical_resultid <> 0"
+            " FROM result r STRAIGHT_JOIN workunit w ON w.id = r.workunitid"
+            " WHERE r.id IN ({}) AND r.server_state + 0 = 4",
+            job_columns(rules), batch),
+        [&](Row& row) {
+          HeldTask& task = held[row.get<HostId>()].emplace_back();
+          task.job = read_job(row, rules);
+          row.read(task.name, task.version, task.sent, task.deadline, task.unneeded);
+        });
+  });
   return held;
 }
 

@@ -18,9 +18,9 @@ namespace allot::db {
 [[nodiscard]] std::vector<ReportedResult> lock_results(Connection& connection,
                                                        const std::vector<std::string_view>& names);
 
-[[nodiscard]] std::map<HostId, std::vector<HeldTask>> held_tasks(Connection& connection,
-                                                                 std::span<const HostId> hosts,
-                                                                 const QueueRules& rules = {});
+// Those of the results that are in progress.
+[[nodiscard]] std::map<HostId, std::vector<HeldTask>> held_among(
+    Connection& connection, const std::vector<ResultId>& results, const QueueRules& rules);
 
 // By name. Takes no locks.
 [[nodiscard]] std::unordered_map<std::string, ListedResult> listed_results(

@@ -31,7 +31,7 @@ class Filler {
     open_cursors();
     Verdict full = planner_.limits().room_on(fill_.resource).verdict();
     while (is_open() && !full) {
-      Cursor* cursor = lineup_.next();
+      Cursor* cursor = lineup_.next([&](Cursor& next) { return next.assessed || assess(next); });
       if (cursor == nullptr) break;
       step(*cursor);
       full = planner_.limits().room_on(fill_.resource).verdict();
@@ -46,24 +46,38 @@ class Filler {
   [[nodiscard]] const Demand& wanted() const { return planner_.wanted(fill_.resource); }
   [[nodiscard]] bool is_open() const { return unasked_ || wanted().open(); }
 
+  // With many kinds, an app's versions are assessed only once its turn has come.
   void open_cursors() {
+    constexpr std::size_t few_kinds = 8;
     for (const JobQueue& queue : supply_.queues) {
       const App* app = situation_.catalog.app(queue.example.app);
       if (app == nullptr || (queue.jobs.empty() && !queue.more) ||
           (unasked_ && !app->non_cpu_intensive))
         continue;
-      const double share = share_of(queue.example, situation_);
-      const Offer offer =
-          share > 0 ? planner_.offer_kind(queue, fill_.resource) : Refusal{Reason::withheld};
-      if (const auto* task = std::get_if<Task>(&offer)) {
-        const Candidate& candidate = planner_.plan().candidates[task->candidate];
-        lineup_.add({&queue, app, appeal_of_kind(*task, candidate, situation_), share});
-      } else if (queue.file == FileKey{}) {
-        // Quote the figures of a real job, not those of the easiest one imaginable.
-        const Offer real = share > 0 ? planner_.offer(queue.example, fill_.resource) : offer;
-        skip(*app, std::get<Refusal>(std::holds_alternative<Refusal>(real) ? real : offer));
-      }
+      Cursor cursor{&queue, app, appeal_of_kind(queue.easiest, *app, situation_),
+                    share_of(queue.example, situation_)};
+      const bool can_wait =
+          supply_.queues.size() > few_kinds && cursor.share > 0 && queue.example.size_class < 0;
+      if (can_wait || assess(cursor)) lineup_.add(cursor);
     }
+  }
+
+  // Returns whether the host could take a job of the kind.
+  bool assess(Cursor& cursor) {
+    const JobQueue& queue = *cursor.queue;
+    cursor.assessed = true;
+    const Offer offer =
+        cursor.share > 0 ? planner_.offer_kind(queue, fill_.resource) : Refusal{Reason::withheld};
+    if (const auto* task = std::get_if<Task>(&offer)) {
+      cursor.kind_appeal =
+          appeal_of_kind(*task, planner_.plan().candidates[task->candidate], situation_);
+      return true;
+    }
+    if (queue.file != FileKey{}) return false;
+    // Quote the figures of a real job, not those of the easiest one imaginable.
+    const Offer real = cursor.share > 0 ? planner_.offer(queue.example, fill_.resource) : offer;
+    skip(*cursor.app, std::get<Refusal>(std::holds_alternative<Refusal>(real) ? real : offer));
+    return false;
   }
 
   void step(Cursor& cursor) {

@@ -1,6 +1,7 @@
 // The order in which one fill looks at the jobs on offer.
 #pragma once
 
+#include <functional>
 #include <list>
 
 #include "model/plan.h"
@@ -17,6 +18,7 @@ struct Cursor {
   double share = 1;
   std::size_t next = 0;
   JobSearch search;
+  bool assessed = false;
 
   [[nodiscard]] bool drained() const { return next == queue->jobs.size(); }
 
@@ -37,14 +39,17 @@ class Lineup {
   void add(const Cursor& cursor) { cursors_.push_back(cursor); }
   void remove(const Cursor& cursor);
 
-  // Null when nothing is left. Valid until it is removed.
-  [[nodiscard]] Cursor* next();
+  // Removes those that come up and are not `usable`. Null when nothing is left. Valid until it is
+  // removed.
+  [[nodiscard]] Cursor* next(const std::function<bool(Cursor&)>& usable);
 
   [[nodiscard]] Appeal appeal_of(const Cursor& cursor) const;
 
  private:
   [[nodiscard]] bool is_active(const Cursor& cursor) const;
-  [[nodiscard]] std::int64_t stream_in_turn(const Appeal& best) const;
+  [[nodiscard]] std::optional<Appeal> best_appeal() const;
+  [[nodiscard]] std::int64_t stream_at(const Appeal& best, double& point) const;
+  [[nodiscard]] Cursor* first_of(const Appeal& best, std::optional<std::int64_t> stream);
 
   const Planner& planner_;
   std::list<Cursor> cursors_;

@@ -80,19 +80,21 @@ Verdict check_match(const App& app, const Job& job, const Situation& situation) 
 }
 
 // A job that few hosts can take is a step ahead with those that can.
-Appeal appeal_of_kind(const Task& task, const Candidate& candidate, const Situation& situation) {
-  const App& app = *candidate.app;
-  const Job& job = task.job;
+Appeal appeal_of_kind(const Job& job, const App& app, const Situation& situation) {
   Appeal appeal{.selected = is_selected(app, situation)};
   if (situation.settings.in_passes)
     appeal.pass = (job.needs_reliable_host ? 2 : 0) + (app.beta ? 1 : 0);
-  appeal.score = score_for_size(job, candidate, situation) +
-                 std::ranges::count_if(job.keywords, [&](int keyword) {
-                   return situation.keywords.yes.contains(keyword);
-                 });
+  appeal.score = std::ranges::count_if(
+      job.keywords, [&](int keyword) { return situation.keywords.yes.contains(keyword); });
   if (app.beta) ++appeal.score;
   if (job.redundancy_class != 0 || job.homogeneous_version != VersionId{}) ++appeal.score;
   if (is_accelerated(app, job)) appeal.score += for_a_quick_host;
+  return appeal;
+}
+
+Appeal appeal_of_kind(const Task& task, const Candidate& candidate, const Situation& situation) {
+  Appeal appeal = appeal_of_kind(task.job, *candidate.app, situation);
+  appeal.score += score_for_size(task.job, candidate, situation);
   return appeal;
 }
 

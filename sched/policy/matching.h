@@ -36,4 +36,7 @@ struct Appeal {
 // The weight of the job's stream among those that share the hosts. 0 gets nothing.
 [[nodiscard]] double share_of(const Job& job, const Situation& situation);
 
+// What can be said without a version, which is all unless the job has a size class.
+[[nodiscard]] Appeal appeal_of_kind(const Job& job, const App& app, const Situation& situation);
+
 }  // namespace allot::policy

@@ -32,9 +32,20 @@ Routes::Routes(service::Scheduler& scheduler, int threads)
       upload_seats_(std::max(1, threads / 2)),
       account_seats_(std::max(1, threads / 8)) {}
 
-std::string Routes::respond(const http::Exchange& exchange) { return route(exchange).text(); }
+std::string Routes::respond(const http::Exchange& exchange) {
+  const std::optional<http::Response> response = serve_aside(exchange);
+  return response ? response->text() : scheduler_.respond(exchange).text();
+}
 
-http::Response Routes::route(const http::Exchange& exchange) {
+void Routes::respond(const http::Exchange& exchange, const http::Deliver& deliver) {
+  if (const std::optional<http::Response> response = serve_aside(exchange)) {
+    deliver(*response);
+  } else {
+    scheduler_.respond(exchange, deliver);
+  }
+}
+
+std::optional<http::Response> Routes::serve_aside(const http::Exchange& exchange) {
   const std::string_view path = exchange.path();
   if (path.ends_with(".php")) {
     const auto project = scheduler_.project();
@@ -43,7 +54,7 @@ http::Response Routes::route(const http::Exchange& exchange) {
   const std::string_view method = exchange["REQUEST_METHOD"];
   if (path.ends_with("/file_upload_handler") && method != "GET" && method != "HEAD")
     return upload(scheduler_.project().get(), exchange);
-  return scheduler_.respond(exchange);
+  return std::nullopt;
 }
 
 http::Response Routes::upload(const config::Project* project, const http::Exchange& exchange) {

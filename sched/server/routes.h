@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 #include <string>
 
 #include "base/http.h"
@@ -17,8 +18,12 @@ class Routes {
   // The response, with its CGI headers.
   [[nodiscard]] std::string respond(const http::Exchange& exchange);
 
+  // The same, as Scheduler::respond() takes it.
+  void respond(const http::Exchange& exchange, const http::Deliver& deliver);
+
  private:
-  [[nodiscard]] http::Response route(const http::Exchange& exchange);
+  // Nothing if the request is the scheduler's.
+  [[nodiscard]] std::optional<http::Response> serve_aside(const http::Exchange& exchange);
   [[nodiscard]] http::Response upload(const config::Project* project,
                                       const http::Exchange& exchange);
   [[nodiscard]] http::Response account(const config::Project& project,

@@ -55,6 +55,7 @@ class Allocator {
   Allocated finish() && {
     for (const Applicant& applicant : applicants_) {
       for (const Task& task : applicant.plan.tasks) {
+        ++result_.demand[kind_of(task.job)];
         const bool pins = applicant.plan.candidates[task.candidate].app->homogeneous_version &&
                           task.job.homogeneous_version == VersionId{};
         if (pins || task.redundancy_class > task.job.redundancy_class)

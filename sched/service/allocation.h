@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <set>
 #include <span>
 #include <unordered_set>
@@ -30,7 +31,8 @@ struct Hints {
 struct Allocated {
   std::unordered_set<ResultId> sent;
   std::set<Kind> contested;
-  std::vector<WorkunitId> tied;  // Just now, to a redundancy class or a version.
+  std::vector<WorkunitId> tied;        // Just now, to a redundancy class or a version.
+  std::map<Kind, std::size_t> demand;  // How many were sent of each kind.
 };
 
 // Decides the applicants in turn, each seeing the plans before it, and locks what they take. Jobs

@@ -60,15 +60,15 @@ std::vector<Call*> Backend::attempt(std::span<Call* const> calls) {
   if (call.project != catalog_project_) index_.invalidate();
   db::Connection& connection = database_.open(project.options.database);
 
-  const bool fresh = call.project != catalog_project_ ||
+  const bool fresh = one_call_ || call.project != catalog_project_ ||
                      std::chrono::steady_clock::now() - catalog_read_at_ >= catalog_lifetime;
   if (fresh) refresh_catalog(connection, call);
   const bool needs_jobs = std::ranges::any_of(
       calls, [&](const Call* one) { return policy::may_get_work(one->request, *catalog_); });
+  const ResultId newest_before = index_.newest();
+  if (needs_jobs) index_.refresh(connection, project.options.scheduling);
   // New jobs may belong to a new app.
-  if (needs_jobs && index_.refresh(connection, project.options.scheduling) && !fresh) {
-    refresh_catalog(connection, call);
-  }
+  if (index_.newest() != newest_before && !fresh) refresh_catalog(connection, call);
 
   GroupOutcome outcome = serve_group({connection,
                                       database_.has_host_misc(),
@@ -87,6 +87,7 @@ std::vector<Call*> Backend::attempt(std::span<Call* const> calls) {
 // The group has been committed, so nothing here may fail it. The queue mends itself.
 void Backend::update_index(db::Connection& connection, const Allocated& allocated) {
   index_.forget(allocated.sent, allocated.contested);
+  index_.note_demand(allocated.demand, allocated.contested);
   try {
     index_.refile(connection, allocated.tied);
   } catch (const db::Error&) {
@@ -97,7 +98,9 @@ void Backend::update_index(db::Connection& connection, const Allocated& allocate
 void Backend::refresh_catalog(db::Connection& connection, const Call& call) {
   db::follow_stock_resets(connection);
   config::Faults faults;
-  catalog_ = std::make_shared<const Catalog>(read_catalog(connection, *call.project, faults));
+  catalog_ = std::make_shared<const Catalog>(
+      read_catalog(connection, *call.project, faults,
+                   one_call_ ? call.request.platforms : std::vector<std::string>{}));
   if (call.project != catalog_project_) {
     untold_faults_.clear();
     for (const config::Fault& fault : faults) untold_faults_.push_back(fault.text());

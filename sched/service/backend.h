@@ -17,8 +17,9 @@ namespace allot::service {
 // the catalog and the job index. For one thread at a time.
 class Backend {
  public:
-  explicit Backend(std::size_t index_budget, WallClock clock = current_time)
-      : clock_(std::move(clock)), index_(index_budget) {}
+  // With `one_call`, it reads nothing that only other hosts would need.
+  explicit Backend(std::size_t index_budget, WallClock clock = current_time, bool one_call = false)
+      : clock_(std::move(clock)), one_call_(one_call), index_(index_budget) {}
 
   // Gives every call an answer, and never throws. A lost race is run again, and after any other
   // error each call is tried alone, so that one bad request does not fail its group.
@@ -33,6 +34,7 @@ class Backend {
   void refresh_catalog(db::Connection& connection, const Call& call);
 
   WallClock clock_;
+  bool one_call_;
   Database database_;
   JobIndex index_;
   std::shared_ptr<const Catalog> catalog_;

@@ -12,9 +12,9 @@ Catalog read_catalog(db::Connection& connection, const config::Project& project)
 }
 
 Catalog read_catalog(db::Connection& connection, const config::Project& project,
-                     config::Faults& faults) {
+                     config::Faults& faults, const std::vector<std::string>& platforms) {
   const Settings& settings = project.options.scheduling;
-  Catalog catalog = db::load_catalog(connection);
+  Catalog catalog = db::load_catalog(connection, platforms);
   catalog.containers = project.steering.containers;
   const auto& boundaries = project.steering.size_boundaries;
   for (auto& [id, app] : catalog.apps) {

@@ -2,6 +2,7 @@
 
 #include "db/catalog.h"
 #include "db/cluster.h"
+#include "db/holdings.h"
 #include "db/job_row.h"
 #include "db/queue.h"
 #include "db/runtimes.h"
@@ -51,6 +52,7 @@ DutiesDone run_duties(db::Connection& connection, const config::Project& project
   }
   if (is_due("sweep_runtimes", 5)) {
     db::sweep_runtimes(connection);
+    db::sweep_holdings(connection);
     if (!project.reservations) db::forget_good_policy(connection);
   }
   if (is_due("survey_cpus", 3600)) db::survey_cpu_speeds(connection);

@@ -4,6 +4,7 @@
 #include <deque>
 #include <set>
 
+#include "db/holdings.h"
 #include "db/hosts.h"
 #include "db/results.h"
 #include "db/standings.h"
@@ -133,16 +134,18 @@ class Group {
     dedicated_.find_released(situations());
     std::vector<HostId> all;
     std::vector<HostId> wanting_work;
+    std::vector<const HostRecord*> continuing;
     for (const Member& member : members_) {
       all.push_back(member.host());
+      if (member.identity.match == Match::id) continuing.push_back(&member.identity.host);
       if (may_get_work(member) || member.answer.detached ||
           dedicated_.needs_held_tasks(member.situation)) {
         wanting_work.push_back(member.host());
       }
     }
     standings_ = db::lock_standings(connection_, all);
-    auto held =
-        db::held_tasks(connection_, wanting_work, {.credentials = settings().has_reservations});
+    holdings_.load(continuing);
+    auto held = holdings_.tasks_of(wanting_work, {.credentials = settings().has_reservations});
     for (Member& member : members_) {
       member.situation.standings = standings_[member.host()];
       member.situation.held = std::move(held[member.host()]);
@@ -265,6 +268,17 @@ class Group {
       member.answer.reply.documents = std::move(messages[member.host()]);
   }
 
+  void update_holding(const Member& member, int sequence) {
+    std::vector<ResultId> ended;
+    std::vector<ResultId> sent;
+    for (const Receipt& receipt : member.answer.intake.receipts)
+      ended.push_back(receipt.ending.result);
+    for (const Task& task : member.answer.reply.plan.tasks) {
+      if (!task.resent) sent.push_back(task.job.result);
+    }
+    holdings_.update(member.identity.host, sequence, now_, std::move(ended), sent);
+  }
+
   void store() {
     std::vector<db::ResultChanges> changes;
     std::vector<db::Contact> contacts;
@@ -279,10 +293,12 @@ class Group {
                           identity.match == Match::id ? request.sequence : 0,
                           stored_cpid(request, identity.user), member.call.peer_address});
       standings[member.host()] = plan.standings;
+      update_holding(member, contacts.back().sequence);
       db::store_trickles(connection_, member.host(), request.trickles, now_);
     }
     db::store_results(connection_, changes, now_, settings().grace_period);
     dedicated_.store();
+    holdings_.store();
     db::store_standings(connection_, standings_, standings);
     db::store_contacts(connection_, contacts, now_, context_.has_host_misc);
   }
@@ -311,6 +327,7 @@ class Group {
   TimePoint now_;
   AssignedJobs assigned_;
   DedicatedHosts dedicated_;
+  db::Holdings holdings_{connection_};
   std::deque<Member> members_;
   std::vector<std::pair<Call*, Status>> turned_away_;
   db::StandingsByHost standings_;

@@ -1,37 +1,69 @@
 #include "service/grouper.h"
 
-#include <vector>
+#include <future>
 
 namespace allot::service {
+namespace {
+
+constexpr std::size_t largest_group = 128;
+
+// One serves a group while the others finish the replies of those before.
+constexpr std::size_t leader_count = 3;
+
+}  // namespace
 
 void Grouper::submit(Call& call) {
-  Waiter waiter{.call = &call};
-  std::unique_lock lock(mutex_);
-  waiting_.push_back(&waiter);
-  waiter.wake.wait(lock, [&] { return waiter.done || waiting_.front() == &waiter; });
-  if (!waiter.done) lead(lock);
+  const auto answered = std::make_shared<std::promise<void>>();
+  const std::future<void> answer = answered->get_future();
+  {
+    std::unique_lock lock(mutex_);
+    waiting_.push_back({&call, [answered] { answered->set_value(); }});
+    if (!serving_) lead(lock);
+  }
+  answer.wait();
+}
+
+void Grouper::post(Call& call, std::function<void()> then) {
+  const std::scoped_lock lock(mutex_);
+  start_leaders();  // First, since it may throw.
+  waiting_.push_back({&call, std::move(then)});
+  if (!serving_ && waiting_.size() == 1) leader_wanted_.notify_one();
+}
+
+void Grouper::start_leaders() {
+  while (leaders_.size() < leader_count) {
+    leaders_.emplace_back([this](const std::stop_token& stop) {
+      std::unique_lock lock(mutex_);
+      while (leader_wanted_.wait(lock, stop, [&] { return !serving_ && !waiting_.empty(); }))
+        lead(lock);
+    });
+  }
 }
 
 void Grouper::lead(std::unique_lock<std::mutex>& lock) {
-  constexpr std::size_t largest_group = 64;
-  std::vector<Call*> group;
-  for (const Waiter* waiter : waiting_) {
-    // A group is decided under one reading of the project's files.
-    if (group.size() == largest_group || waiter->call->project != waiting_.front()->call->project)
-      break;
-    group.push_back(waiter->call);
+  std::vector<Call*> calls;
+  std::vector<std::function<void()>> sequels;
+  // A group is decided under one reading of the project's files.
+  for (; !waiting_.empty() && calls.size() < largest_group; waiting_.pop_front()) {
+    Waiter& next = waiting_.front();
+    if (!calls.empty() && next.call->project != calls.front()->project) break;
+    calls.push_back(next.call);
+    sequels.push_back(std::move(next.then));
+  }
+  serving_ = true;
+  lock.unlock();
+  serve_(calls);
+  lock.lock();
+  serving_ = false;
+  if (!waiting_.empty()) {
+    start_leaders();
+    leader_wanted_.notify_one();
   }
 
   lock.unlock();
-  serve_(group);
+  for (const std::function<void()>& then : sequels) then();
+  sequels.clear();
   lock.lock();
-
-  for (std::size_t i = 0; i < group.size(); ++i) {
-    waiting_.front()->done = true;
-    waiting_.front()->wake.notify_one();
-    waiting_.pop_front();
-  }
-  if (!waiting_.empty()) waiting_.front()->wake.notify_one();
 }
 
 }  // namespace allot::service

@@ -5,16 +5,19 @@
 #include <functional>
 #include <mutex>
 #include <span>
+#include <thread>
+#include <vector>
 
 #include "service/call.h"
 
 namespace allot::service {
 
 // Lets calls share a transaction. While one group is with the database the next one gathers, so a
-// lone call never waits for company, and groups grow with the load.
+// lone call never waits for company, and groups grow with the load. No thread sleeps for a posted
+// call: waking one for each would cost as much as the call's own work.
 class Grouper {
  public:
-  // Runs on one caller's thread, never on two at once. It must not throw.
+  // Never runs on two threads at once. It must not throw.
   using Serve = std::function<void(std::span<Call* const>)>;
 
   explicit Grouper(Serve serve) : serve_(std::move(serve)) {}
@@ -22,18 +25,25 @@ class Grouper {
   // Returns once `call` has its answer.
   void submit(Call& call);
 
+  // Returns at once. `then` runs when the call has its answer, beside the next group. It must not
+  // throw.
+  void post(Call& call, std::function<void()> then);
+
  private:
   struct Waiter {
     Call* call = nullptr;
-    bool done = false;
-    std::condition_variable wake;
+    std::function<void()> then;
   };
 
   void lead(std::unique_lock<std::mutex>& lock);
+  void start_leaders();
 
   Serve serve_;
   std::mutex mutex_;
-  std::deque<Waiter*> waiting_;  // The group being served is at the front.
+  std::deque<Waiter> waiting_;
+  bool serving_ = false;
+  std::condition_variable_any leader_wanted_;
+  std::vector<std::jthread> leaders_;  // Started when first needed, and so never under CGI.
 };
 
 }  // namespace allot::service

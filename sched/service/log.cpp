@@ -98,12 +98,25 @@ void Log::open() const {
       std::make_unique<spdlog::pattern_formatter>("%v", spdlog::pattern_time_type::local, ""));
 }
 
-void Log::write(const LogBlock& block) const {
+void Log::add(const LogBlock& block) const {
+  constexpr std::size_t worth_a_write = 1U << 16U;
   if (block.lines().empty()) return;
   const std::string text = json_ ? block.json() : block.text();
-  const std::uint64_t inode = inode_at(file_);
+  std::unique_lock lock(pending_mutex_);
+  if ((pending_ += text).size() < worth_a_write) return;
+  lock.unlock();
+  flush();
+}
+
+void Log::flush() const {
   const std::scoped_lock lock(mutex_);
-  if (inode != inode_) open();
+  std::string text;
+  {
+    const std::scoped_lock pending(pending_mutex_);
+    text.swap(pending_);
+  }
+  if (text.empty()) return;
+  if (inode_at(file_) != inode_) open();
   logger_->log(spdlog::level::info, spdlog::string_view_t(text));
 }
 

@@ -48,8 +48,8 @@ class LogBlock {
   std::vector<std::string> lines_;
 };
 
-// Thread-safe. A block is one append, so it stays whole among other processes' blocks too. If the
-// file is moved or removed, the next block starts a new one.
+// Thread-safe. A block is never split between appends, so it stays whole among other processes'
+// blocks too. If the file is moved or removed, the next block starts a new one.
 class Log {
  public:
   // Writes to standard error while the file cannot be opened.
@@ -57,7 +57,14 @@ class Log {
 
   void use_json(bool on) { json_ = on; }
 
-  void write(const LogBlock& block) const;
+  void write(const LogBlock& block) const {
+    add(block);
+    flush();
+  }
+
+  // Keeps the block until the next flush, or until there is enough to be worth a write.
+  void add(const LogBlock& block) const;
+  void flush() const;
 
   template <class... Args>
   void line(fmt::format_string<Args...> format, Args&&... args) const {
@@ -71,7 +78,9 @@ class Log {
 
   fs::path file_;
   std::atomic<bool> json_ = false;
-  mutable std::mutex mutex_;
+  mutable std::mutex pending_mutex_;
+  mutable std::string pending_;
+  mutable std::mutex mutex_;  // For the file.
   mutable std::shared_ptr<spdlog::logger> logger_;
   mutable std::uint64_t inode_ = 0;  // Of what was at the path when it was opened.
 };

@@ -209,6 +209,17 @@ Reply unavailable(const config::Project* project, std::string message) {
                       options);
 }
 
+Reply overloaded(const config::Project& project, std::uint64_t seed) {
+  constexpr std::uint64_t soonest = 60;
+  constexpr std::uint64_t spread = 840;
+  return with_heading(
+      {.messages =
+           {{"The project's server is busy. Nothing is lost; BOINC will try again shortly."}},
+       .delay = Seconds{static_cast<double>(soonest + ((seed >> 32U) % spread))},
+       .project_down = true},
+      project.options);
+}
+
 void add_messages(Call& call) {
   Reply& reply = call.answer.reply;
   switch (call.answer.status) {

@@ -27,4 +27,7 @@ void add_owner_link(Call& call, const Account& account);
 // The reply for when nothing could be done. The client keeps its reports and all its state.
 [[nodiscard]] Reply unavailable(const config::Project* project, std::string message);
 
+// Hosts are told to come back at different times, so that they do not come back together.
+[[nodiscard]] Reply overloaded(const config::Project& project, std::uint64_t seed);
+
 }  // namespace allot::service

@@ -59,7 +59,7 @@ void expose_requests(Exposition& out, const db::Tallies& tallies) {
   using db::Measure;
   out.family("requests_total", "counter", "Scheduler requests, by how they ended.");
   for (const char* outcome :
-       {"served", "unknown_key", "banned", "unreadable", "stopped", "failed"}) {
+       {"served", "unknown_key", "banned", "unreadable", "stopped", "overloaded", "failed"}) {
     out.sample(sum_of(tallies, {Measure::requests, outcome}), metric_label("outcome", outcome));
   }
   out.family("request_duration_seconds", "histogram", "The time from a request to its reply.");

@@ -20,10 +20,21 @@ class ProjectWatch {
 
   [[nodiscard]] bool is_stopped() const;
 
+  struct State {
+    std::shared_ptr<const config::Project> project;
+    bool stopped = false;
+  };
+
+  // Both of the above. In a hurry, they may be a tenth of a second old.
+  [[nodiscard]] State state(bool in_a_hurry);
+
  private:
   fs::path directory_;
   Log& log_;
   std::mutex mutex_;
+  std::mutex state_mutex_;
+  State state_;
+  std::chrono::steady_clock::time_point state_read_at_;
   std::string fingerprint_;
   std::string folders_;
   std::chrono::steady_clock::time_point folders_read_at_;

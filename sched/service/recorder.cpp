@@ -25,6 +25,9 @@ constexpr std::size_t most_contacts_waiting = 20'000;
 // kept in a second, and as many again of those that got no work.
 constexpr int requests_kept_each_second = 25;
 
+// So does the story of a contact. That of one which got no work is always kept.
+constexpr int stories_kept_each_second = 100;
+
 // One absurd estimate must not swamp a sum.
 constexpr double largest_ratio = 1000;
 
@@ -59,7 +62,6 @@ db::PastContact contact_of(const Call& call, HostId host, TimePoint now) {
     contact.exit_status = receipt.ending.exit_status;
   }
   if (!contact.asked && plan.tasks.empty()) return contact;
-  contact.story = story_of(call);
   if (const std::vector<Excuse> all = excuses(plan, call.request); !all.empty()) {
     contact.reason = name_of(all.front().reason);
     contact.message = head(all.front().text, db::longest_kept_message);
@@ -109,11 +111,11 @@ void Recorder::count_database_error() {
   ++batch_.tallies[{Measure::database_errors}];
 }
 
-bool Recorder::should_keep_request(const db::PastContact& contact) {
+bool Recorder::spend(Ration& ration, int most, TimePoint now) {
   const std::scoped_lock lock(mutex_);
-  if (std::exchange(kept_in_, contact.time) != contact.time) kept_ = 0;
-  if (kept_ >= requests_kept_each_second * (contact.reason.empty() ? 1 : 2)) return false;
-  ++kept_;
+  if (std::exchange(ration.second, now) != now) ration.spent = 0;
+  if (ration.spent >= most) return false;
+  ++ration.spent;
   return true;
 }
 
@@ -122,7 +124,14 @@ void Recorder::record(const Call& call, const Account& account, std::string_view
   const Plan& plan = call.answer.reply.plan;
   db::PastContact contact = contact_of(call, account.host.id, now);
   std::string excerpt;
-  if (call.request.describes_host && should_keep_request(contact))
+  const bool refused = !contact.reason.empty();
+  if (contact.asked || contact.sent > 0) {
+    contact.story = refused || spend(stories_, stories_kept_each_second, now)
+                        ? story_of(call)
+                        : "The server was too busy to keep the details.";
+  }
+  if (call.request.describes_host &&
+      spend(requests_, requests_kept_each_second * (refused ? 2 : 1), now))
     excerpt = wire::excerpt_of_request(body, call.request, db::longest_kept_request);
 
   const std::scoped_lock lock(mutex_);

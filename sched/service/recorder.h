@@ -37,13 +37,19 @@ class Recorder {
     std::vector<Receipt> receipts;  // Without their reports.
   };
 
-  [[nodiscard]] bool should_keep_request(const db::PastContact& contact);
+  struct Ration {
+    TimePoint second;
+    int spent = 0;
+  };
+
+  // Returns false if `most` have been spent in this second.
+  [[nodiscard]] bool spend(Ration& ration, int most, TimePoint now);
   static void write(db::Connection& connection, Batch& batch, TimePoint now);
 
   mutable std::mutex mutex_;
   Batch batch_;
-  TimePoint kept_in_;
-  int kept_ = 0;         // Requests, in that second.
+  Ration requests_;
+  Ration stories_;
   std::mutex flushing_;  // A task's forecast must be written before its report is compared.
 };
 

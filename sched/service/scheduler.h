@@ -26,6 +26,10 @@ class Scheduler {
   // A GET is for one of the pages, and anything else is a scheduler request. Thread-safe.
   [[nodiscard]] http::Response respond(const http::Exchange& exchange);
 
+  // The same, without waiting for the database. `deliver` may run later, on another thread, and
+  // must not throw. The exchange and the scheduler must last until it has run.
+  void respond(const http::Exchange& exchange, const http::Deliver& deliver);
+
   // Always returns a whole reply, which acknowledges only what has been committed. Thread-safe.
   [[nodiscard]] std::string answer(std::string_view body, std::string_view peer_address,
                                    const http::Exchange* exchange = nullptr);
@@ -43,8 +47,11 @@ class Scheduler {
  private:
   struct Visit;
 
-  [[nodiscard]] std::string reply_to(Visit& visit);
-  [[nodiscard]] std::string serve(Visit& visit);
+  // Returns whether the visit is to go to the database. If not, it has its reply.
+  [[nodiscard]] bool begin(Visit& visit);
+  [[nodiscard]] std::string end(Visit& visit);
+  [[nodiscard]] std::string reply_to_call(Visit& visit);
+  [[nodiscard]] bool is_busy() const { return visits_ > 1; }
   [[nodiscard]] Database& duty_database();
   void note_duty_failure(const std::exception& error);
 
@@ -52,13 +59,18 @@ class Scheduler {
   Log log_;
   ProjectWatch watch_;
   Backend backend_;
-  Grouper grouper_;
+
   Recorder recorder_;
   Pages pages_{recorder_};
   Database duty_database_;
   bool duties_failing_ = false;
   std::uint64_t first_seed_;
   std::atomic<std::uint64_t> requests_ = 0;
+
+  // Of the requests that have begun and not ended.
+  std::atomic<std::size_t> visits_ = 0;
+  std::atomic<std::size_t> visit_bytes_ = 0;
+  Grouper grouper_;  // Last, so that its threads end first.
 };
 
 }  // namespace allot::service

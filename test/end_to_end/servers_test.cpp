@@ -85,6 +85,29 @@ TEST_CASE_METHOD(LiveProject, "SIGTERM lets a request in flight finish", "[serve
   CHECK(server.process.wait() == 0);
 }
 
+TEST_CASE_METHOD(LiveProject, "a large reply that nobody reads holds up no other", "[servers]") {
+  add_version();
+  submit(301);
+  configure("<max_wus_to_send>300</max_wus_to_send><daily_result_quota>0</daily_result_quota>");
+  execute(
+      "UPDATE result SET xml_doc_in = CONCAT('<padding>', REPEAT('.', 50000), '</padding>', "
+      "xml_doc_in)");
+  fleet::Computer large = new_computer();
+  large.cpus = 300;
+  large.instances = 300;
+  const FastCgiServer server(*this);
+
+  const fleet::FastCgiCall unread(server.listener.port, large.request());
+  REQUIRE(stack::eventually(
+      [&] { return query("SELECT COUNT(*) FROM result WHERE server_state = 4") == 300; }));
+
+  const fleet::FastCgiCall small(server.listener.port, new_computer().request());
+  CHECK(fleet::Reply(small.response()).tasks().size() == 1);
+  const fleet::Reply reply(unread.response());
+  CHECK(reply.text().size() > 10'000'000);
+  CHECK(reply.tasks().size() == 300);
+}
+
 // Fetches and reports until the project has nothing more for it.
 std::vector<std::string> work_until_dry(fleet::Computer computer, const std::array<int, 2>& ports) {
   std::vector<std::string> received;

@@ -89,6 +89,24 @@ TEST_CASE_METHOD(Choosing, "R13: streams get their shares, whoever came first", 
   CHECK(share_of("first", 100) == Approx(share).margin(0.05));
 }
 
+TEST_CASE_METHOD(Choosing, "apps that a host cannot run leave the others' shares as they are",
+                 "[job_choice]") {
+  submit(1000, "first");
+  for (int i = 0; i < 12; ++i) {
+    const std::string app = fmt::format("gpu{}", i);
+    project::add_app(database(), {.name = app});
+    add_version("cuda", app);
+    submit(5, app, 1, app);
+  }
+  add_other_app();
+  submit(1000, "second", 1, "other");
+  set_daemon("feeder --allapps");
+  execute("UPDATE app SET weight = IF(name = 'other', 3, 1)");
+
+  CHECK(share_of("first", 100) == Approx(0.25).margin(0.06));
+  CHECK(query("SELECT COUNT(*) FROM result WHERE server_state = 4") == 1000);
+}
+
 TEST_CASE_METHOD(Choosing, "the feeder's command line sets the order and the apps",
                  "[job_choice]") {
   add_other_app();
