@@ -61,10 +61,10 @@ TEST_CASE_METHOD(WorkingProject, "R18: check reports class names that mislead", 
 
 TEST_CASE_METHOD(WorkingProject, "check looks at keys and at the database", "[diagnosis]") {
   write_file(folder() / "keys/code_sign_public", project::generate_keys().public_key);
-  execute("ALTER TABLE team ENGINE=MyISAM");
+  execute("ALTER TABLE platform ENGINE=MyISAM");
   CHECK_THAT(allot({"check", "--json"}).output,
              Has(R"("message": "the key does not match code_sign_private")") &&
-                 Has("the table team is MyISAM"));
+                 Has("the table platform is MyISAM"));
   configure("<db_name>other</db_name>");
   CHECK_THAT(allot({"check"}).output, Has("database: cannot reach the database"));
 }
