@@ -120,5 +120,17 @@ TEST_CASE("the benchmark counts the work that was done", "[commands]") {
   CHECK_THAT(bench.output, Has(R"("requests": 80.000)") && Has(R"("filled_percent": 50.000)"));
 }
 
+TEST_CASE("in the benchmark two schedulers take turns on one queue", "[commands]") {
+  const std::string sched = stack::sibling_program("allot-sched");
+  stack::Command command{{stack::sibling_program("allot-bench"), "--against", sched, "--jobs", "15",
+                          "--unusable", "50", "--apps", "3", "--versions", "7", "--hosts", "4",
+                          "--rounds", "1", "--in-flight", "1", "--json"}};
+  if (GENERATE(false, true)) command.arguments.emplace_back("--cgi");
+
+  // Each takes four jobs to warm up, so the rival's own round is one short.
+  CHECK_THAT(run(command).output,
+             Has(R"("filled_percent": 100.000)") && Has(R"("rival_filled_percent": 75.000)"));
+}
+
 }  // namespace
 }  // namespace allot::test

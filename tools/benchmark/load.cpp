@@ -4,9 +4,9 @@
 #include <chrono>
 #include <future>
 #include <stdexcept>
+#include <thread>
 
 #include "benchmark/testbed.h"
-#include "fleet/fastcgi_client.h"
 
 namespace allot::benchmark {
 namespace {
@@ -29,7 +29,7 @@ int finish_some(fleet::Computer& computer, const Load& load) {
   return computer.cpus;
 }
 
-void call(int port, fleet::Computer& computer, const Load& load, Traffic& traffic) {
+void call(Server& server, fleet::Computer& computer, const Load& load, Traffic& traffic) {
   static const std::string stderr_text(600, '.');
   const int wanted = finish_some(computer, load);
   const int tasks = wanted - static_cast<int>(computer.tasks.size());
@@ -40,7 +40,7 @@ void call(int port, fleet::Computer& computer, const Load& load, Traffic& traffi
   const std::string request = computer.request();
 
   const auto start = Clock::now();
-  std::string response = fleet::FastCgiCall(port, request).response();
+  std::string response = server.answer(request);
   traffic.latencies.push_back(seconds_since(start));
 
   const fleet::Reply reply(std::move(response));
@@ -53,7 +53,7 @@ void call(int port, fleet::Computer& computer, const Load& load, Traffic& traffi
 
 }  // namespace
 
-Traffic drive(int port, std::span<fleet::Computer> computers, const Load& load) {
+Traffic drive(Server& server, std::span<fleet::Computer> computers, const Load& load) {
   const auto lanes = static_cast<std::size_t>(load.in_flight);
   const auto start = Clock::now();
   std::vector<std::future<Traffic>> parts;
@@ -63,7 +63,10 @@ Traffic drive(int port, std::span<fleet::Computer> computers, const Load& load) 
       Traffic traffic;
       for (int round = 0; round < load.rounds; ++round) {
         for (std::size_t i = lane; i < computers.size(); i += lanes) {
-          call(port, computers[i], load, traffic);
+          const double turn =
+              round * static_cast<double>(computers.size()) + static_cast<double>(i);
+          if (load.rate > 0) std::this_thread::sleep_until(start + Seconds{turn / load.rate});
+          call(server, computers[i], load, traffic);
         }
       }
       return traffic;

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "benchmark/server.h"
 #include "fleet/computer.h"
 
 namespace allot::benchmark {
@@ -13,6 +14,7 @@ struct Load {
   int tasks = 1;       // Each request reports what its host holds, and asks for this many.
   int rounds = 1;      // How often each host calls.
   bool polls = false;  // Each host keeps its CPUs busy, and reports only that many.
+  double rate = 0;     // Calls a second, evenly spaced. At 0, each follows the last at once.
 };
 
 struct Traffic {
@@ -22,6 +24,6 @@ struct Traffic {
 };
 
 // Throws if a reply is missing or is not whole.
-[[nodiscard]] Traffic drive(int port, std::span<fleet::Computer> computers, const Load& load);
+[[nodiscard]] Traffic drive(Server& server, std::span<fleet::Computer> computers, const Load& load);
 
 }  // namespace allot::benchmark

@@ -1,24 +1,30 @@
 #include "benchmark/testbed.h"
 
-#include <thread>
+#include <array>
+#include <utility>
 
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "db/admin.h"
 #include "project/apps.h"
 #include "project/jobs.h"
 #include "project/scaffold.h"
 #include "project/users.h"
 #include "stack/mariadb.h"
+#include "stack/network.h"
 
 namespace allot::benchmark {
 namespace {
 
 constexpr int hosts_per_user = 2;
 
-// A helper has no way to say that it is ready.
-constexpr std::chrono::seconds helper_start_up{5};
+// An app's versions are the first so many pairs of these.
+constexpr std::array plan_classes{"", "sse3", "mt", "cuda_fermi", "opencl_nvidia_101"};
+constexpr std::array platforms{"x86_64-pc-linux-gnu", "i686-pc-linux-gnu", "windows_x86_64",
+                               "x86_64-apple-darwin"};
+static_assert(plan_classes.size() * platforms.size() == most_versions);
 
 config::Project make_project(const fs::path& directory, const Setup& setup) {
   project::create_folder(directory, project::MasterUrl("http://127.0.0.1/"), "Benchmark",
@@ -34,19 +40,7 @@ config::Project make_project(const fs::path& directory, const Setup& setup) {
   return config::load_project(directory);
 }
 
-double cpu_seconds(const stack::Process& process) {
-  constexpr std::size_t user_time_field = 11;
-  const auto status = stack::process_status(process.id());
-  return (std::stod(status.at(user_time_field)) + std::stod(status.at(user_time_field + 1))) /
-         static_cast<double>(sysconf(_SC_CLK_TCK));
-}
-
-double peak_memory(const stack::Process& process) {
-  const std::string status = read_file(fmt::format("/proc/{}/status", process.id()));
-  const auto kilobytes = dotted_numbers(trim(after(status, "VmHWM:")));
-  if (kilobytes.empty()) throw std::runtime_error("the scheduler or its helper has stopped");
-  return 1024.0 * kilobytes.front();
-}
+std::string app_name(int number) { return number == 0 ? "app" : fmt::format("app{}", number); }
 
 }  // namespace
 
@@ -56,55 +50,55 @@ Testbed::Testbed(const Setup& setup)
           {.folder = folder_.path() / project::private_database_folder,
            .log = folder_.path() / "mariadb.out",
            .login = project_.options.database,
-           .options = {"--innodb-buffer-pool-size=2G", "--innodb-log-file-size=512M"}})) {
-  populate(setup);
-  stack::Command command{.arguments = setup.helper,
-                         .directory = folder_.path() / "cgi-bin",
-                         .output = folder_.path() / "scheduler.out",
-                         .environment = {{"BOINC_PROJECT_DIR", folder_.path()}}};
-  if (!setup.helper.empty()) {
-    helper_ = &servers_.emplace_back(command);
-    std::this_thread::sleep_for(helper_start_up);
-  }
-  command.arguments = {setup.scheduler};
-  command.input = listener_.socket.get();
-  for (int i = 0; i < setup.processes; ++i) servers_.emplace_back(command);
-  listener_.socket = Descriptor();  // If the scheduler dies, calls must fail and not wait.
-}
-
-void Testbed::populate(const Setup& setup) {
+           .options = {"--innodb-buffer-pool-size=4G", "--innodb-log-file-size=1G"}})) {
   db::Connection connection(project_.options.database, Seconds{600});
   project::prepare_database(connection);
-  project::add_app(connection, {.name = "app"});
+  add_work(connection, setup);
+  add_fleet(connection, setup.hosts);
+  db::refresh_index_statistics(connection);
+}
+
+void Testbed::add_work(db::Connection& connection, const Setup& setup) {
   const fs::path file = folder_.path() / "data";
   write_file(file, "Serves as the program and as its input.\n");
-  project::add_version(
-      connection, project_,
-      {.app = "app", .version = "1.00", .platform = "x86_64-pc-linux-gnu", .files = {file}});
+  for (int number = 0; number < setup.apps; ++number) {
+    const std::string app = app_name(number);
+    project::add_app(connection, {.name = app});
+    for (std::size_t i = 0; std::cmp_less(i, setup.versions); ++i) {
+      project::add_version(connection, project_,
+                           {.app = app,
+                            .version = "1.00",
+                            .platform = platforms.at(i / plan_classes.size()),
+                            .plan_class = plan_classes.at(i % plan_classes.size()),
+                            .files = {file}});
+    }
+    const auto submit = [&](const std::string& name, int in_all, Bytes memory) {
+      project::Submission jobs{.app = app, .name = app + name, .inputs = {file}};
+      jobs.count = (in_all + number) / setup.apps;
+      jobs.figures.estimate = {task_seconds * fleet::Computer{}.speed};
+      jobs.figures.memory = memory;
+      if (jobs.count > 0) project::submit(connection, project_, jobs);
+    };
+    submit("_huge", setup.unusable, Bytes{10 * fleet::Computer{}.memory});
+    submit("_job", setup.jobs, project::Submission{}.figures.memory);
+  }
+}
 
-  project::Submission jobs{.app = "app", .name = "job", .count = setup.jobs, .inputs = {file}};
-  jobs.figures.estimate = {task_seconds * fleet::Computer{}.speed};
-  project::submit(connection, project_, jobs);
-
+void Testbed::add_fleet(db::Connection& connection, int hosts) {
   // A modern CPU's list of features is about a kilobyte long.
-  fleet::Computer computer{.cpus = 16};
+  fleet::Computer computer{.platforms = {platforms[0], platforms[1]}, .cpus = 16};
   for (int i = 0; i < 100; ++i) computer.features += fmt::format(" feature{}", i);
   db::Transaction transaction(connection);
-  for (int i = 0; i < setup.hosts; ++i) {
+  for (int i = 0; i < hosts; ++i) {
     if (i % hosts_per_user == 0) {
       computer.key =
           project::add_user(connection, fmt::format("{}@example.org", i), "").authenticator;
     }
     computer.name = fmt::format("host{}", i);
+    computer.memory = fleet::Computer{}.memory + i * megabyte.value / 16;  // No two are alike.
     computers_.push_back(computer);
   }
   transaction.commit();
-  db::refresh_index_statistics(connection);
-}
-
-// SIGHUP is how BOINC's daemons are stopped; it lets a feeder release its shared memory.
-Testbed::~Testbed() {
-  if (helper_ != nullptr) helper_->stop(SIGHUP);
 }
 
 // Reservations are placed once in a poll interval. With one of a second, that comes about as often
@@ -123,18 +117,25 @@ void Testbed::dedicate(int reservations) {
   write_file(folder_.path() / config::reservations_file, text);
 }
 
-Testbed::Meters Testbed::read_meters() const {
-  Meters meters{.database_cpu = cpu_seconds(database_)};
-  for (const stack::Process& server : servers_) {
-    meters.scheduler_cpu += cpu_seconds(server);
-    meters.peak_memory += peak_memory(server);
-  }
-  return meters;
+Testbed::Effort Testbed::effort() const {
+  Effort effort{.cpu_seconds = database_.cpu_seconds()};
+  db::Connection connection(project_.options.database);
+  connection.each(db::Sql("SHOW GLOBAL STATUS"), [&](db::Row& row) {
+    const auto name = row.get<std::string>();
+    if (name == "Questions") effort.statements = row.get<double>();
+    if (name.starts_with("Handler_read_")) effort.rows_read += row.get<double>();
+  });
+  return effort;
 }
 
-db::AppProgress Testbed::progress() const {
-  db::Connection connection(project_.options.database);
-  return db::progress_by_app(connection).at(0);
+Testbed::Stock Testbed::take_stock() const {
+  db::Connection connection(project_.options.database, Seconds{600});
+  Stock stock;
+  for (const db::AppProgress& app : db::progress_by_app(connection)) {
+    stock.unsent += static_cast<double>(app.unsent);
+    stock.succeeded += static_cast<double>(app.succeeded);
+  }
+  return stock;
 }
 
 }  // namespace allot::benchmark

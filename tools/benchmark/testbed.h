@@ -1,60 +1,62 @@
 #pragma once
 
-#include <deque>
 #include <string>
 #include <vector>
 
 #include "config/project.h"
-#include "db/admin.h"
+#include "db/connection.h"
 #include "fleet/computer.h"
-#include "stack/network.h"
 #include "stack/process.h"
 
 namespace allot::benchmark {
 
+inline constexpr int most_versions = 20;
+
 struct Setup {
-  fs::path scheduler;
-  int processes = 1;
-  std::vector<std::string> helper;  // A daemon that the scheduler needs, with its arguments.
-  std::string config;               // Elements to add to config.xml.
+  std::string config;  // Elements to add to config.xml.
   int jobs = 200'000;
+  int unusable = 0;  // More jobs, ahead of those, that need more memory than any computer has.
   int hosts = 2000;
+  int apps = 1;
+  int versions = 1;  // Of each app.
 };
 
 // How long each job takes on each of the testbed's computers.
 inline constexpr double task_seconds = 1000;
 
-// A throwaway project with its database and a FastCGI scheduler, all running.
+// A throwaway project with its running database, and the computers that will call it.
 class Testbed {
  public:
   explicit Testbed(const Setup& setup);
-  Testbed(const Testbed&) = delete;
-  Testbed& operator=(const Testbed&) = delete;
-  ~Testbed();
 
-  [[nodiscard]] int port() const { return listener_.port; }
+  [[nodiscard]] const fs::path& folder() const { return folder_.path(); }
   [[nodiscard]] std::vector<fleet::Computer>& computers() { return computers_; }
 
   // Makes every computer, which must have called, a dedicated host under that many reservations.
   void dedicate(int reservations);
 
-  struct Meters {
-    double scheduler_cpu = 0;  // Seconds, the helper's included.
-    double database_cpu = 0;
-    double peak_memory = 0;  // Bytes, summed over the scheduler's processes.
+  // Since the database started. Reading these costs it next to nothing.
+  struct Effort {
+    double cpu_seconds = 0;
+    double statements = 0;
+    double rows_read = 0;
   };
-  [[nodiscard]] Meters read_meters() const;
-  [[nodiscard]] db::AppProgress progress() const;
+  [[nodiscard]] Effort effort() const;
+
+  // This one counts every result.
+  struct Stock {
+    double unsent = 0;
+    double succeeded = 0;
+  };
+  [[nodiscard]] Stock take_stock() const;
 
  private:
-  void populate(const Setup& setup);
+  void add_work(db::Connection& connection, const Setup& setup);
+  void add_fleet(db::Connection& connection, int hosts);
 
   stack::ScratchFolder folder_;
   config::Project project_;
   stack::Process database_;
-  stack::Listener listener_;
-  std::deque<stack::Process> servers_;
-  stack::Process* helper_ = nullptr;
   std::vector<fleet::Computer> computers_;
 };
 

@@ -1,6 +1,7 @@
 #include "stack/process.h"
 
 #include <cstdlib>
+#include <ctime>
 #include <fstream>
 #include <stdexcept>
 #include <thread>
@@ -96,7 +97,8 @@ Process::Process(Process&& other) noexcept
       output_(std::move(other.output_)),
       id_(std::exchange(other.id_, 0)),
       status_(other.status_),
-      peak_memory_(other.peak_memory_) {}
+      peak_memory_(other.peak_memory_),
+      final_cpu_seconds_(other.final_cpu_seconds_) {}
 
 Process::~Process() {
   if (id_ > 0) stop();
@@ -107,6 +109,8 @@ void Process::reap(int options) {
   rusage used{};
   if (!status_ && wait4(id_, &status, options, &used) == id_) {
     peak_memory_ = 1024 * static_cast<double>(used.ru_maxrss);
+    final_cpu_seconds_ = static_cast<double>(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
+                         static_cast<double>(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e6;
     status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   }
 }
@@ -117,6 +121,15 @@ bool Process::is_running() {
 }
 
 int Process::thread_count() const { return std::stoi(process_status(id_).at(threads_field)); }
+
+double Process::cpu_seconds() const {
+  if (status_) return final_cpu_seconds_;
+  clockid_t clock{};
+  timespec used{};
+  if (clock_getcpuclockid(id_, &clock) != 0 || clock_gettime(clock, &used) != 0)
+    fail("has stopped");
+  return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
+}
 
 int Process::wait() {
   reap(0);

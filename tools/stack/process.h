@@ -39,6 +39,9 @@ class Process {
   [[nodiscard]] bool is_running();
   [[nodiscard]] int thread_count() const;
 
+  // User and system time so far, of all its threads.
+  [[nodiscard]] double cpu_seconds() const;
+
   // In bytes, once the process has ended.
   [[nodiscard]] double peak_memory() const { return peak_memory_; }
 
@@ -64,6 +67,7 @@ class Process {
   pid_t id_ = 0;
   std::optional<int> status_;
   double peak_memory_ = 0;
+  double final_cpu_seconds_ = 0;
 };
 
 // Polls until `condition` holds; false if it did not in time.
