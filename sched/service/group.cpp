@@ -271,6 +271,7 @@ class Group {
   void update_holding(const Member& member, int sequence) {
     std::vector<ResultId> ended;
     std::vector<ResultId> sent;
+    ended.reserve(member.answer.intake.receipts.size());
     for (const Receipt& receipt : member.answer.intake.receipts)
       ended.push_back(receipt.ending.result);
     for (const Task& task : member.answer.reply.plan.tasks) {

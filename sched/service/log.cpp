@@ -103,7 +103,8 @@ void Log::add(const LogBlock& block) const {
   if (block.lines().empty()) return;
   const std::string text = json_ ? block.json() : block.text();
   std::unique_lock lock(pending_mutex_);
-  if ((pending_ += text).size() < worth_a_write) return;
+  pending_ += text;
+  if (pending_.size() < worth_a_write) return;
   lock.unlock();
   flush();
 }

@@ -26,14 +26,19 @@ std::shared_ptr<const config::Project> ProjectWatch::current() {
   return project_;
 }
 
-ProjectWatch::State ProjectWatch::state(bool in_a_hurry) {
+ProjectWatch::State ProjectWatch::state() {
   const std::scoped_lock lock(state_mutex_);
   const auto now = std::chrono::steady_clock::now();
-  if (!in_a_hurry || now - state_read_at_ > std::chrono::milliseconds{100}) {
+  if (now - state_read_at_ > std::chrono::milliseconds{100}) {
     state_ = {current(), is_stopped()};
     state_read_at_ = now;
   }
   return state_;
+}
+
+void ProjectWatch::expire_state() {
+  const std::scoped_lock lock(state_mutex_);
+  state_read_at_ = {};
 }
 
 bool ProjectWatch::is_stopped() const {

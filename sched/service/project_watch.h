@@ -25,8 +25,9 @@ class ProjectWatch {
     bool stopped = false;
   };
 
-  // Both of the above. In a hurry, they may be a tenth of a second old.
-  [[nodiscard]] State state(bool in_a_hurry);
+  // Up to a tenth of a second old, unless it has been expired since.
+  [[nodiscard]] State state();
+  void expire_state();
 
  private:
   fs::path directory_;

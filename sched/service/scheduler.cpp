@@ -150,7 +150,7 @@ bool Scheduler::begin(Visit& visit) {
   LogBlock& log = visit.log;
   log.request = request_id(visit.seed);
   try {
-    const ProjectWatch::State state = watch_.state(is_busy());
+    const ProjectWatch::State state = watch_.state();
     visit.project = state.project;
     if (visit.project) visit.detail = visit.project->options.log;
     Capture(visit.project.get(), visit.serial, log_).save_request(visit.body);
@@ -191,10 +191,13 @@ std::string Scheduler::end(Visit& visit) {
     visit.log.add("[fcgi] request {} of this process took {:.1f} ms", visit.serial,
                   1e3 * taken.count());
 
-  // The last of a rush writes the lines of all.
+  // The last of a rush writes the lines of all, and has the next request look at the files anew.
   log_.add(visit.log);
   visit_bytes_ -= visit.body.size();
-  if (--visits_ == 0) log_.flush();
+  if (--visits_ == 0) {
+    log_.flush();
+    watch_.expire_state();
+  }
   Capture(visit.project.get(), visit.serial, log_).save_reply(visit.reply, visit.log);
   if (visit.is_recorded()) recorder_.count_request(visit.outcome, taken);
   return std::move(visit.reply);

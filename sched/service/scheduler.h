@@ -51,7 +51,6 @@ class Scheduler {
   [[nodiscard]] bool begin(Visit& visit);
   [[nodiscard]] std::string end(Visit& visit);
   [[nodiscard]] std::string reply_to_call(Visit& visit);
-  [[nodiscard]] bool is_busy() const { return visits_ > 1; }
   [[nodiscard]] Database& duty_database();
   void note_duty_failure(const std::exception& error);
 

@@ -1,6 +1,7 @@
 // What a request costs the database, in statements and rows, which no clock can blur.
 #include <deque>
 #include <future>
+#include <latch>
 #include <set>
 
 #include "db/holdings.h"
@@ -115,6 +116,26 @@ TEST_CASE_METHOD(Serving, "the tasks that a merge gives a host count as its own"
   CHECK(call(reinstalled).tasks() == Names{"job_1_0"});
 }
 
+TEST_CASE_METHOD(LiveProject, "an edit applies to all the requests that arrive together after it",
+                 "[scale]") {
+  keep_scheduler();
+  const std::string request = fleet::Computer{.key = std::string(32, 'f')}.request();
+  for (int round = 0; round < 100; ++round) {
+    const bool stopped = round % 2 == 0;
+    if (stopped) write_file(folder() / "stop_sched", "");
+    if (!stopped) fs::remove(folder() / "stop_sched");
+    std::latch start(2);
+    const auto ask = [&] {
+      start.arrive_and_wait();
+      return static_cast<bool>(post(request)["project_is_down"]);
+    };
+    auto first = std::async(std::launch::async, ask);
+    const bool second = ask();
+    REQUIRE(first.get() == stopped);
+    REQUIRE(second == stopped);
+  }
+}
+
 // A request that is handed over as a FastCGI server does it.
 struct Posted {
   Posted(service::Scheduler& scheduler, std::string text) : unread(std::move(text)) {
@@ -142,7 +163,7 @@ TEST_CASE_METHOD(LiveProject, "past 1,024 waiting requests, hosts are told to co
   call(computer);
   computer.finish_all();
   const std::string report = computer.request();
-  fleet::Computer stranger{.key = std::string(32, 'f')};
+  const fleet::Computer stranger{.key = std::string(32, 'f')};
   std::deque<Posted> posted;
   service::Scheduler scheduler(folder(), service::Scheduler::Lifetime::many_requests);
 

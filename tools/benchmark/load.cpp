@@ -64,7 +64,7 @@ Traffic drive(Server& server, std::span<fleet::Computer> computers, const Load& 
       for (int round = 0; round < load.rounds; ++round) {
         for (std::size_t i = lane; i < computers.size(); i += lanes) {
           const double turn =
-              round * static_cast<double>(computers.size()) + static_cast<double>(i);
+              (round * static_cast<double>(computers.size())) + static_cast<double>(i);
           if (load.rate > 0) std::this_thread::sleep_until(start + Seconds{turn / load.rate});
           call(server, computers[i], load, traffic);
         }

@@ -128,7 +128,7 @@ double Process::cpu_seconds() const {
   timespec used{};
   if (clock_getcpuclockid(id_, &clock) != 0 || clock_gettime(clock, &used) != 0)
     fail("has stopped");
-  return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
+  return static_cast<double>(used.tv_sec) + (static_cast<double>(used.tv_nsec) / 1e9);
 }
 
 int Process::wait() {
