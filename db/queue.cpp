@@ -20,7 +20,7 @@ const Sql& sendable() {
 
 Sql select_queued(Kind kind, const Sql& condition, std::size_t count, const QueueRules& rules) {
   return Sql(
-      "SELECT {}, q.kind FROM allot_queue q FORCE INDEX (sending_order)"
+      "SELECT {} FROM allot_queue q FORCE INDEX (sending_order)"
       " STRAIGHT_JOIN result r ON r.id = q.result_id"
       " STRAIGHT_JOIN workunit w ON w.id = r.workunitid"
       " WHERE q.kind = {} AND {} AND {} ORDER BY q.place, q.result_id LIMIT {}",

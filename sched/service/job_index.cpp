@@ -58,11 +58,11 @@ bool JobIndex::is_stale(ResultId newest) const {
   return newest != newest_ && (size < cheap_to_read || age > cost_ * use_per_cost);
 }
 
-bool JobIndex::refresh(db::Connection& connection, const Settings& settings) {
+void JobIndex::refresh(db::Connection& connection, const Settings& settings) {
   const ResultId newest = db::newest_result(connection);
   if (!is_stale(newest)) {
     read(connection, {running_low_.begin(), running_low_.end()});
-    if (misfiled_.empty()) return false;
+    if (misfiled_.empty()) return;
   }
   const auto start = Clock::now();
   for (auto& [kind, pace] : paces_) {
@@ -83,7 +83,6 @@ bool JobIndex::refresh(db::Connection& connection, const Settings& settings) {
   newest_ = newest;
   read_at_ = Clock::now();
   cost_ = read_at_ - start;
-  return true;
 }
 
 void JobIndex::read_all(db::Connection& connection) {

@@ -21,8 +21,8 @@ class JobIndex {
   // Holds a few jobs of each kind, and about `budget` more of those that are in demand.
   explicit JobIndex(std::size_t budget) : budget_(budget) {}
 
-  // Call outside a transaction. Returns whether everything was read afresh.
-  bool refresh(db::Connection& connection, const Settings& settings);
+  // Call outside a transaction.
+  void refresh(db::Connection& connection, const Settings& settings);
 
   [[nodiscard]] std::span<const JobQueue> queues() const { return queues_; }
 
