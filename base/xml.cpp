@@ -123,6 +123,19 @@ void append_decoded(std::string& out, std::string_view text) {
   out += text;
 }
 
+// Empty if there is none.
+pugi::xml_node first_too_deep(pugi::xml_node root) {
+  struct Walker : pugi::xml_tree_walker {
+    bool for_each(pugi::xml_node& node) override {
+      if (depth() >= deepest_nesting && node.type() == pugi::node_element) found = node;
+      return found.empty();
+    }
+    pugi::xml_node found;
+  } walker;
+  root.traverse(walker);
+  return walker.found;
+}
+
 }  // namespace
 
 Document::Document(std::string_view source, const Dialect& dialect)
@@ -132,7 +145,10 @@ Document::Document(std::string_view source, const Dialect& dialect)
   const auto result =
       tree_.load_buffer_inplace(masked_.data(), masked_.size(),
                                 pugi::parse_cdata | pugi::parse_fragment, pugi::encoding_utf8);
-  if (!result) {
+  if (const pugi::xml_node deep = first_too_deep(tree_.root())) {
+    error_ = {Element(this, deep).line(),
+              "elements are nested more than " + std::to_string(deepest_nesting) + " deep"};
+  } else if (!result) {
     error_ = {line_at(static_cast<std::size_t>(result.offset)), lower(result.description())};
   }
 }

@@ -22,6 +22,9 @@ struct Dialect {
   bool fold_case = false;                    // Read <Name> as <name>.
 };
 
+// Real documents have fewer than ten levels. A deeper one than this is a syntax error.
+inline constexpr int deepest_nesting = 64;
+
 struct SyntaxError {
   int line = 1;
   std::string what;

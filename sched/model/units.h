@@ -2,6 +2,7 @@
 // their types at the edge, so that the compiler checks the arithmetic everywhere else.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <type_traits>
@@ -40,8 +41,10 @@ inline constexpr Bytes megabyte{1024.0 * 1024};
 inline constexpr Bytes gigabyte = megabyte * 1024;
 inline constexpr Seconds one_day = std::chrono::days{1};
 
+// An absurd span is cut to 30,000 years, and so cannot overflow.
 constexpr TimePoint later(TimePoint time, Seconds by) {
-  return time + std::chrono::duration_cast<std::chrono::seconds>(by);
+  constexpr Seconds longest{1e12};
+  return time + std::chrono::duration_cast<std::chrono::seconds>(std::clamp(by, -longest, longest));
 }
 
 // Zero, which is what `HostId{}` gives, means "none" in all of them, as in the stock tables.

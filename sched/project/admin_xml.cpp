@@ -51,7 +51,7 @@ void AdminXml::refuse(const xml::Element& element, const std::string& message) c
   throw config::Unusable({name_, element.name().empty() ? 1 : element.line(), message});
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the admin's own file.
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than xml::deepest_nesting.
 std::string rewritten(const xml::Element& element) {
   std::string content;
   for (const xml::Element& child : element.children()) content += rewritten(child);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/xml.h"
 #include "model/request.h"
+#include "wire/limits.h"
 
 namespace allot::wire {
 
@@ -30,19 +31,20 @@ inline std::string verbatim(const xml::Element& element) {
   return std::string(trim(element.raw()));
 }
 
-inline Demand demand(const xml::Element& seconds, const xml::Element& instances,
-                     const xml::Element& busy, Seconds busy_otherwise = {}) {
-  return {.seconds = {amount(seconds, 0, 28 * one_day.count())},
-          .instances = {amount(instances, 0, 65536)},
-          .busy = Seconds{amount(busy, busy_otherwise.count(), 1e9)}};
+// Of a task or a file. It cannot be cut, because a reply may have to repeat it.
+inline std::string name_in(const xml::Element& parent) {
+  std::string name = verbatim(parent["name"]);
+  limits::name_bytes.check(name.size());
+  return name;
 }
 
-// The first children of that name: no list from a host is taken whole.
-inline std::vector<xml::Element> first(std::size_t most, const xml::Element& parent,
-                                       const char* name) {
-  std::vector<xml::Element> found = parent.children(name);
-  found.resize(std::min(found.size(), most));
-  return found;
+inline constexpr Demand largest_demand{.seconds = {28 * one_day.count()}, .instances = {65536}};
+
+inline Demand demand(const xml::Element& seconds, const xml::Element& instances,
+                     const xml::Element& busy, Seconds busy_otherwise = {}) {
+  return {.seconds = {amount(seconds, 0, largest_demand.seconds.value)},
+          .instances = {amount(instances, 0, largest_demand.instances.value)},
+          .busy = Seconds{amount(busy, busy_otherwise.count(), 1e9)}};
 }
 
 }  // namespace allot::wire

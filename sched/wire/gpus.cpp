@@ -8,7 +8,6 @@
 namespace allot::wire {
 namespace {
 
-constexpr std::size_t most_gpu_types = 16;
 constexpr int most_cards = 64;
 constexpr double most_plausible_peak = 1e15;
 constexpr double least_plausible_peak = 1e6;
@@ -41,7 +40,7 @@ double read_amd(const xml::Element& section, Gpu& gpu) {
   gpu.processor = Processor::amd;
   gpu.type = "ATI";
   gpu.memory = megabyte * amount(section["localRAM"]);
-  const auto cal = dotted_numbers(section["CALVersion"].text());
+  const auto cal = dotted_numbers(line(section["CALVersion"]));
   gpu.has_cal = section["have_cal"] ? section["have_cal"].flag() : !cal.empty();
   if (gpu.has_cal && cal.size() >= 3 && cal[0] < 200 && cal[1] < 1000 && cal[2] < 10000) {
     gpu.driver_version = (10'000'000 * cal[0]) + (10'000 * cal[1]) + cal[2];
@@ -139,7 +138,9 @@ std::optional<Resource> resource_named(std::string_view type, const Host& host) 
 
 void read_gpus(const xml::Element& coprocs, Request& request) {
   std::vector<Gpu>& gpus = request.host.gpus;
-  for (const xml::Element& section : coprocs.children()) {
+  const std::vector<xml::Element> sections = coprocs.children();
+  limits::coprocessors.check(sections.size());
+  for (const xml::Element& section : sections) {
     Gpu gpu = read_gpu(section, request.client_version);
     if (gpu.type.empty() || gpu.count == 0) continue;
     const Demand wanted = demand(section["req_secs"], section["req_instances"],
@@ -147,9 +148,11 @@ void read_gpus(const xml::Element& coprocs, Request& request) {
     // Other makers' cards come one to a section.
     if (const auto same = resource_named(gpu.type, request.host)) {
       gpus[*same - 1].count = std::min(gpus[*same - 1].count + gpu.count, most_cards);
-      request.demands[*same].seconds += wanted.seconds;
-      request.demands[*same].instances += wanted.instances;
-    } else if (gpus.size() < most_gpu_types) {
+      Demand& all = request.demands[*same];
+      all.seconds = std::min(all.seconds + wanted.seconds, largest_demand.seconds);
+      all.instances = std::min(all.instances + wanted.instances, largest_demand.instances);
+    } else {
+      limits::coprocessor_types.check(gpus.size() + 1);
       gpus.push_back(std::move(gpu));
       request.demands.push_back(wanted);
     }

@@ -37,12 +37,18 @@ SoftwareVersions read_versions(const Host& host) {
 
 // Old clients list the features in brackets at the end of the model.
 std::string read_features(const xml::Element& info, std::string_view model) {
-  const auto open = model.rfind('[');
-  const std::string text = lower(std::string(head(info["p_features"].text(), 8191)) + ' ' +
-                                 std::string(open == std::string::npos ? "" : model.substr(open)));
+  constexpr std::size_t longest = 8191;
+  const std::string_view in_model = model.substr(std::min(model.rfind('['), model.size()));
+  const std::string text = lower(std::string(head(info["p_features"].text(), longest)) + ' ' +
+                                 std::string(head(in_model, longest)));
   std::string features = " ";
   for (const std::string_view word : split(text, " \t\r\n[]")) (features += word) += ' ';
   return features;
+}
+
+// A figure that is there and makes no sense is taken for that of a modest computer.
+Bytes size_in(const xml::Element& element, Bytes modest) {
+  return {amount(element, element ? modest.value : 0)};
 }
 
 Uptime read_uptime(const xml::Element& stats) {
@@ -56,16 +62,16 @@ Uptime read_uptime(const xml::Element& stats) {
 
 std::vector<WslDistro> read_distros(const xml::Element& wsl) {
   std::vector<WslDistro> distros;
-  for (const xml::Element& element : first(64, wsl, "distro")) {
+  for (const xml::Element& element : limits::distros.of(wsl, "distro")) {
     if (element["disallowed"].flag()) continue;
     WslDistro distro{.name = line(element["distro_name"]),
-                     .libc_version = libc_number(element["libc_version"].text()),
+                     .libc_version = libc_number(line(element["libc_version"])),
                      .has_docker = !element["docker_version"].text().empty(),
                      .docker = line(element["docker_version"]),
                      .docker_type = integer(element["docker_type"])};
     if (distro.name == "boinc-buda-runner")
       distro.boinc_version = integer(element["distro_version"]);
-    for (const xml::Element& gpu : first(8, element, "wsl_gpu")) {
+    for (const xml::Element& gpu : limits::distro_gpus.of(element, "wsl_gpu")) {
       distro.gpus.push_back({line(gpu["name"]), gpu["has_cuda"].flag(), gpu["has_opencl"].flag()});
     }
     distros.push_back(std::move(distro));
@@ -84,7 +90,7 @@ void read_cpu(const xml::Element& info, Host& host) {
   host.integer_speed = amount(info["p_iops"]);
   host.memory_bandwidth = amount(info["p_membw"]);
   host.vm_extensions_disabled = info["p_vm_extensions_disabled"].flag();
-  for (const xml::Element& platform : first(4, info, "opencl_cpu_prop")) {
+  for (const xml::Element& platform : limits::opencl_cpus.of(info, "opencl_cpu_prop")) {
     host.opencl_cpus.push_back(
         {lower(line(platform["platform_vendor"])), read_opencl(platform["opencl_cpu_info"])});
   }
@@ -100,11 +106,11 @@ Host read_host(const xml::Element& request) {
             .cpid = line(info["host_cpid"]),
             .product = line(info["product_name"]),
             .timezone = integer(info["timezone"], -86400, 86400),
-            .memory = {amount(info["m_nbytes"])},
+            .memory = size_in(info["m_nbytes"], gigabyte * 2),
             .cache = {amount(info["m_cache"])},
             .swap = {amount(info["m_swap"])},
-            .disk = {.total = {amount(info["d_total"])},
-                     .free = {amount(info["d_free"])},
+            .disk = {.total = size_in(info["d_total"], gigabyte * 100),
+                     .free = size_in(info["d_free"], gigabyte * 10),
                      .used_by_boinc = {amount(usage["d_boinc_used_total"])},
                      .used_by_project = {amount(usage["d_boinc_used_project"])}},
             .upload_rate = amount(request["net_stats"]["bwup"]),

@@ -56,6 +56,15 @@ PreferencesDocument preferences_document(std::string xml) {
   return {trim(xml).empty() ? std::string() : std::move(xml), modified};
 }
 
+bool is_one_element(const PreferencesDocument& preferences) {
+  // A client looks for the closing tag as plain text, even in a comment.
+  constexpr std::string_view closing = "</global_preferences";
+  const xml::Document document(preferences.xml, {.opaque = urls});
+  return !document.error() && document.top().children().size() == 1 &&
+         !contains(after(preferences.xml, closing), closing) &&
+         preferences.xml.find('\0') == std::string::npos;
+}
+
 ComputingPreferences read_computing_preferences(std::string_view xml, std::string_view venue) {
   const xml::Document document(xml, {.opaque = urls});
   const xml::Element section = section_for(document, "global_preferences", venue);

@@ -13,6 +13,9 @@ namespace allot::wire {
 
 [[nodiscard]] PreferencesDocument preferences_document(std::string xml);
 
+// Whether a host's computing preferences can stand in replies and on web pages as they are.
+[[nodiscard]] bool is_one_element(const PreferencesDocument& preferences);
+
 [[nodiscard]] ComputingPreferences read_computing_preferences(std::string_view xml,
                                                               std::string_view venue);
 

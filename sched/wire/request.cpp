@@ -14,10 +14,6 @@ namespace {
 
 constexpr std::size_t blob_bytes = 65535;
 
-// Each tag takes memory to parse. This is enough for about 25,000 reports.
-constexpr std::ptrdiff_t most_tags = 1'000'000;
-constexpr std::string_view advice = "set max_tasks_reported in cc_config.xml";
-
 // The elements that a client fills without escaping, or with another program's text.
 constexpr auto free_text = std::to_array<std::string_view>({"name",
                                                             "stderr_out",
@@ -58,7 +54,8 @@ std::string read_output_files(const xml::Element& result) {
   for (const xml::Element& file : result.children("file_info")) {
     std::string one = "<file_info>\n";
     for (const xml::Element& field : file.children()) {
-      const std::string text = xml::escape(field.text());
+      if (one.size() > blob_bytes) break;
+      const std::string text = xml::escape(head(field.text(), blob_bytes));
       one += text.empty() ? fmt::format("    <{}/>\n", field.name())
                           : fmt::format("    <{0}>{1}</{0}>\n", field.name(), text);
     }
@@ -73,7 +70,7 @@ Report read_report(const xml::Element& result) {
       result["app_version_num"] ? result["app_version_num"] : result["version_num"];
   // Windows exit codes are unsigned, and the column is not.
   const double status = std::clamp(result["exit_status"].number().value_or(0), -0x1p31, 0x1p32 - 1);
-  return {.name = verbatim(result["name"]),
+  return {.name = name_in(result),
           .client_state = integer(result["state"]),
           .exit_status = static_cast<int>(static_cast<std::int64_t>(status)),
           .version_number = integer(version),
@@ -87,6 +84,7 @@ Report read_report(const xml::Element& result) {
 }
 
 Trickle read_trickle(std::string_view body) {
+  limits::trickle_bytes.check(body.size());
   constexpr std::string_view open = "<variety>";
   constexpr std::string_view close = "</variety>";
   const auto start = body.find(open);
@@ -119,8 +117,8 @@ DeclaredVersion read_version(const xml::Element& element, const Host& host) {
 
 std::vector<ListedTask> read_tasks(const xml::Element& list, std::size_t versions) {
   std::vector<ListedTask> tasks;
-  for (const xml::Element& element : list.children("other_result")) {
-    ListedTask task{.name = verbatim(element["name"]), .plan_class = line(element["plan_class"])};
+  for (const xml::Element& element : limits::listed_tasks.of(list, "other_result")) {
+    ListedTask task{.name = name_in(element), .plan_class = line(element["plan_class"])};
     const double index = amount(element["app_version"], -1);
     if (index >= 0 && index < static_cast<double>(versions)) {
       task.version = static_cast<std::size_t>(index);
@@ -136,7 +134,7 @@ QueuedTask read_queued(const xml::Element& element, const Host& host) {
   QueuedTask task{.instances = {amount(element["avg_ncpus"], 1, 65536)},
                   .remaining = Seconds{amount(remaining, 0, 1e9)},
                   .deadline = later({}, Seconds{amount(element["report_deadline"], 0, 1e11)}),
-                  .name = verbatim(element["name"])};
+                  .name = name_in(element)};
   static constexpr std::array<std::pair<const char*, std::string_view>, 3> cards{
       {{"ncudas", "NVIDIA"}, {"natis", "ATI"}, {"nintel_gpus", "intel_gpu"}}};
   for (const auto& [name, type] : cards) {
@@ -170,8 +168,8 @@ void read_client(const xml::Element& root, Request& request) {
                                           integer(root["core_client_minor_version"], 0, 99),
                                           integer(root["core_client_release"], 0, 99));
   request.platforms = {line(root["platform_name"])};
-  for (const xml::Element& platform : first(request.anonymous() ? 0 : 64, root, "alt_platform")) {
-    request.platforms.push_back(line(platform["name"]));
+  for (const xml::Element& platform : limits::platforms.of(root, "alt_platform")) {
+    if (!request.anonymous()) request.platforms.push_back(line(platform["name"]));
   }
   request.understands_plan_classes = root["client_cap_plan_class"].flag();
   request.multiple_clients = root["allow_multiple_clients"].flag();
@@ -194,19 +192,15 @@ PreferencesDocument read_preferences(const xml::Element& element) {
 
 std::set<int> read_keywords(const xml::Element& keywords, const char* answer) {
   std::set<int> ids;
-  for (const xml::Element& id : first(1000, keywords, answer)) ids.insert(integer(id));
+  for (const xml::Element& id : limits::keywords.of(keywords, answer)) ids.insert(integer(id));
   return ids;
 }
 
 }  // namespace
 
 Request read_request(std::string_view body) {
-  if (body.size() > max_request_bytes) {
-    throw BadRequest(fmt::format("it is larger than {} MiB; {}", max_request_bytes >> 20U, advice));
-  }
-  if (std::ranges::count(body, '<') > most_tags) {
-    throw BadRequest(fmt::format("it has over {} tags; {}", most_tags, advice));
-  }
+  check_size(body.size());
+  limits::tags.check(static_cast<std::size_t>(std::ranges::count(body, '<')));
   const xml::Document document(body, {.opaque = free_text});
   if (const auto& error = document.error()) {
     throw BadRequest(fmt::format("line {}: {}", error->line, error->what));
@@ -222,21 +216,22 @@ Request read_request(std::string_view body) {
   request.preferences = read_preferences(root["global_preferences"]);
   request.preferences_owner = line(root["global_prefs_source_email_hash"]);
 
-  for (const xml::Element& result : root.children("result")) {
+  for (const xml::Element& result : limits::reports.of(root, "result")) {
     request.reports.push_back(read_report(result));
   }
-  for (const xml::Element& message : root.children("msg_from_host")) {
+  for (const xml::Element& message : limits::trickles.of(root, "msg_from_host")) {
     request.trickles.push_back(read_trickle(message.raw()));
   }
-  for (const xml::Element& version : first(1000, root["app_versions"], "app_version")) {
+  for (const xml::Element& version : limits::versions.of(root["app_versions"], "app_version")) {
     request.versions.push_back(read_version(version, request.host));
   }
   request.has_workload = static_cast<bool>(root["in_progress_results"]);
-  for (const xml::Element& task : first(10'000, root["in_progress_results"], "ip_result")) {
+  for (const xml::Element& task :
+       limits::queued_tasks.of(root["in_progress_results"], "ip_result")) {
     request.workload.push_back(read_queued(task, request.host));
   }
-  for (const xml::Element& file : first(100'000, root, "file_info")) {
-    if (std::string name = verbatim(file["name"]); !name.empty() && name.size() < 256)
+  for (const xml::Element& file : limits::files.of(root, "file_info")) {
+    if (std::string name = name_in(file); !name.empty() && name.size() < 256)
       request.files.push_back(std::move(name));
   }
   request.keywords = {read_keywords(root["user_keywords"], "yes"),
