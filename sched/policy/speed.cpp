@@ -136,7 +136,11 @@ class Projection {
     }
     if (times.empty()) return {};
     std::ranges::sort(times);
-    return {std::sqrt(times[times.size() / 2] * times[(times.size() - 1) / 2]),
+    const double low = times[(times.size() - 1) / 2];
+    const double high = times[times.size() / 2];
+    // Of two that are far apart one may be false, and would take their mean anywhere.
+    return {high > low * reach_per_vote ? std::clamp(1 / from_version().expected.value, low, high)
+                                        : std::sqrt(low * high),
             static_cast<double>(times.size())};
   }
 
@@ -188,7 +192,10 @@ class Projection {
     speed.doubt = 1 / std::sqrt(own_weight + fleet_weight);
     if (own_weight == 0) return;
     const double lean = fleet_weight / (own_weight + fleet_weight);
-    speed.ranked = {1 / blend(own.seconds_per_flop, fleet.seconds_per_flop, lean)};
+    const double time = own.seconds_per_flop;
+    const double others =
+        std::clamp(fleet.seconds_per_flop, time / reach_per_vote, time * reach_per_vote);
+    speed.ranked = {1 / blend(time, others, lean)};
   }
 
   [[nodiscard]] Speed by_model() const {

@@ -14,11 +14,13 @@ namespace allot::service {
 // One pass, so that a name which looks like a macro stays a name.
 std::string personal_links(const config::Project& project, const Account& account, bool weak) {
   const UserRecord& user = account.user;
+  // It opens the account's private messages.
+  const std::string rss_key = fmt::format(
+      "{}_{}", number(user.id), md5_hex(user.authenticator + user.password_hash + "notify_rss"));
   const std::map<std::string_view, std::string> macros{
       {"<authenticator/>", weak ? weak_key(user) : user.authenticator},
       {"<weak_auth/>", weak_key(user)},
-      {"<rss_auth/>", fmt::format("{}_{}", number(user.id),
-                                  md5_hex(user.authenticator + user.password_hash + "notify_rss"))},
+      {"<rss_auth/>", weak ? "" : rss_key},
       {"<userid/>", std::to_string(number(user.id))},
       {"<user_name/>", user.name},
       {"<hostid/>", std::to_string(number(account.host.id))},

@@ -33,7 +33,8 @@ bool settle_preferences(db::Connection& connection, const config::Project& proje
   }
 
   if (!identity.weak_key) {
-    if (client_is_newer && request.preferences_owner == md5_hex(user.email)) {
+    if (client_is_newer && request.preferences_owner == md5_hex(user.email) &&
+        wire::is_one_element(request.preferences)) {
       db::store_computing_preferences(connection, user.id, request.preferences.xml);
     }
     if (!request.cross_project_id.empty() && request.cross_project_id != user.cross_project_id) {
