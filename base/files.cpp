@@ -6,6 +6,7 @@
 #include <system_error>
 #include <utility>
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 namespace allot {
@@ -35,6 +36,13 @@ void write_file(const fs::path& path, std::string_view content, fs::perms mode) 
   }
   fs::permissions(draft, mode);
   fs::rename(draft, path);
+}
+
+void raise_descriptor_limit() {
+  rlimit descriptors{};
+  getrlimit(RLIMIT_NOFILE, &descriptors);
+  descriptors.rlim_cur = descriptors.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &descriptors);
 }
 
 Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {

@@ -21,6 +21,9 @@ void write_file(const fs::path& path, std::string_view content, fs::perms mode =
 // Throws std::system_error for the current errno.
 [[noreturn]] void throw_errno(const std::string& what);
 
+// The usual soft limit is too low for a process that holds a connection for each waiting request.
+void raise_descriptor_limit();
+
 // Owns a file descriptor.
 class Descriptor {
  public:

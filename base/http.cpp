@@ -21,10 +21,19 @@ std::string_view Exchange::path() const {
   return uri.substr(0, uri.find('?'));
 }
 
+bool Exchange::is_get() const {
+  const std::string_view method = (*this)["REQUEST_METHOD"];
+  return method == "GET" || method == "HEAD";
+}
+
+std::optional<std::size_t> Exchange::announced_size() const {
+  const auto size = to_number((*this)["CONTENT_LENGTH"]);
+  if (!size) return std::nullopt;
+  return static_cast<std::size_t>(std::clamp(*size, 0.0, 1e18));
+}
+
 std::string Exchange::body(std::size_t most) const {
-  const auto limit = static_cast<double>(most);
-  const double announced = to_number((*this)["CONTENT_LENGTH"]).value_or(limit);
-  const auto wanted = static_cast<std::size_t>(std::clamp(announced, 0.0, limit));
+  const std::size_t wanted = std::min(announced_size().value_or(most), most);
   std::string bytes;
   std::array<char, 16384> buffer;  // NOLINT(*-member-init): filled before it is read.
   while (bytes.size() < wanted) {

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -19,7 +20,12 @@ struct Exchange {
   // REQUEST_URI without its query.
   [[nodiscard]] std::string_view path() const;
 
-  // At most `most` bytes. A chunked body comes without a length.
+  [[nodiscard]] bool is_get() const;  // Or HEAD.
+
+  // A chunked body comes without one.
+  [[nodiscard]] std::optional<std::size_t> announced_size() const;
+
+  // At most `most` bytes.
   [[nodiscard]] std::string body(std::size_t most) const;
 };
 

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "base/address.h"
 #include "base/text.h"
 #include "config/feeder.h"
 #include "config/option_table.h"
@@ -91,6 +92,11 @@ void check_range(const xml::Element& element, const Options& options, SourceFile
     file.fault(element, "<homogeneous_redundancy> must be 0, 1 (fine) or 2 (coarse)");
   } else if (name == "locality_scheduler_fraction" && settings.locality.chance > 1) {
     file.fault(element, "<locality_scheduler_fraction> must be from 0 to 1");
+  } else if (name == "allot_db_timeout" &&
+             (options.database_timeout < Seconds{1} || options.database_timeout > Seconds{3600})) {
+    file.fault(element, "<allot_db_timeout> must be from 1 to 3600");
+  } else if (name == "allot_trusted_proxy" && !AddressRange::read(element.text())) {
+    file.fault(element, "<allot_trusted_proxy> must be one IP address, or a range like 10.0.0.0/8");
   } else if (name == "enable_vda" && file.boolean(element).value_or(false)) {
     file.fault(element, "<enable_vda> is not supported and has no effect");
   }
@@ -147,6 +153,13 @@ Options read_config(std::string_view text, Faults& faults, const Options* last_g
     throw Unusable(file.describe({1, "there is no <config> inside <boinc>"}, text));
   Options options = read_options(root["config"], file, last_good);
 
+  // Going on without TLS would send the password and the volunteers' keys in the clear.
+  for (const char* name : {"allot_db_tls_ca", "allot_db_tls_cert", "allot_db_tls_key"}) {
+    const xml::Element element = root["config"][name];
+    if (!element || !options.database.tls_authority.empty()) continue;
+    throw Unusable({"config.xml", element.line(), "TLS needs a file's path in <allot_db_tls_ca>"});
+  }
+
   const std::size_t known = faults.size();
   options.scheduling.feeder = read_feeder(root["daemons"], faults);
   if (faults.size() > known && last_good != nullptr)
@@ -169,7 +182,8 @@ Options read_options(const xml::Element& config, SourceFile& file, const Options
     std::visit(Assign{file, element}, option->second);
     check_range(element, options, file);
     const bool repeats = std::holds_alternative<Patterns*>(option->second) ||
-                         std::holds_alternative<Ids*>(option->second);
+                         std::holds_alternative<Ids*>(option->second) ||
+                         std::holds_alternative<Names*>(option->second);
     if (file.fault_count() > known && (last_good != nullptr || !repeats)) {
       restore(option->second, option_table(fallback).at(name));
     }

@@ -84,7 +84,11 @@ Project load_project(const fs::path& directory, const Project* last_good) {
   project.options = read_config(read_file(directory / "config.xml"), project.faults,
                                 again ? &last_good->options : nullptr);
   // As in the stock programs, whose database accounts are made for "localhost".
-  if (std::string& host = project.options.database.host; host == host_name()) host = "localhost";
+  DatabaseLogin& login = project.options.database;
+  if (login.host == host_name() && login.tls_authority.empty()) login.host = "localhost";
+  for (std::string* path : {&login.tls_authority, &login.tls_certificate, &login.tls_key}) {
+    if (!path->empty()) *path = (directory / *path).string();
+  }
 
   Settings& settings = project.options.scheduling;
   if (const auto text = read_if_present(directory / "config_aux.xml")) {

@@ -31,6 +31,28 @@ Topic basic_topic(Options& options) {
       }};
 }
 
+Topic network_topic(Options& options) {
+  DatabaseLogin& login = options.database;
+  return {
+      "Several machines",
+      {
+          {"allot_db_fallback_hosts", &login.fallback_hosts,
+           "more servers like `db_host`, with blanks between; the [first that takes "
+           "writes](clusters.md#the-database) is used"},
+          {"allot_db_timeout", Scaled{&options.database_timeout},
+           "seconds, from 1 to 3600, that a request [waits](reliability.md#outage-and-overload) "
+           "for its turn, and for any one answer of the database"},
+          {"allot_db_tls_ca", &login.tls_authority,
+           "a PEM file; the database must then speak [TLS](clusters.md#tls), with a certificate "
+           "for its name that is signed by one in this file"},
+          {"allot_db_tls_cert", &login.tls_certificate,
+           "our own certificate, for an account that needs one"},
+          {"allot_db_tls_key", &login.tls_key, "its private key"},
+          {"allot_trusted_proxy", &options.trusted_proxies,
+           "an address, or a range such as `10.0.0.0/8`, whose `X-Forwarded-For` is believed"},
+      }};
+}
+
 Topic upload_topic(Options& options) {
   return {
       "Uploads",
@@ -87,8 +109,8 @@ Topic life_cycle_topic(Options& options) {
 }  // namespace
 
 Topics project_topics(Options& options) {
-  return {basic_topic(options), upload_topic(options), account_topic(options),
-          life_cycle_topic(options)};
+  return {basic_topic(options), network_topic(options), upload_topic(options),
+          account_topic(options), life_cycle_topic(options)};
 }
 
 }  // namespace allot::config

@@ -1,6 +1,7 @@
 // Where the project's database and files are, and how its jobs and accounts are handled.
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "model/settings.h"
@@ -11,6 +12,8 @@ struct ProjectOptions {
   std::string master_url;
   std::string long_name;
   DatabaseLogin database;
+  Seconds database_timeout{15};
+  std::set<std::string, std::less<>> trusted_proxies;
   std::string key_dir = "keys";
   std::string download_dir = "download";
   std::string download_url;

@@ -185,6 +185,9 @@ Topic additions(Options& options) {
                "overrated"},
               {"allot_throttle_failures", &settings.throttle_failures,
                "[slow](estimates.md#failures) a host that returns only errors or invalid results"},
+              {"allot_new_account_tasks", &settings.new_account_tasks,
+               "the most that all the hosts of an [account without a valid "
+               "result](reliability.md#hostile-hosts) may hold; 0 is no limit"},
               {"allot_count_queue", &settings.count_queue,
                "the [deadline check](scheduling.md#deadlines) counts held tasks, the resource "
                "share, the client's margin and the spread of run times"},

@@ -1,5 +1,7 @@
 #include "db/accounts.h"
 
+#include "db/turns.h"
+
 namespace allot::db {
 
 std::vector<UserRecord> find_users(Connection& connection,
@@ -28,6 +30,8 @@ std::vector<UserRecord> find_users(Connection& connection,
 
 void lock_user(Connection& connection, UserId user) {
   connection.each(Sql("SELECT id FROM user WHERE id = {} FOR UPDATE", user), [](Row&) {});
+  constexpr int rows = 256;  // Users share them, so that they stay few.
+  exclude_other_nodes(connection, fmt::format("users:{}", number(user) % rows));
 }
 
 void store_computing_preferences(Connection& connection, UserId user, std::string_view xml) {

@@ -2,6 +2,7 @@
 
 #include "db/bulk.h"
 #include "db/life_records.h"
+#include "db/turns.h"
 
 namespace allot::db {
 
@@ -26,6 +27,7 @@ Placement lock_cluster(Connection& connection) {
   Placement placement;
   connection.each(Sql("SELECT placed_at, placed_under FROM allot_cluster WHERE id = 1 FOR UPDATE"),
                   [&](Row& row) { row.read(placement.time, placement.signature); });
+  exclude_other_nodes(connection, "cluster");
   return placement;
 }
 

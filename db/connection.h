@@ -21,6 +21,7 @@ namespace allot::db {
 
 class Error : public std::runtime_error {
  public:
+  static constexpr int not_ready = 1047;
   static constexpr int duplicate_key = 1062;
   static constexpr int no_such_table = 1146;
   static constexpr int deadlock = 1213;
@@ -32,15 +33,19 @@ class Error : public std::runtime_error {
   // Another transaction won a race. The same work may succeed at once.
   [[nodiscard]] bool is_conflict() const { return code_ == deadlock || code_ == 1020; }
 
+  [[nodiscard]] bool is_lock_timeout() const { return code_ == 1205; }
+
   // A string could not be compared with a column, whose character set cannot hold it.
   [[nodiscard]] bool is_foreign_text() const {
     return code_ == 1267 || code_ == 1270 || code_ == 1271 || code_ == 1300 || code_ == 3854 ||
            code_ == 3988;
   }
 
-  // The server cannot be reached, or has stopped answering.
+  // The server cannot be reached, has stopped answering, or takes no writes: it has become a
+  // replica, or is cut off from its cluster. Another connection may do better.
   [[nodiscard]] bool is_outage() const {
-    return (code_ >= 2000 && code_ < 3000) || code_ == 1053 || code_ == 1927 || code_ == 4031;
+    return (code_ >= 2000 && code_ < 3000) || code_ == 1053 || code_ == 1927 || code_ == 4031 ||
+           code_ == not_ready || code_ == 1180 || code_ == 1290 || code_ == 1836;
   }
 
  private:
@@ -83,11 +88,16 @@ class Row {
 // reconnects by itself: after an outage, open another.
 class Connection {
  public:
-  // `patience` bounds the wait for any one answer.
+  // `patience` bounds the wait for any one answer. With fallback hosts, it connects to the first
+  // server that takes writes.
   explicit Connection(const DatabaseLogin& login, Seconds patience = Seconds{30});
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection();
+
+  // A node of a Galera cluster. Its locks hold off only its own sessions. Of two transactions on
+  // different nodes one is rolled back if both really change some row, and otherwise both commit.
+  [[nodiscard]] bool is_clustered() const { return clustered_; }
 
   // Returns the number of rows that the statement matched.
   std::size_t execute(const Sql& statement);
@@ -113,8 +123,13 @@ class Connection {
   }
 
  private:
+  void open(const DatabaseLogin& login, const std::string& host, Seconds patience);
+  void require_writable();
+  [[nodiscard]] std::string status(std::string_view name);
+
   std::unique_ptr<sql::Connection> connection_;
   std::unique_ptr<sql::Statement> statement_;
+  bool clustered_ = false;
 };
 
 // Rolls back unless committed.

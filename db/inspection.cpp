@@ -98,4 +98,8 @@ std::map<std::string, TableLayout, std::less<>> table_layouts(Connection& connec
 
 void ping(Connection& connection) { (void)connection.value<int>(Sql("SELECT 1")); }
 
+bool syncs_commits(Connection& connection) {
+  return connection.value<bool>(Sql("SELECT @@innodb_flush_log_at_trx_commit IN (1, 3)"));
+}
+
 }  // namespace allot::db

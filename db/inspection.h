@@ -79,4 +79,7 @@ struct TableLayout {
 // Throws if the server does not answer.
 void ping(Connection& connection);
 
+// Whether a commit is on the disk before the server says that it is made.
+[[nodiscard]] bool syncs_commits(Connection& connection);
+
 }  // namespace allot::db

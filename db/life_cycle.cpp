@@ -72,19 +72,6 @@ RowChange change_of(const life::Copy& copy) {
 
 }  // namespace
 
-NamedLock::NamedLock(Connection& connection, std::string_view name, Seconds patience)
-    : connection_(connection),
-      name_("CONCAT('allot_', {}, '_', CRC32(DATABASE()))", name),
-      held_(connection.value<bool>(Sql("SELECT GET_LOCK({}, {})", name_, patience))) {}
-
-NamedLock::~NamedLock() {
-  try {
-    if (held_) connection_.execute(Sql("DO RELEASE_LOCK({})", name_));
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-    // The session is gone, and its lock with it.
-  }
-}
-
 std::vector<WorkunitId> jobs_in_need(Connection& connection, Need need, TimePoint now,
                                      std::size_t most) {
   const auto select = [&](const Sql& from_where) {

@@ -12,22 +12,6 @@
 
 namespace allot::db {
 
-// Held by one session of a project at a time. The server frees it if that session dies.
-class NamedLock {
- public:
-  NamedLock(Connection& connection, std::string_view name, Seconds patience);
-  NamedLock(const NamedLock&) = delete;
-  NamedLock& operator=(const NamedLock&) = delete;
-  ~NamedLock();
-
-  explicit operator bool() const { return held_; }
-
- private:
-  Connection& connection_;
-  Sql name_;
-  bool held_;
-};
-
 enum class Need : std::uint8_t { transition, validation, assimilation, deletion };
 
 // Leaves out those that are postponed.

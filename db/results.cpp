@@ -7,6 +7,13 @@
 namespace allot::db {
 namespace {
 
+// A detached task is given a time of receipt, though nothing has been received. An old request that
+// arrives late looks like a detach, so the task may well be reported after all.
+const Sql& unreported() {
+  static const Sql condition("(received_time = 0 OR outcome = {})", Outcome::detached);
+  return condition;
+}
+
 std::vector<Ending> read_endings(Connection& connection, const Sql& source) {
   std::vector<Ending> endings;
   connection.each(
@@ -65,7 +72,7 @@ class Writer {
   }
 
   void write(Connection& connection) const {
-    update_all(connection, "result", received_, Sql("received_time = 0"));
+    update_all(connection, "result", received_, unreported());
     update_all(connection, "result", sent_, Sql("server_state = 2"));
     update_all(connection, "result", resent_, Sql("server_state = 4"));
     update_rows(connection, "result", expired_, Sql("server_state = 4"));
@@ -141,6 +148,11 @@ class Writer {
       // A report sets the time outright: a change is how a transitioner at work notices it.
       const Sql time = when == now_ ? Sql("{}", now_) : Sql("LEAST(transition_time, {})", when);
       rows.push_back({number(workunit), {{"transition_time", time}}});
+      // Galera notices two nodes that give a job's copies to one user only if both change its row.
+      if (connection.is_clustered()) {
+        rows.back().cells.emplace_back(
+            "mod_time", Sql("IF(mod_time >= NOW(), mod_time + INTERVAL 1 SECOND, NOW())"));
+      }
     }
     update_rows(connection, "workunit", rows);
 
@@ -182,10 +194,10 @@ std::vector<ReportedResult> lock_results(Connection& connection,
     // Subqueries read without locking another request's host or workunit.
     connection.each(Sql("SELECT id, workunitid, appid, app_version_id, name, server_state, outcome,"
                         " hostid, (SELECT h.userid FROM host h WHERE h.id = hostid), userid,"
-                        " sent_time, received_time <> 0,"
+                        " sent_time, NOT {},"
                         " (SELECT rsc_fpops_est FROM workunit w WHERE w.id = workunitid)"
                         " FROM result WHERE name IN ({}) FOR UPDATE",
-                        batch),
+                        unreported(), batch),
                     [&](Row& row) { results.push_back(read_reported(row)); });
   });
   return results;

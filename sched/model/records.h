@@ -152,8 +152,8 @@ struct ReportedResult {
   HostId host{};
   UserId host_owner{};
   TimePoint sent;
-  bool received = false;
-  Fpops estimate;  // Its job's.
+  bool received = false;  // It has been reported.
+  Fpops estimate;         // Its job's.
 };
 
 // How one of the host's tasks ended.
@@ -186,6 +186,7 @@ struct Receipt {
   Seconds cpu_time{};  // These two are repaired, and replace those of the report.
   Seconds elapsed{};
   bool keep_stderr = true;
+  bool was_in_progress = true;
 };
 
 }  // namespace allot

@@ -29,6 +29,7 @@ enum class Reason : std::uint8_t {
   weak_card_limit,
   failure_limit,
   unproven_limit,
+  new_account_limit,
   // A dedicated host.
   kept_for_other_host,
   outranked,

@@ -17,6 +17,12 @@ struct DatabaseLogin {
   std::string name;
   std::string user;
   std::string password;
+  std::string fallback_hosts;  // Like `host`, with blanks or commas between them.
+
+  // Paths. With an authority, only a verified and encrypted connection will do.
+  std::string tls_authority;
+  std::string tls_certificate;
+  std::string tls_key;
 
   friend bool operator==(const DatabaseLogin&, const DatabaseLogin&) = default;
 };
@@ -93,6 +99,7 @@ struct Settings {
   int max_cpus = 64;
   int gpu_multiplier = 0;
   int daily_quota = 0;
+  int new_account_tasks = 1000;
   InProgressLimits in_progress;
   std::map<std::string, InProgressLimits, std::less<>> in_progress_by_app;
 

@@ -97,7 +97,7 @@ void send_new_work(Planner& planner, const Supply& supply) {
 void send_work(const Situation& situation, const Supply& supply, Rng& rng, Plan& plan) {
   Verdict barred = check_sending(situation);
   if (!barred) {
-    Planner planner(situation, rng, plan);
+    Planner planner(situation, rng, plan, supply.claims.new_tasks_of(situation.user));
     resend(planner);
     barred = plan.tasks.empty() ? check_interval(situation) : Refusal{Reason::resent_first};
     if (!barred) send_new_work(planner, supply);

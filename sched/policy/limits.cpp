@@ -28,8 +28,10 @@ typename Map::mapped_type value_or_default(const Map& map, const typename Map::k
 
 }  // namespace
 
-Limits::Limits(const Situation& situation, Standings& standings)
-    : situation_(situation), standings_(standings) {
+Limits::Limits(const Situation& situation, Standings& standings, int sent_to_account)
+    : situation_(situation),
+      standings_(standings),
+      in_account_(situation.held_by_new_account.value_or(0) + sent_to_account) {
   const Settings& settings = situation.settings;
   double processors = usable_cpus(situation);
   for (const Gpu& gpu : situation.request.host.gpus) {
@@ -89,6 +91,9 @@ Room Limits::room_on(Resource resource) const {
   Room room = room_in_reply();
   tighten(room, Reason::user_task_limit, situation_.preferences.max_jobs, all_.total);
   apply(situation_.settings.in_progress, all_, resource, room);
+  // The admin has named a dedicated host, so it is no invention.
+  if (situation_.held_by_new_account && !situation_.dedicated)
+    tighten(room, Reason::new_account_limit, situation_.settings.new_account_tasks, in_account_);
   return room;
 }
 
@@ -131,6 +136,7 @@ void Limits::add(const Task& task, const Candidate& candidate) {
   Standing& standing = standing_for(standings_, candidate.key(), situation_.settings);
   if (task.resent) return;
   ++standing.sent_today;
+  ++in_account_;
   ++by_version_[candidate.key()];
   count(candidate.app->id, candidate.usage.resource);
 }

@@ -22,7 +22,7 @@ struct Room {
 class Limits {
  public:
   // Tasks that are added are counted in `standings`.
-  Limits(const Situation& situation, Standings& standings);
+  Limits(const Situation& situation, Standings& standings, int sent_to_account = 0);
 
   [[nodiscard]] Room room_in_reply() const;
   [[nodiscard]] Room room_on(Resource resource) const;
@@ -47,6 +47,7 @@ class Limits {
   Standings& standings_;
   double reply_limit_ = 0;
   int in_reply_ = 0;
+  int in_account_;
   Count all_;
   std::map<AppId, Count> by_app_;
   std::map<VersionId, int> by_version_;

@@ -49,11 +49,11 @@ Refusal no_version_for(const App& app, const Job& job, const Request& request) {
 
 }  // namespace
 
-Planner::Planner(const Situation& situation, Rng& rng, Plan& plan)
+Planner::Planner(const Situation& situation, Rng& rng, Plan& plan, int sent_to_account)
     : situation_(situation),
       plan_(plan),
       candidates_(situation, rng, plan.candidates),
-      limits_(situation, plan.standings),
+      limits_(situation, plan.standings, sent_to_account),
       dcf_(plan.dont_use_dcf ? 1 : situation.request.dcf),
       disk_left_(disk_allowance(situation)),
       wanted_(situation.request.demands),

@@ -21,7 +21,8 @@ using Offer = std::variant<Task, Refusal>;
 // would be sent; resend() and fill() say which jobs.
 class Planner {
  public:
-  Planner(const Situation& situation, Rng& rng, Plan& plan);
+  // The plans before this one have given `sent_to_account` tasks to the user's other hosts.
+  Planner(const Situation& situation, Rng& rng, Plan& plan, int sent_to_account = 0);
 
   [[nodiscard]] const Situation& situation() const { return situation_; }
   [[nodiscard]] Plan& plan() { return plan_; }

@@ -53,7 +53,8 @@ Receipt receive(const Report& report, ReportedResult& result, Situation& situati
                   .workunit = result.workunit,
                   .estimate = result.estimate,
                   .report = &report,
-                  .keep_stderr = !success || !situation.settings.drop_success_stderr};
+                  .keep_stderr = !success || !situation.settings.drop_success_stderr,
+                  .was_in_progress = result.state == ServerState::in_progress};
   repair_times(receipt, result, situation);
   if (result.version != VersionId{}) {
     const VersionId key = standing_key(result.app, result.version);
@@ -87,10 +88,8 @@ Intake take_reports(Situation& situation, ResultsByName& results) {
     }
     intake.dismissed.push_back({&report, *why});
     // The client repeats a report only if it never saw the reply that acknowledged it.
-    if (why == Dismissal::already_reported && !finished.contains(found->second.id) &&
-        found->second.outcome != Outcome::detached) {
+    if (why == Dismissal::already_reported && !finished.contains(found->second.id))
       situation.retry = true;
-    }
   }
   std::erase_if(situation.held,
                 [&](const HeldTask& task) { return finished.contains(task.job.result); });

@@ -28,6 +28,7 @@ struct Situation {
   Runtimes runtimes;
   std::vector<Vote> votes;  // Of the other hosts that have this one's hardware.
   std::vector<HeldTask> held;
+  std::optional<int> held_by_new_account;  // On all its hosts, if it has no valid result yet.
   std::vector<WeakCard> weak_cards;
   bool retry = false;  // The last reply never arrived.
   bool trusts_our_key = true;

@@ -24,16 +24,23 @@ struct Claims {
   std::unordered_multimap<WorkunitId, Holder> holders;
   std::map<WorkunitId, VersionId> homogeneous_versions;
   std::map<WorkunitId, int> redundancy_classes;
+  std::map<UserId, int> new_tasks;
 
   void add(const Plan& plan, Holder holder) {
     for (const Task& task : plan.tasks) {
       const Candidate& candidate = plan.candidates[task.candidate];
       taken.insert(task.job.result);
       holders.emplace(task.job.workunit, holder);
+      if (!task.resent) ++new_tasks[holder.user];
       if (candidate.app->homogeneous_version)
         homogeneous_versions[task.job.workunit] = candidate.id;
       if (task.redundancy_class != 0) redundancy_classes[task.job.workunit] = task.redundancy_class;
     }
+  }
+
+  [[nodiscard]] int new_tasks_of(UserId user) const {
+    const auto found = new_tasks.find(user);
+    return found == new_tasks.end() ? 0 : found->second;
   }
 
   // The job as the plans so far leave it.

@@ -10,6 +10,7 @@
 #include "db/accounts.h"
 #include "db/cluster.h"
 #include "db/life_cycle.h"
+#include "db/turns.h"
 #include "project/apps.h"
 #include "project/downloads.h"
 #include "project/job_maker.h"

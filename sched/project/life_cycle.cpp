@@ -7,6 +7,7 @@
 #include "db/batches.h"
 #include "db/ledger.h"
 #include "db/life_cycle.h"
+#include "db/turns.h"
 #include "project/handlers.h"
 #include "project/outputs.h"
 #include "project/templates.h"
@@ -32,12 +33,12 @@ struct Pending {
 class Step {
  public:
   Step(db::Connection& connection, const config::Project& project, TimePoint now,
-       const Reporter& report, std::stop_token stop)
+       const Reporter& report, Interrupted interrupted)
       : connection_(connection),
         project_(project),
         now_(now),
         report_(report),
-        stop_(std::move(stop)),
+        interrupted_(std::move(interrupted)),
         writer_(project) {}
 
   // Files and scripts are dealt with first, while nothing is locked.
@@ -47,7 +48,7 @@ class Step {
     apps_ = db::load_app_terms(connection_);
     std::vector<Pending> group;
     for (const Work& work : db::read_works(connection_, ids)) {
-      if (stop_.stop_requested()) break;
+      if (interrupted_()) break;
       attempt(work, [&] { group.push_back({work, prepare(need, work)}); });
     }
     try {
@@ -65,8 +66,7 @@ class Step {
     } catch (const std::exception& error) {
       const auto* from_database = dynamic_cast<const db::Error*>(&error);
       if (from_database != nullptr && from_database->is_outage()) throw;
-      if ((from_database != nullptr && from_database->is_conflict()) || stop_.stop_requested())
-        return;
+      if ((from_database != nullptr && from_database->is_conflict()) || interrupted_()) return;
       db::postpone(connection_, work.id, valid_utf8(error.what()), now_);
       tell(work, fmt::format("is postponed: {}", error.what()), "[WARNING] ");
     }
@@ -150,7 +150,7 @@ class Step {
   Scripts scripts_for(const Work& work) {
     const auto [batch, is_new] = batch_names_.try_emplace(work.batch);
     if (is_new) batch->second = db::batch_name(connection_, work.batch);
-    return {project_, apps_[work.app].name, work.name, batch->second, stop_};
+    return {project_, apps_[work.app].name, work.name, batch->second, interrupted_};
   }
 
   void narrate(const Work& before, const Work& work) const {
@@ -183,7 +183,7 @@ class Step {
   const config::Project& project_;
   TimePoint now_;
   const Reporter& report_;
-  std::stop_token stop_;
+  Interrupted interrupted_;
   CopyWriter writer_;
   life::Apps apps_;
   std::map<int, std::string> batch_names_;
@@ -195,8 +195,10 @@ std::size_t advance_jobs(db::Connection& connection, const config::Project& proj
                          const Reporter& report, const std::stop_token& stop) {
   if (!project.options.life_cycle || fs::exists(project.directory / "stop_daemons")) return 0;
   const db::NamedLock turn(connection, "life_cycle", Seconds{});
-  if (!turn) return 0;
-  Step step(connection, project, now, report, stop);
+  db::NodeLease lease(connection, "life_cycle");
+  if (!turn || !lease.hold()) return 0;
+  Step step(connection, project, now, report,
+            [&] { return stop.stop_requested() || !lease.hold(); });
   std::size_t handled = 0;
   for (const db::Need need :
        {db::Need::transition, db::Need::validation, db::Need::assimilation, db::Need::deletion}) {

@@ -77,7 +77,7 @@ int Scripts::run(std::string_view role, std::vector<std::string> arguments) cons
   int status = 0;
   pid_t ended = 0;
   while ((ended = waitpid(id, &status, WNOHANG)) == 0) {
-    if (stop.stop_requested() || std::chrono::steady_clock::now() > deadline) kill(-id, SIGKILL);
+    if (interrupted() || std::chrono::steady_clock::now() > deadline) kill(-id, SIGKILL);
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
   if (ended != id || !WIFEXITED(status)) {

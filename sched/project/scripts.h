@@ -1,7 +1,7 @@
 // An app's own checker, validator and assimilator.
 #pragma once
 
-#include <stop_token>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +14,9 @@ namespace allot::project {
 [[nodiscard]] fs::path script_path(const config::Project& project, std::string_view app,
                                    std::string_view role);
 
+// Asked again and again while a script runs. It must not throw.
+using Interrupted = std::function<bool()>;
+
 // Runs scripts for one job: in the project's folder, with no shell, with ALLOT_JOB and ALLOT_BATCH
 // set, and with their output appended to scripts.out beside the scheduler's log.
 struct Scripts {
@@ -21,10 +24,10 @@ struct Scripts {
   std::string app;
   std::string job;
   std::string batch;
-  std::stop_token stop;
+  Interrupted interrupted;
 
   // Returns the exit status. Throws if there is none: the script could not start, was killed, took
-  // ten minutes, or was interrupted by `stop`.
+  // ten minutes, or was interrupted.
   [[nodiscard]] int run(std::string_view role, std::vector<std::string> arguments) const;
 };
 

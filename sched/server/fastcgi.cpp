@@ -1,26 +1,27 @@
-// fcgi2's own accept loop ties a thread to each kept-alive connection, so a web server that keeps
-// more connections than we have threads would stall. Here idle connections wait in epoll, and a
-// thread takes one only to read a request from it.
+// fcgi2 reads and writes a connection as if it had the thread to itself. So idle connections wait
+// in epoll, the few threads there take only requests that have arrived whole, and whatever might
+// have to wait gets a thread of its own.
 #include "server/fastcgi.h"
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
-#include <deque>
-#include <mutex>
+#include <memory>
 #include <thread>
 #include <vector>
 
 #include <fcgiapp.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/epoll.h>
-#include <sys/eventfd.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "server/connection.h"
 #include "server/routes.h"
+#include "server/side_threads.h"
 #include "server/worker.h"
 
 namespace allot::server {
@@ -41,10 +42,9 @@ class Server {
       : scheduler_(scheduler),
         routes_(scheduler, threads),
         listener_(std::move(listener)),
-        poller_(epoll_create1(EPOLL_CLOEXEC)),
-        chores_waiting_(eventfd(0, EFD_CLOEXEC | EFD_SEMAPHORE)) {
+        poller_(epoll_create1(EPOLL_CLOEXEC)) {
     if (!poller_ || fcntl(listener_.get(), F_SETFL, O_NONBLOCK) != 0 ||
-        !watch(listener_.get(), EPOLL_CTL_ADD) || !watch(chores_waiting_.get(), EPOLL_CTL_ADD)) {
+        !watch(listener_.get(), EPOLL_CTL_ADD)) {
       throw_errno("cannot wait for connections");
     }
   }
@@ -56,14 +56,12 @@ class Server {
       const int ready = epoll_wait(poller_.get(), &event, 1, idle_milliseconds);
       if (ready == 0 && last_wait) return;
       if (ready != 1) continue;
-      if (event.data.fd == chores_waiting_.get()) {
-        do_a_chore();
-      } else if (event.data.fd != listener_.get()) {
-        serve(event.data.fd);
+      if (event.data.fd != listener_.get()) {
+        take_up(Descriptor(event.data.fd));
       } else if (!stopping_) {
         Descriptor peer = accept_one();
         watch(listener_.get(), EPOLL_CTL_MOD);
-        if (peer) welcome(std::move(peer));
+        if (peer) take_up(std::move(peer));
       }
     }
   }
@@ -74,11 +72,21 @@ class Server {
   }
 
  private:
-  // fcgi2 owns the connection meanwhile: it closes it, unless the web server wants it kept.
   struct Pending {
-    FCGX_Request request{};
-    http::Exchange exchange;
+    Pending(Descriptor peer, std::atomic<int>& count)
+        : request(std::move(peer)), unanswered(count) {
+      ++unanswered;
+    }
+    Pending(const Pending&) = delete;
+    Pending& operator=(const Pending&) = delete;
+    ~Pending() { --unanswered; }
+
+    FastCgiRequest request;
+    std::atomic<int>& unanswered;
+    std::string response;
+    std::atomic<int> steps_left = 2;  // Reading it to its end, and making the response.
   };
+  using Shared = std::shared_ptr<Pending>;
 
   // Each event goes to one thread, which must then ask for the next.
   bool watch(int fd, int operation) {
@@ -98,93 +106,80 @@ class Server {
     return peer;
   }
 
-  void welcome(Descriptor peer) {
-    char first = 0;
-    if (recv(peer.get(), &first, 1, MSG_PEEK | MSG_DONTWAIT) == 1) {
-      serve(peer.release());
-    } else {
-      await_request(std::move(peer));
-    }
-  }
-
   void await_request(Descriptor peer) {
     if (watch(peer.get(), EPOLL_CTL_MOD) || watch(peer.get(), EPOLL_CTL_ADD)) peer.release();
   }
 
-  void serve(int fd) {
-    const auto pending = std::make_shared<Pending>();
-    FCGX_Request& request = pending->request;
-    FCGX_InitRequest(&request, -1, 0);
-    request.ipcFd = fd;
-    request.keepConnection = 1;
-    if (FCGX_Accept_r(&request) < 0) return;
+  void take_up(Descriptor peer) {
+    const Arrival arrival = arrival_on(peer.get());
+    if (arrival == Arrival::hung_up) return;
+    if (arrival == Arrival::nothing) {
+      await_request(std::move(peer));
+      return;
+    }
+    const auto pending = std::make_shared<Pending>(std::move(peer), unanswered_);
+    FastCgiRequest& request = pending->request;
+    if (arrival == Arrival::part) {
+      side_.start(request.socket(), [this, pending] {
+        if (pending->request.open()) serve(pending);
+      });
+    } else if (!request.open()) {
+      return;
+    } else if (Routes::may_wait(request.exchange())) {
+      side_.start(request.socket(), [this, pending] { serve(pending); });
+    } else {
+      serve(pending);
+    }
+  }
 
-    pending->exchange = exchange_of(request);
-    ++unanswered_;
+  void serve(const Shared& pending) {
     try {
-      routes_.respond(pending->exchange, [this, pending](const http::Response& response) {
-        deliver(pending, response.text());
+      routes_.respond(pending->request.exchange(), [this, pending](const http::Response& response) {
+        pending->response = response.text();
+        finish_step(pending);
       });
     } catch (const std::exception& error) {
       scheduler_.log().line("[CRITICAL] no reply could be made: {}", error.what());
-      send(request, "");
+      return;
     }
+    pending->request.skip_rest();
+    finish_step(pending);
   }
 
   // The thread that delivers has a whole group to answer, so it must not wait for a slow reader.
-  void deliver(const std::shared_ptr<Pending>& pending, std::string response) {
-    if (response.size() <= fits_a_socket) {
-      send(pending->request, response);
-      return;
+  void finish_step(const Shared& pending) {
+    if (--pending->steps_left > 0) return;
+    const auto send = [this, pending] {
+      Descriptor kept = pending->request.answer(pending->response);
+      if (kept && !stopping_) await_request(std::move(kept));
+    };
+    if (pending->response.size() <= fits_a_socket) {
+      send();
+    } else {
+      side_.start(pending->request.socket(), send);
     }
-    const std::scoped_lock lock(chores_mutex_);
-    chores_.emplace_back(
-        [this, pending, response = std::move(response)] { send(pending->request, response); });
-    eventfd_write(chores_waiting_.get(), 1);
-  }
-
-  void do_a_chore() {
-    eventfd_t one = 0;
-    eventfd_read(chores_waiting_.get(), &one);
-    watch(chores_waiting_.get(), EPOLL_CTL_MOD);
-    std::unique_lock lock(chores_mutex_);
-    const std::function<void()> chore = std::move(chores_.front());
-    chores_.pop_front();
-    lock.unlock();
-    chore();
-  }
-
-  void send(FCGX_Request& request, std::string_view response) {
-    FCGX_PutStr(response.data(), static_cast<int>(response.size()), request.out);
-    // What is left of a refused body would be taken for the next request. With nothing left, there
-    // is no need to wait for the web server to hang up first.
-    const bool all_read = FCGX_GetChar(request.in) == EOF;
-    if (all_read) FCGX_Detach(&request);
-    if (stopping_ || !all_read) request.keepConnection = 0;
-    FCGX_Finish_r(&request);
-    if (request.ipcFd >= 0) await_request(Descriptor(request.ipcFd));
-    --unanswered_;
-  }
-
-  static http::Exchange exchange_of(FCGX_Request& request) {
-    return {.variable = [&](const char* name) { return FCGX_GetParam(name, request.envp); },
-            .read =
-                [&](std::span<char> to) {
-                  const int got = FCGX_GetStr(to.data(), static_cast<int>(to.size()), request.in);
-                  return static_cast<std::size_t>(std::max(got, 0));
-                }};
   }
 
   service::Scheduler& scheduler_;
   Routes routes_;
   Descriptor listener_;
   Descriptor poller_;
-  Descriptor chores_waiting_;  // Counts them.
-  std::mutex chores_mutex_;
-  std::deque<std::function<void()>> chores_;
   std::atomic<int> unanswered_ = 0;
   std::atomic<bool> stopping_ = false;
+  SideThreads side_;  // Last, so that its threads end first.
 };
+
+void fit_many_threads() {
+  raise_descriptor_limit();
+
+  // By default each thread reserves 8 MB for its stack, and most 64 MB for a heap of their own.
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, std::size_t{1} << 20U);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+  mallopt(M_ARENA_MAX, 4);
+}
 
 }  // namespace
 
@@ -195,20 +190,18 @@ void serve_fastcgi(const fs::path& project_directory, Descriptor listener, int t
   for (const int signal : {SIGTERM, SIGINT, SIGUSR1}) sigaddset(&stop_signals, signal);
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
   FCGX_Init();
-
-  // Each waiting request holds a descriptor, and the usual soft limit is too low for them all.
-  rlimit descriptors{};
-  getrlimit(RLIMIT_NOFILE, &descriptors);
-  descriptors.rlim_cur = descriptors.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &descriptors);
+  fit_many_threads();
 
   service::Scheduler scheduler(project_directory, service::Scheduler::Lifetime::many_requests);
   Server server(scheduler, std::move(listener), threads);
-  scheduler.log().line("allot-sched {} is serving FastCGI with {} threads", ALLOT_VERSION, threads);
+  // These never wait, so more than the machine has CPUs would only starve a database beside us.
+  const int readers =
+      std::min(threads, std::max(2, static_cast<int>(std::thread::hardware_concurrency())));
+  scheduler.log().line("allot-sched {} is serving FastCGI with {} threads", ALLOT_VERSION, readers);
   {
     std::vector<std::jthread> workers;
-    workers.reserve(static_cast<std::size_t>(threads));
-    for (int i = 0; i < threads; ++i) workers.emplace_back([&] { server.work(); });
+    workers.reserve(static_cast<std::size_t>(readers));
+    for (int i = 0; i < readers; ++i) workers.emplace_back([&] { server.work(); });
 
     const std::jthread life_cycle(
         [&](const std::stop_token& stop) { Worker(scheduler).run(stop); });

@@ -28,7 +28,7 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", ALLOT_VERSION);
   app.add_option("--listen", address,
                  "HOST:PORT, :PORT for loopback, or the path of a unix socket");
-  app.add_option("--threads", threads, "How many requests, uploads and pages to read at once")
+  app.add_option("--threads", threads, "The most requests to parse, or pages to make, at once")
       ->check(CLI::Range(1, 1024))
       ->capture_default_str();
   // Under CGI a web server makes arguments out of the query string, which anybody can write.

@@ -4,6 +4,7 @@
 
 #include "project/account_pages.h"
 #include "project/uploads.h"
+#include "service/origin.h"
 
 namespace allot::server {
 namespace {
@@ -25,12 +26,20 @@ class Seat {
   bool taken_;
 };
 
+bool is_upload(const http::Exchange& exchange) {
+  return exchange.path().ends_with("/file_upload_handler") && !exchange.is_get();
+}
+
 }  // namespace
 
 Routes::Routes(service::Scheduler& scheduler, int threads)
     : scheduler_(scheduler),
-      upload_seats_(std::max(1, threads / 2)),
+      page_seats_(std::max(4, threads)),
       account_seats_(std::max(1, threads / 8)) {}
+
+bool Routes::may_wait(const http::Exchange& exchange) {
+  return exchange.is_get() || exchange.path().ends_with(".php") || is_upload(exchange);
+}
 
 std::string Routes::respond(const http::Exchange& exchange) {
   const std::optional<http::Response> response = serve_aside(exchange);
@@ -51,36 +60,40 @@ std::optional<http::Response> Routes::serve_aside(const http::Exchange& exchange
     const auto project = scheduler_.project();
     if (project && project::is_account_page(*project, path)) return account(*project, exchange);
   }
-  const std::string_view method = exchange["REQUEST_METHOD"];
-  if (path.ends_with("/file_upload_handler") && method != "GET" && method != "HEAD")
-    return upload(scheduler_.project().get(), exchange);
+  if (is_upload(exchange)) return upload(scheduler_.project().get(), exchange);
+  if (exchange.is_get()) return page(exchange);
   return std::nullopt;
+}
+
+http::Response Routes::page(const http::Exchange& exchange) {
+  const Seat seat(page_seats_);
+  if (seat) return scheduler_.respond(exchange);
+  return {"text/plain; charset=utf-8", "the server is busy\n", 503, "Cache-Control: no-store\r\n"};
 }
 
 http::Response Routes::upload(const config::Project* project, const http::Exchange& exchange) {
   using Status = project::UploadReply::Status;
-  const Seat seat(upload_seats_);
   const project::UploadReply reply =
-      seat && project != nullptr ? project::receive_upload(*project, exchange.read)
-                                 : project::UploadReply{Status::try_later, "the server is busy"};
+      project != nullptr ? project::receive_upload(*project, exchange.read)
+                         : project::UploadReply{Status::try_later, "the server is busy"};
   if (reply.status != Status::done) {
-    scheduler_.log().line("{}[upload] [IP {}] refused: {}",
-                          reply.cause.empty() ? "" : "[CRITICAL] ", exchange["REMOTE_ADDR"],
-                          reply.cause.empty() ? reply.message : reply.cause);
+    scheduler_.log().line(
+        "{}[upload] [IP {}] refused: {}", reply.cause.empty() ? "" : "[CRITICAL] ",
+        service::origin_of(exchange, project), reply.cause.empty() ? reply.message : reply.cause);
   }
   return {"text/plain", reply.text()};
 }
 
 http::Response Routes::account(const config::Project& project, const http::Exchange& exchange) {
-  const Seat seat(account_seats_);
   http::Response response{"text/xml", project::account_page_unavailable(), 200,
                           "Cache-Control: no-store\r\n"};
-  if (!seat) return response;
   http::Form form = http::decode_form(exchange["QUERY_STRING"]);
   if (exchange["REQUEST_METHOD"] == "POST")
     form.merge(http::decode_form(exchange.body(longest_form)));
+  const Seat seat(account_seats_);  // Only now, so that a slow sender holds none.
+  if (!seat) return response;
   try {
-    db::Connection connection(project.options.database);
+    db::Connection connection(project.options.database, project.options.database_timeout);
     response.body = project::account_page(connection, project, exchange.path(), form);
   } catch (const db::Error& error) {
     // The server's own words may quote a key.

@@ -12,8 +12,12 @@ namespace allot::server {
 // Sends each request to the scheduler, the upload handler or the account pages. Thread-safe.
 class Routes {
  public:
-  // Uploads are slow and passwords are costly, so each may take only a part of the `threads`.
+  // At most `threads` pages are made at once. Passwords are costly, and get an eighth as many.
   Routes(service::Scheduler& scheduler, int threads);
+
+  // Whether respond() may have to wait for more than the request's body: for a disk or the
+  // database.
+  [[nodiscard]] static bool may_wait(const http::Exchange& exchange);
 
   // The response, with its CGI headers.
   [[nodiscard]] std::string respond(const http::Exchange& exchange);
@@ -26,11 +30,12 @@ class Routes {
   [[nodiscard]] std::optional<http::Response> serve_aside(const http::Exchange& exchange);
   [[nodiscard]] http::Response upload(const config::Project* project,
                                       const http::Exchange& exchange);
+  [[nodiscard]] http::Response page(const http::Exchange& exchange);
   [[nodiscard]] http::Response account(const config::Project& project,
                                        const http::Exchange& exchange);
 
   service::Scheduler& scheduler_;
-  std::atomic<int> upload_seats_;
+  std::atomic<int> page_seats_;
   std::atomic<int> account_seats_;
 };
 

@@ -13,8 +13,8 @@ bool Worker::step(const std::stop_token& stop) {
     const auto project = scheduler_.project();
     if (!project || !project->options.life_cycle) return false;
     const std::size_t handled = project::advance_jobs(
-        database_.open(project->options.database), *project, current_time(),
-        [&](const std::string& line) { scheduler_.log().line("{}", line); }, stop);
+        database_.open(project->options.database, 2 * project->options.database_timeout), *project,
+        current_time(), [&](const std::string& line) { scheduler_.log().line("{}", line); }, stop);
     failing_ = false;
     return handled > 0;
   } catch (const std::exception& error) {

@@ -15,19 +15,36 @@ namespace {
 constexpr int most_attempts = 8;
 constexpr std::chrono::seconds catalog_lifetime{1};
 
+// Others have what it needs, which will soon pass.
+Status status_after(const std::exception& error) {
+  const auto* cause = dynamic_cast<const db::Error*>(&error);
+  return cause != nullptr && (cause->is_conflict() || cause->is_lock_timeout()) ? Status::busy
+                                                                                : Status::failed;
+}
+
+void drop_overdue(std::vector<Call*>& calls) {
+  std::erase_if(calls, [](Call* call) {
+    if (!call->is_overdue()) return false;
+    call->give_up();
+    return true;
+  });
+}
+
 }  // namespace
 
 void Backend::serve(std::span<Call* const> calls) {
   std::deque<std::vector<Call*>> groups{{calls.begin(), calls.end()}};
   for (; !groups.empty(); groups.pop_front()) {
-    const std::vector<Call*>& group = groups.front();
+    std::vector<Call*>& group = groups.front();
+    drop_overdue(group);
+    if (group.empty()) continue;
     try {
       std::vector<Call*> postponed = attempt_with_retries(group);
       if (!postponed.empty()) groups.push_back(std::move(postponed));
     } catch (const std::exception& error) {
       const bool split = group.size() > 1 && database_.is_open();
       for (Call* call : group) {
-        call->answer = {.status = Status::failed, .error = error.what()};
+        call->answer = {.status = status_after(error), .error = error.what()};
         if (split) groups.push_back({call});
       }
       database_.close();
@@ -42,10 +59,11 @@ std::vector<Call*> Backend::attempt_with_retries(std::span<Call* const> calls) {
       return attempt(calls);
     } catch (const db::Error& error) {
       index_.invalidate();
+      if (error.is_conflict() && database_.is_clustered()) index_.step_aside();
       if (error.is_outage()) database_.close();
       // A kept connection may have died of old age, or of a restart that is long over.
       const bool worth_retrying = error.is_conflict() || (error.is_outage() && was_open);
-      if (!worth_retrying || attempts == most_attempts) throw;
+      if (!worth_retrying || attempts == most_attempts || calls.front()->is_overdue()) throw;
     }
     // Rivals that collided must not come back in step.
     const auto pause =
@@ -58,7 +76,8 @@ std::vector<Call*> Backend::attempt(std::span<Call* const> calls) {
   const Call& call = *calls.front();
   const config::Project& project = *call.project;
   if (call.project != catalog_project_) index_.invalidate();
-  db::Connection& connection = database_.open(project.options.database);
+  db::Connection& connection =
+      database_.open(project.options.database, project.options.database_timeout);
 
   const bool fresh = one_call_ || call.project != catalog_project_ ||
                      std::chrono::steady_clock::now() - catalog_read_at_ >= catalog_lifetime;

@@ -23,6 +23,7 @@ class Backend {
 
   // Gives every call an answer, and never throws. A lost race is run again, and after any other
   // error each call is tried alone, so that one bad request does not fail its group.
+  // Nothing is begun for a call that is overdue.
   void serve(std::span<Call* const> calls);
 
   [[nodiscard]] Database& database() { return database_; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -12,12 +13,12 @@
 
 namespace allot::service {
 
-enum class Status : std::uint8_t { failed, unknown_key, banned, served };
+enum class Status : std::uint8_t { failed, unknown_key, banned, served, busy };
 
 // How a request was matched to its host row.
 enum class Match : std::uint8_t { id, merged, cpid, description, created };
 
-// What the database did with a request. Unless the status is `failed`, it has been committed.
+// What the database did with a request. Unless it is `failed` or `busy`, it has been committed.
 struct Answer {
   Status status = Status::failed;
   std::string error;
@@ -39,6 +40,12 @@ struct Call {
   std::shared_ptr<const config::Project> project;
   std::uint64_t seed = 0;
   Answer answer;
+
+  // No attempt to serve it begins after this.
+  std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max();
+
+  [[nodiscard]] bool is_overdue() const { return std::chrono::steady_clock::now() > deadline; }
+  void give_up() { answer = {.status = Status::busy, .error = "it has waited too long"}; }
 };
 
 }  // namespace allot::service

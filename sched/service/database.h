@@ -9,16 +9,18 @@ namespace allot::service {
 // A connection that is opened when it is needed, with our tables up to date.
 class Database {
  public:
-  // Connects again if the login has changed. Throws db::Error.
-  [[nodiscard]] db::Connection& open(const DatabaseLogin& login);
+  // Connects again if either argument has changed. Throws db::Error.
+  [[nodiscard]] db::Connection& open(const DatabaseLogin& login, Seconds patience = Seconds{30});
 
   void close() { connection_.reset(); }
   [[nodiscard]] bool is_open() const { return connection_ != nullptr; }
+  [[nodiscard]] bool is_clustered() const { return connection_ && connection_->is_clustered(); }
   [[nodiscard]] bool has_host_misc() const { return has_host_misc_; }
 
  private:
   std::unique_ptr<db::Connection> connection_;
   DatabaseLogin login_;
+  Seconds patience_{};
   bool has_host_misc_ = false;
 };
 

@@ -6,6 +6,7 @@
 
 #include "db/holdings.h"
 #include "db/hosts.h"
+#include "db/newcomers.h"
 #include "db/results.h"
 #include "db/standings.h"
 #include "policy/aborts.h"
@@ -67,6 +68,7 @@ class Group {
     admit(calls);
     load();
     take_reports();
+    count_new_accounts();
     learn();
     for (Member& member : members_) {
       member.send_computing_preferences =
@@ -174,6 +176,24 @@ class Group {
     }
   }
 
+  // Credit shows a valid result even after that has been purged.
+  void count_new_accounts() {
+    const int limit = settings().new_account_tasks;
+    std::set<UserId> users;
+    for (const Member& member : members_) {
+      if (limit > 0 && may_get_work(member) && member.identity.user.credit.total <= 0)
+        users.insert(member.identity.user.id);
+    }
+    newcomers_.lock(users, (limit + 1) / 2);
+    for (const Member& member : members_) {
+      const auto ended =
+          std::ranges::count_if(member.answer.intake.receipts, &Receipt::was_in_progress);
+      newcomers_.add(member.situation.user, -static_cast<int>(ended));
+    }
+    for (Member& member : members_)
+      member.situation.held_by_new_account = newcomers_.tasks_of(member.situation.user);
+  }
+
   void learn() {
     if (!settings().keeps_samples()) return;
     std::vector<Learner> learners;
@@ -278,6 +298,7 @@ class Group {
       if (!task.resent) sent.push_back(task.job.result);
     }
     holdings_.update(member.identity.host, sequence, now_, std::move(ended), sent);
+    newcomers_.add(member.situation.user, static_cast<int>(sent.size()));
   }
 
   void store() {
@@ -300,6 +321,7 @@ class Group {
     db::store_results(connection_, changes, now_, settings().grace_period);
     dedicated_.store();
     holdings_.store();
+    newcomers_.store();
     db::store_standings(connection_, standings_, standings);
     db::store_contacts(connection_, contacts, now_, context_.has_host_misc);
   }
@@ -329,6 +351,7 @@ class Group {
   AssignedJobs assigned_;
   DedicatedHosts dedicated_;
   db::Holdings holdings_{connection_};
+  db::Newcomers newcomers_{connection_};
   std::deque<Member> members_;
   std::vector<std::pair<Call*, Status>> turned_away_;
   db::StandingsByHost standings_;

@@ -49,6 +49,15 @@ void JobIndex::note_demand(const std::map<Kind, std::size_t>& taken,
   }
 }
 
+void JobIndex::step_aside() {
+  for (const JobQueue& queue : queues_) {
+    Pace& pace = paces_[queue.kind];
+    pace.peak = std::max(pace.peak, least_depth);
+    pace.lane = chance_() % lanes;
+    pace.contested_at = Clock::now();
+  }
+}
+
 // New results are looked at at once, unless that would take over a twentieth of the time.
 bool JobIndex::is_stale(ResultId newest) const {
   const auto age = Clock::now() - read_at_;

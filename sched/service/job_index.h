@@ -38,6 +38,9 @@ class JobIndex {
   // The jobs have been tied to a class or a version, so their other copies are of a new kind.
   void refile(db::Connection& connection, const std::vector<WorkunitId>& workunits);
 
+  // After a collision with a rival whose locks cannot be seen, as on another node of a cluster.
+  void step_aside();
+
   void invalidate() { read_at_ = {}; }
 
  private:

@@ -55,7 +55,7 @@ std::string with_advice(std::string_view subject, const Refusal& refusal) {
 }
 
 bool is_limit(Reason reason) {
-  return reason >= Reason::reply_limit && reason <= Reason::unproven_limit;
+  return reason >= Reason::reply_limit && reason <= Reason::new_account_limit;
 }
 
 // The reasons for an empty reply, in words.
@@ -227,6 +227,9 @@ void add_messages(Call& call) {
       reply = unavailable(call.project.get(),
                           "The project's database is unavailable. Nothing is "
                           "lost; BOINC will try again later.");
+      return;
+    case Status::busy:
+      reply = overloaded(*call.project, call.seed);
       return;
     case Status::unknown_key:
       reply = {.messages = {{"Invalid or missing account key. To fix this, remove the project and "

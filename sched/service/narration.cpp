@@ -102,6 +102,9 @@ void narrate(const Call& call, LogBlock& log) {
     log.add(
         "[CRITICAL] [HOST#{}] [IP {}] request {} failed and nothing was acknowledged: {} [REQ#{}]",
         claimed, call.peer_address, call.request.sequence, answer.error, log.request);
+  } else if (answer.status == Status::busy) {
+    log.add("[WARNING] [HOST#{}] [IP {}] told to come back: {} [REQ#{}]", claimed,
+            call.peer_address, answer.error, log.request);
   } else if (options.level >= warning_level) {
     log.add("[HOST#{}] [IP {}] turned away: {} [REQ#{}]", claimed, call.peer_address,
             answer.status == Status::banned ? "the host is banned" : "unknown account key",

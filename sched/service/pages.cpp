@@ -46,7 +46,7 @@ auto Pages::with_public_connection(const config::Project& project, const Use& us
   // A kept connection may have died of old age.
   for (bool was_open = public_database_.is_open();; was_open = false) {
     try {
-      return use(public_database_.open(project.options.database));
+      return use(public_database_.open(project.options.database, project.options.database_timeout));
     } catch (const db::Error&) {
       public_database_.close();
       if (!was_open) throw;

@@ -194,8 +194,16 @@ void Recorder::write(db::Connection& connection, Batch& batch, TimePoint now) {
     if (const auto found = forecasts.find(receipt.ending.result); found != forecasts.end())
       tally_run_time(receipt, found->second, batch.tallies);
   }
-  db::add_tallies(connection, batch.tallies, now);
+  if (!connection.is_clustered()) {
+    db::add_tallies(connection, batch.tallies, now);
+    transaction.commit();
+    return;
+  }
+  // In a cluster they are often lost to a rival, and must not take the contacts with them.
   transaction.commit();
+  db::Transaction counting(connection);
+  db::add_tallies(connection, batch.tallies, now);
+  counting.commit();
 }
 
 void tend_history(db::Connection& connection, Seconds history, TimePoint now) {

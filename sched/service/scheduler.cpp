@@ -10,6 +10,7 @@
 #include "service/extras.h"
 #include "service/messages.h"
 #include "service/narration.h"
+#include "service/origin.h"
 #include "wire/reply.h"
 #include "wire/request.h"
 
@@ -21,20 +22,6 @@ std::size_t index_budget(Scheduler::Lifetime lifetime) {
   return lifetime == Scheduler::Lifetime::one_request ? 32 : 4096;
 }
 
-// Past these, requests are turned away at once.
-constexpr std::size_t most_visits = 1024;
-constexpr std::size_t most_visit_bytes = 2 * wire::max_request_bytes;
-
-bool asks_for_a_page(const http::Exchange& exchange) {
-  const std::string_view method = exchange["REQUEST_METHOD"];
-  return method == "GET" || method == "HEAD";
-}
-
-// One byte past the limit is enough to refuse it.
-std::string read_body(const http::Exchange& exchange) {
-  return exchange.body(wire::max_request_bytes + 1);
-}
-
 // Odd, so that the seeds go through every value, and large, so that neighbours look unrelated.
 constexpr std::uint64_t seed_step = 0x9E3779B97F4A7C15U;
 
@@ -44,7 +31,7 @@ std::uint64_t random_seed() {
 }
 
 std::string_view status_label(Status status) {
-  static constexpr std::array labels{"failed", "unknown_key", "banned", "served"};
+  static constexpr std::array labels{"failed", "unknown_key", "banned", "served", "overloaded"};
   return labels.at(number(status));
 }
 
@@ -71,12 +58,33 @@ void tell_credit_scales(const DutiesDone& done, const Log& log) {
 
 // One request on its way through.
 struct Scheduler::Visit {
-  std::string_view body;
-  std::string_view peer_address;
-  const http::Exchange* exchange = nullptr;
-  std::string kept_body;  // Behind `body`, if the caller does not wait.
+  Visit(Admission& admission, std::string_view text, std::string_view address,
+        const http::Exchange* source)
+      : ticket(admission), body(text), size(text.size()), peer_address(address), exchange(source) {
+    ticket.grow(size);
+  }
 
-  std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+  // Reads no more of the body than can be used. One byte past the limit is enough to refuse it.
+  Visit(Admission& admission, const http::Exchange& source) : ticket(admission), exchange(&source) {
+    const auto read = [&](std::span<char> to) {
+      const std::size_t got = source.read(to);
+      return ticket.grow(got) ? got : 0;
+    };
+    size = source.announced_size().value_or(0);
+    if (size <= wire::max_request_bytes)
+      kept_body = http::Exchange{source.variable, read}.body(wire::max_request_bytes + 1);
+    body = kept_body;
+    size = std::max(size, body.size());
+  }
+
+  Admission::Ticket ticket;
+  std::string kept_body;  // Behind `body`, unless that is the caller's.
+  std::string_view body;
+  std::size_t size = 0;  // That it has, or claims to have.
+  std::string peer_address;
+  const http::Exchange* exchange = nullptr;
+
+  std::chrono::steady_clock::time_point start;
   std::shared_ptr<const config::Project> project;
   std::uint64_t serial = 0;
   std::uint64_t seed = 0;
@@ -110,23 +118,21 @@ Scheduler::Scheduler(const fs::path& project_directory, Lifetime lifetime, WallC
       watch_(project_directory, log_),
       backend_(index_budget(lifetime), std::move(clock), lifetime == Lifetime::one_request),
       first_seed_(random_seed()),
-      grouper_([this](std::span<Call* const> calls) { backend_.serve(calls); }) {}
+      grouper_([this](std::span<Call* const> calls) { backend_.serve(calls); },
+               lifetime == Lifetime::many_requests) {}
 
 http::Response Scheduler::respond(const http::Exchange& exchange) {
-  if (asks_for_a_page(exchange))
-    return pages_.get(exchange, watch_.current().get(), watch_.is_stopped());
-  return {"text/xml", answer(read_body(exchange), exchange["REMOTE_ADDR"], &exchange)};
+  if (exchange.is_get()) return pages_.get(exchange, watch_.current().get(), watch_.is_stopped());
+  Visit visit(admission_, exchange);
+  return {"text/xml", serve(visit)};
 }
 
 void Scheduler::respond(const http::Exchange& exchange, const http::Deliver& deliver) {
-  if (asks_for_a_page(exchange)) {
+  if (exchange.is_get()) {
     deliver(respond(exchange));
     return;
   }
-  const auto visit = std::make_shared<Visit>(Visit{.peer_address = exchange["REMOTE_ADDR"],
-                                                   .exchange = &exchange,
-                                                   .kept_body = read_body(exchange)});
-  visit->body = visit->kept_body;
+  const auto visit = std::make_shared<Visit>(admission_, exchange);
   const auto finish = [this, visit, deliver] { deliver({"text/xml", end(*visit)}); };
   if (begin(*visit)) {
     grouper_.post(*visit->call, finish);
@@ -137,14 +143,18 @@ void Scheduler::respond(const http::Exchange& exchange, const http::Deliver& del
 
 std::string Scheduler::answer(std::string_view body, std::string_view peer_address,
                               const http::Exchange* exchange) {
-  Visit visit{body, peer_address, exchange};
+  Visit visit(admission_, body, peer_address, exchange);
+  return serve(visit);
+}
+
+std::string Scheduler::serve(Visit& visit) {
   if (begin(visit)) grouper_.submit(*visit.call);
   return end(visit);
 }
 
 bool Scheduler::begin(Visit& visit) {
-  const bool too_many = ++visits_ > most_visits;
-  const bool too_large = (visit_bytes_ += visit.body.size()) > most_visit_bytes;
+  const bool admitted = visit.ticket.enter();
+  visit.start = std::chrono::steady_clock::now();
   visit.serial = requests_++;
   visit.seed = first_seed_ + (visit.serial * seed_step);
   LogBlock& log = visit.log;
@@ -153,23 +163,33 @@ bool Scheduler::begin(Visit& visit) {
     const ProjectWatch::State state = watch_.state();
     visit.project = state.project;
     if (visit.project) visit.detail = visit.project->options.log;
+    if (visit.peer_address.empty() && visit.exchange != nullptr)
+      visit.peer_address = origin_of(*visit.exchange, visit.project.get());
     Capture(visit.project.get(), visit.serial, log_).save_request(visit.body);
     if (state.stopped) {
       visit.refuse("stopped", "The project is shut down for maintenance.");
     } else if (!visit.project) {
       visit.refuse("failed", "The project's server has a fault in its configuration.");
-    } else if (too_many || too_large) {
-      log.add("[WARNING] [IP {}] turned away: too many requests are waiting [REQ#{}]",
-              visit.peer_address, log.request);
+    } else if (!admitted && visit.size <= wire::max_request_bytes) {
+      // A line for each would add to the load, and fill the disk.
+      if (const std::size_t refused = admission_.count_refusal(); refused > 0) {
+        log.add(
+            "[WARNING] [IP {}] turned away: too many requests are waiting; {} since the last such "
+            "line [REQ#{}]",
+            visit.peer_address, refused, log.request);
+      }
       visit.refuse("overloaded", overloaded(*visit.project, visit.seed));
     } else {
+      wire::check_size(visit.size);
       visit.request = wire::read_request(visit.body);
       visit.call = std::make_unique<Call>(
-          Call{visit.request, std::string(visit.peer_address), visit.project, visit.seed});
+          Call{visit.request, visit.peer_address, visit.project, visit.seed});
+      visit.call->deadline = visit.start + std::chrono::ceil<std::chrono::milliseconds>(
+                                               visit.project->options.database_timeout);
     }
   } catch (const wire::BadRequest& error) {
-    log.add("[IP {}] unreadable request of {} bytes: {} [REQ#{}]", visit.peer_address,
-            visit.body.size(), error.what(), log.request);
+    log.add("[IP {}] unreadable request of {} bytes: {} [REQ#{}]", visit.peer_address, visit.size,
+            error.what(), log.request);
     visit.refuse("unreadable",
                  fmt::format("The server could not read the request: {}.", error.what()));
   } catch (const std::exception& error) {
@@ -193,8 +213,7 @@ std::string Scheduler::end(Visit& visit) {
 
   // The last of a rush writes the lines of all, and has the next request look at the files anew.
   log_.add(visit.log);
-  visit_bytes_ -= visit.body.size();
-  if (--visits_ == 0) {
+  if (visit.ticket.leave()) {
     log_.flush();
     watch_.expire_state();
   }
@@ -224,7 +243,17 @@ Database& Scheduler::duty_database() {
   return lifetime_ == Lifetime::one_request ? backend_.database() : duty_database_;
 }
 
+// Nobody waits for a server's duties, so they may take longer than a request.
+db::Connection& Scheduler::duty_connection(const config::Options& options) {
+  const int factor = lifetime_ == Lifetime::one_request ? 1 : 2;
+  return duty_database().open(options.database, factor * options.database_timeout);
+}
+
 void Scheduler::note_duty_failure(const std::exception& error) {
+  // A race that was lost is run again in its next turn.
+  if (const auto* cause = dynamic_cast<const db::Error*>(&error);
+      cause != nullptr && cause->is_conflict())
+    return;
   duty_database().close();
   if (!duties_failing_) log_.line("[WARNING] periodic duties failed: {}", error.what());
   duties_failing_ = true;
@@ -234,7 +263,7 @@ bool Scheduler::save_record() {
   if (!recorder_.has_news() || watch_.is_stopped()) return true;
   try {
     if (const auto project = watch_.current())
-      recorder_.flush(duty_database().open(project->options.database), current_time());
+      recorder_.flush(duty_connection(project->options), current_time());
     return true;
   } catch (const std::exception& error) {
     note_duty_failure(error);
@@ -252,7 +281,7 @@ void Scheduler::run_duties() {
   if (!project) return;
   const config::Options& options = project->options;
   try {
-    db::Connection& connection = duty_database().open(options.database);
+    db::Connection& connection = duty_connection(options);
     const DutiesDone done = service::run_duties(connection, *project, current_time());
     if (options.log.has(&config::LogOptions::credit)) tell_credit_scales(done, log_);
     if (options.record_decisions) tend_history(connection, options.history, current_time());

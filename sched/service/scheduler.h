@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/http.h"
+#include "service/admission.h"
 #include "service/backend.h"
 #include "service/grouper.h"
 #include "service/log.h"
@@ -26,8 +27,8 @@ class Scheduler {
   // A GET is for one of the pages, and anything else is a scheduler request. Thread-safe.
   [[nodiscard]] http::Response respond(const http::Exchange& exchange);
 
-  // The same, without waiting for the database. `deliver` may run later, on another thread, and
-  // must not throw. The exchange and the scheduler must last until it has run.
+  // The same for `many_requests`, without waiting for the database. `deliver` may run later, on
+  // another thread, and must not throw. The exchange and the scheduler must last until it has run.
   void respond(const http::Exchange& exchange, const http::Deliver& deliver);
 
   // Always returns a whole reply, which acknowledges only what has been committed. Thread-safe.
@@ -47,11 +48,14 @@ class Scheduler {
  private:
   struct Visit;
 
+  [[nodiscard]] std::string serve(Visit& visit);
+
   // Returns whether the visit is to go to the database. If not, it has its reply.
   [[nodiscard]] bool begin(Visit& visit);
   [[nodiscard]] std::string end(Visit& visit);
   [[nodiscard]] std::string reply_to_call(Visit& visit);
   [[nodiscard]] Database& duty_database();
+  [[nodiscard]] db::Connection& duty_connection(const config::Options& options);
   void note_duty_failure(const std::exception& error);
 
   Lifetime lifetime_;
@@ -66,9 +70,7 @@ class Scheduler {
   std::uint64_t first_seed_;
   std::atomic<std::uint64_t> requests_ = 0;
 
-  // Of the requests that have begun and not ended.
-  std::atomic<std::size_t> visits_ = 0;
-  std::atomic<std::size_t> visit_bytes_ = 0;
+  Admission admission_;
   Grouper grouper_;  // Last, so that its threads end first.
 };
 

@@ -49,6 +49,7 @@ std::string reason_title(const std::string& reason) {
       {"in_progress_limit", "Limit on tasks in progress"},
       {"daily_quota", "Daily quota spent"},
       {"unproven_limit", "New host, limited until it reports"},
+      {"new_account_limit", "New account, limited until a result is valid"},
       {"failure_limit", "Limited for its failures"},
       {"deadline", "Would miss the deadline"},
       {"disk", "Too little disk space"},

@@ -221,6 +221,9 @@ std::string describe_request(const Refusal& refusal) {
     case Reason::unproven_limit:
       return fmt::format("this computer is limited to {:.0f} tasks until it has returned a few",
                          refusal.needed);
+    case Reason::new_account_limit:
+      return fmt::format("this account is limited to {:.0f} tasks until one has been found valid",
+                         refusal.needed);
     case Reason::failure_limit:
     case Reason::weak_card_limit:
       return fmt::format("tasks often fail on this computer, so it is limited to {:.0f} at a time",
@@ -326,6 +329,7 @@ std::string_view name_of(Reason reason) {
                                     "weak_card_limit",
                                     "failure_limit",
                                     "unproven_limit",
+                                    "new_account_limit",
                                     "kept_for_other_host",
                                     "outranked",
                                     "reserved",

@@ -140,7 +140,8 @@ TEST_CASE_METHOD(Working, "a result is recorded whatever words its name contains
 TEST_CASE_METHOD(Working, "which reports are stored", "[rpc]") {
   const auto [change, name, outcome] = GENERATE(table<std::string, std::string, double>({
       {"server_state = 5, outcome = 4", "job_1_0", 1},  // Late, but it may still count.
-      {"hostid = 2", "job_1_0", 1},                     // From the user's other host.
+      {"server_state = 5, outcome = 7, received_time = 9", "job_1_0", 1},  // Taken for detached.
+      {"hostid = 2", "job_1_0", 1},  // From the user's other host.
       {"server_state = 5, outcome = 5", "job_1_0", 5},
       {"server_state = 2", "job_1_0", 0},
       {"id = 1", "JOB_1_0", 0},

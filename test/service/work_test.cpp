@@ -146,6 +146,7 @@ TEST_CASE_METHOD(Serving, "a host that just misses every job's needs does not se
 }
 
 TEST_CASE_METHOD(Serving, "a large request is filled in order of priority", "[work]") {
+  configure("<allot_new_account_tasks>0</allot_new_account_tasks>");
   add_version();
   submit(3000, "low");
   submit(2500, "high");

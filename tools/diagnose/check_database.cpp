@@ -36,6 +36,12 @@ void check_tables(db::Connection& connection, Findings& findings) {
   const auto report = [&](std::string message) {
     findings.push_back({"database", 0, std::move(message)});
   };
+  if (!db::syncs_commits(connection) && !connection.is_clustered()) {
+    findings.push_back({"database", 0,
+                        "a crash can lose reports that were acknowledged; set "
+                        "innodb_flush_log_at_trx_commit to 1",
+                        Severity::warning});
+  }
   for (const auto& [name, indexes] : needed_tables) {
     const auto table = tables.find(name);
     if (table == tables.end()) {

@@ -10,7 +10,16 @@ namespace {
 
 constexpr std::string_view nginx_locations = R"(location {path}cgi-bin/ {{
     client_max_body_size 64m;
+    error_page 413 = @allot_too_large;
     {pass}
+}}
+location @allot_too_large {{
+    # The client gets the scheduler's advice on what to do.
+    fastcgi_pass {backend};
+    fastcgi_pass_request_body off;
+    fastcgi_param REQUEST_METHOD POST;
+    fastcgi_param CONTENT_LENGTH 67108865;
+    fastcgi_param REMOTE_ADDR $remote_addr;
 }}
 location = {path}{upload_route} {{
     # Each file has a signed limit. Unbuffered, an interrupted upload can be resumed.
@@ -70,7 +79,7 @@ Alias "{path}" "{pages}/"
 
 std::string locations_for(const project::MasterUrl& url, const std::string& backend,
                           const fs::path& downloads, const fs::path& pages) {
-  return fmt::format(nginx_locations, fmt::arg("path", url.path),
+  return fmt::format(nginx_locations, fmt::arg("path", url.path), fmt::arg("backend", backend),
                      fmt::arg("upload_route", project::upload_route),
                      fmt::arg("pass", fmt::format(nginx_pass, backend)),
                      fmt::arg("downloads", downloads.string()), fmt::arg("pages", pages.string()));
