@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <memory>
 
+#include "benchmark/flood.h"
+
 namespace allot::benchmark {
 namespace {
 
@@ -72,6 +74,27 @@ Figures measure_polls(Testbed& testbed, Server& server, const Contest& contest) 
   return median_of(runs);
 }
 
+// The peak is the most that is served at any offered rate near what an unhurried fleet gets.
+Figures measure_flood(Testbed& testbed, Server& server, const Contest& contest, double usual) {
+  const auto offer = [&](double rate) {
+    Load load = contest.load;
+    load.rate = rate;
+    return flood(server, testbed.computers(), load);
+  };
+  std::vector<Figures> runs;
+  for (int run = 0; run < contest.runs; ++run) {
+    double peak = usual;
+    for (const double factor : {1.2, 1.6}) peak = std::max(peak, offer(factor * usual).served);
+    const FloodRates rates = offer(contest.flood * peak);
+    runs.push_back({{"flood_peak_rpc_per_second", peak},
+                    {"flood_offered_per_second", rates.offered},
+                    {"flood_served_per_second", rates.served},
+                    {"flood_percent_of_peak", 100 * rates.served / peak},
+                    {"flood_peak_memory_mb", server.peak_memory() / megabyte.value}});
+  }
+  return median_of(runs);
+}
+
 }  // namespace
 
 std::vector<Figures> hold(const Contest& contest) {
@@ -91,6 +114,12 @@ std::vector<Figures> hold(const Contest& contest) {
 
   std::vector<Figures> medians(runs.size());
   std::ranges::transform(runs, medians.begin(), median_of);
+  if (contest.flood > 0) {
+    Figures& own = medians.front();
+    const double usual =
+        std::ranges::find(own, "rpc_per_second", &Figures::value_type::first)->second;
+    std::ranges::move(measure_flood(testbed, *server, contest, usual), std::back_inserter(own));
+  }
   if (contest.reservations > 0) {
     for (const auto& [name, value] : measure_polls(testbed, *server, contest))
       medians.front().emplace_back("poll_" + name, value);

@@ -30,13 +30,7 @@ int finish_some(fleet::Computer& computer, const Load& load) {
 }
 
 void call(Server& server, fleet::Computer& computer, const Load& load, Traffic& traffic) {
-  static const std::string stderr_text(600, '.');
-  const int wanted = finish_some(computer, load);
-  const int tasks = wanted - static_cast<int>(computer.tasks.size());
-  for (fleet::FinishedTask& task : computer.finished) task.stderr_text = stderr_text;
-  // Asking by instances gets the same number whatever the scheduler has learnt of the speed.
-  computer.instances = tasks;
-  computer.seconds = std::min(1, tasks);
+  const int wanted = prepare_call(computer, load);
   const std::string request = computer.request();
 
   const auto start = Clock::now();
@@ -52,6 +46,17 @@ void call(Server& server, fleet::Computer& computer, const Load& load, Traffic& 
 }
 
 }  // namespace
+
+int prepare_call(fleet::Computer& computer, const Load& load) {
+  static const std::string stderr_text(600, '.');
+  const int wanted = finish_some(computer, load);
+  const int tasks = wanted - static_cast<int>(computer.tasks.size());
+  for (fleet::FinishedTask& task : computer.finished) task.stderr_text = stderr_text;
+  // Asking by instances gets the same number whatever the scheduler has learnt of the speed.
+  computer.instances = tasks;
+  computer.seconds = std::min(1, tasks);
+  return wanted;
+}
 
 Traffic drive(Server& server, std::span<fleet::Computer> computers, const Load& load) {
   const auto lanes = static_cast<std::size_t>(load.in_flight);

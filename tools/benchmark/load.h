@@ -23,6 +23,9 @@ struct Traffic {
   std::vector<double> latencies;  // In seconds, sorted; one for each request.
 };
 
+// Finishes tasks and asks for more. Returns how many it should have after its call.
+int prepare_call(fleet::Computer& computer, const Load& load);
+
 // Throws if a reply is missing or is not whole.
 [[nodiscard]] Traffic drive(Server& server, std::span<fleet::Computer> computers, const Load& load);
 

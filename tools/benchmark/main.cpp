@@ -71,6 +71,7 @@ int run(int argc, char** argv) {
       ->check(positive());
   app.add_option("--helper", helper, "A command to run beside those, such as a feeder");
   app.add_flag("--cgi", own.cgi, "Start the schedulers anew for each request");
+  app.add_flag("--unix", own.unix_socket, "Call over a unix socket, and not over TCP");
   add_project_options(app, contest.setup);
   add_load_options(app, contest);
   app.add_option("--submit", submitted,
@@ -82,11 +83,17 @@ int run(int argc, char** argv) {
       ->check(CLI::Range(1, 500))
       ->excludes(against)
       ->default_str("");
+  app.add_option("--flood", contest.flood, "Then offer it this many times what it can serve")
+      ->check(CLI::PositiveNumber)
+      ->excludes(against, "--cgi")
+      ->default_str("");
   app.add_flag("--json", json, "Print the figures as JSON");
   CLI11_PARSE(app, argc, argv);
 
   contest.contenders = {own};
-  if (!rival.empty()) contest.contenders.push_back({.program = rival, .cgi = own.cgi});
+  if (!rival.empty())
+    contest.contenders.push_back(
+        {.program = rival, .cgi = own.cgi, .unix_socket = own.unix_socket});
   contest.contenders.back().processes = processes;
   for (const std::string_view word : split(helper, " "))
     contest.contenders.back().helper.emplace_back(word);

@@ -4,9 +4,7 @@
 #include <thread>
 
 #include <fcntl.h>
-#include <fmt/format.h>
 
-#include "base/text.h"
 #include "fleet/fastcgi_client.h"
 
 namespace allot::benchmark {
@@ -22,7 +20,10 @@ Server::Server(const Contender& contender, const fs::path& project)
       command_{.arguments = contender.helper,
                .directory = project / "cgi-bin",
                .output = project / "scheduler.out",
-               .environment = {{"BOINC_PROJECT_DIR", project}}} {
+               .environment = {{"BOINC_PROJECT_DIR", project}}},
+      socket_(project / "fastcgi.sock") {
+  fs::remove(socket_);
+  if (contender.unix_socket) listener_ = stack::Listener(socket_);
   if (!contender.helper.empty()) {
     helper_ = &processes_.emplace_back(command_);
     std::this_thread::sleep_for(helper_start_up);
@@ -38,8 +39,12 @@ Server::~Server() {
   if (helper_ != nullptr) helper_->stop(SIGHUP);
 }
 
+Descriptor Server::connect() const {
+  return listener_.port != 0 ? stack::connect_to(listener_.port) : stack::connect_to(socket_);
+}
+
 std::string Server::answer(const std::string& request) {
-  return cgi_ ? run_once(request) : fleet::FastCgiCall(listener_.port, request).response();
+  return cgi_ ? run_once(request) : fleet::FastCgiCall(connect(), request).response();
 }
 
 std::string Server::run_once(const std::string& request) {
@@ -68,10 +73,9 @@ double Server::cpu_seconds() const {
 double Server::peak_memory() const {
   double bytes = 0;
   for (const stack::Process& process : processes_) {
-    const std::string status = read_file(fmt::format("/proc/{}/status", process.id()));
-    const auto kilobytes = dotted_numbers(trim(after(status, "VmHWM:")));
-    if (kilobytes.empty()) throw std::runtime_error("the scheduler or its helper has stopped");
-    bytes += 1024.0 * kilobytes.front();
+    const double most = process.most_memory_so_far();
+    if (most == 0) throw std::runtime_error("the scheduler or its helper has stopped");
+    bytes += most;
   }
   return bytes;
 }

@@ -15,6 +15,7 @@ struct Contender {
   int processes = 1;
   std::vector<std::string> helper;  // A daemon that the scheduler needs, with its arguments.
   bool cgi = false;                 // It is started for each request.
+  bool unix_socket = false;         // It listens on one, and not on a port.
 };
 
 // One scheduler, serving a project until it is destroyed.
@@ -28,6 +29,8 @@ class Server {
   // The response, with its CGI headers. Any thread may call it.
   [[nodiscard]] std::string answer(const std::string& request);
 
+  [[nodiscard]] Descriptor connect() const;
+
   // Both are sums over its lasting processes, the helper included. The time of CGI runs is added.
   [[nodiscard]] double cpu_seconds() const;
   [[nodiscard]] double peak_memory() const;
@@ -37,6 +40,7 @@ class Server {
 
   bool cgi_;
   stack::Command command_;
+  fs::path socket_;
   stack::Listener listener_;
   std::deque<stack::Process> processes_;
   stack::Process* helper_ = nullptr;

@@ -1,6 +1,7 @@
 #include "fleet/fastcgi_client.h"
 
 #include <cerrno>
+#include <cstring>
 
 #include <fastcgi.h>
 #include <sys/socket.h>
@@ -31,39 +32,49 @@ std::string parameter(const std::string& name, const std::string& value) {
 
 }  // namespace
 
-FastCgiCall::FastCgiCall(int port, std::string_view body) : socket_(stack::connect_to(port)) {
-  if (!socket_) throw_errno("cannot reach the scheduler");
-  const timeval patience{.tv_sec = 120};
-  setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-
+std::string fastcgi_post(std::string_view body, bool keep) {
   std::string out;
-  add_record(out, FCGI_BEGIN_REQUEST, std::string{0, FCGI_RESPONDER, 0, 0, 0, 0, 0, 0});
+  const char flags = keep ? FCGI_KEEP_CONN : 0;
+  add_record(out, FCGI_BEGIN_REQUEST, std::string{0, FCGI_RESPONDER, flags, 0, 0, 0, 0, 0});
   add_stream(out, FCGI_PARAMS,
              parameter("REQUEST_METHOD", "POST") + parameter("REMOTE_ADDR", "127.0.0.1") +
                  parameter("CONTENT_LENGTH", std::to_string(body.size())));
   add_stream(out, FCGI_STDIN, body);
-  if (send(socket_.get(), out.data(), out.size(), MSG_NOSIGNAL) != std::ssize(out)) {
-    throw_errno("cannot send the request");
-  }
+  return out;
 }
 
-std::string FastCgiCall::response() const {
-  const auto receive = [&](void* to, std::size_t size) {
+std::string fastcgi_response(int socket) {
+  std::string received;
+  std::size_t at = 0;
+  const auto await = [&](std::size_t size) {
     errno = ECONNRESET;
-    if (size > 0 && recv(socket_.get(), to, size, MSG_WAITALL) != static_cast<ssize_t>(size)) {
-      throw_errno("the scheduler did not finish its reply");
+    while (received.size() < at + size) {
+      if (!stack::receive_some(socket, received))
+        throw_errno("the scheduler did not finish its reply");
     }
   };
   std::string response;
   for (;;) {
     FCGI_Header header{};
-    receive(&header, sizeof header);
+    await(sizeof header);
+    std::memcpy(&header, &received[at], sizeof header);
+    at += sizeof header;
     const std::size_t length = (std::size_t{header.contentLengthB1} << 8U) + header.contentLengthB0;
-    std::string content(length + header.paddingLength, '\0');
-    receive(content.data(), content.size());
+    await(length + header.paddingLength);
     if (header.type == FCGI_END_REQUEST) return response;
-    if (header.type == FCGI_STDOUT) response.append(content, 0, length);
+    if (header.type == FCGI_STDOUT) response.append(received, at, length);
+    at += length + header.paddingLength;
   }
+}
+
+FastCgiCall::FastCgiCall(int port, std::string_view body)
+    : FastCgiCall(stack::connect_to(port), body) {}
+
+FastCgiCall::FastCgiCall(Descriptor socket, std::string_view body) : socket_(std::move(socket)) {
+  if (!socket_) throw_errno("cannot reach the scheduler");
+  const timeval patience{.tv_sec = 120};
+  setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  if (!stack::send_all(socket_.get(), fastcgi_post(body))) throw_errno("cannot send the request");
 }
 
 }  // namespace allot::fleet

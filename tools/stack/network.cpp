@@ -1,7 +1,10 @@
 #include "stack/network.h"
 
+#include <array>
+
 #include <netinet/in.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 
 namespace allot::stack {
 namespace {
@@ -12,7 +15,20 @@ sockaddr_in loopback(int port) {
           .sin_addr = {htonl(INADDR_LOOPBACK)}};
 }
 
+sockaddr_un unix_address(const fs::path& path) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  path.native().copy(std::begin(address.sun_path), sizeof address.sun_path - 1);
+  return address;
+}
+
+Descriptor unix_socket() { return Descriptor(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)); }
 Descriptor tcp_socket() { return Descriptor(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)); }
+
+template <class Address>
+Descriptor connected(Descriptor fd, const Address& address) {
+  const auto* generic = reinterpret_cast<const sockaddr*>(&address);
+  return fd && connect(fd.get(), generic, sizeof address) == 0 ? std::move(fd) : Descriptor();
+}
 
 }  // namespace
 
@@ -27,12 +43,29 @@ Listener::Listener() : socket(tcp_socket()) {
   port = ntohs(address.sin_port);
 }
 
-Descriptor connect_to(int port) {
-  Descriptor fd = tcp_socket();
-  const sockaddr_in address = loopback(port);
-  const bool connected =
-      fd && connect(fd.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
-  return connected ? std::move(fd) : Descriptor();
+Listener::Listener(const fs::path& path) : socket(unix_socket()) {
+  const sockaddr_un address = unix_address(path);
+  if (bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+      listen(socket.get(), SOMAXCONN) != 0) {
+    throw_errno("cannot listen on " + path.string());
+  }
+}
+
+Descriptor connect_to(int port) { return connected(tcp_socket(), loopback(port)); }
+
+Descriptor connect_to(const fs::path& socket) {
+  return connected(unix_socket(), unix_address(socket));
+}
+
+bool send_all(int socket, std::string_view bytes) {
+  return send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL) == std::ssize(bytes);
+}
+
+bool receive_some(int socket, std::string& to) {
+  std::array<char, 65536> block;  // NOLINT(*-member-init): filled before it is read.
+  const ssize_t got = recv(socket, block.data(), block.size(), 0);
+  if (got > 0) to.append(block.data(), static_cast<std::size_t>(got));
+  return got > 0;
 }
 
 }  // namespace allot::stack

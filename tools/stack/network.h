@@ -1,4 +1,4 @@
-// Loopback TCP.
+// Loopback TCP, and unix sockets.
 #pragma once
 
 #include "base/files.h"
@@ -8,6 +8,7 @@ namespace allot::stack {
 // A listening socket on a port that the system picks.
 struct Listener {
   Listener();
+  explicit Listener(const fs::path& path);  // Or on a unix socket, which has no port.
 
   Descriptor socket;
   int port = 0;
@@ -17,5 +18,12 @@ struct Listener {
 
 // Empty if nobody listens there.
 [[nodiscard]] Descriptor connect_to(int port);
+[[nodiscard]] Descriptor connect_to(const fs::path& socket);
+
+// False if the peer has gone.
+bool send_all(int socket, std::string_view bytes);
+
+// Appends what has come, waiting for something if need be. False at the end, or after an error.
+bool receive_some(int socket, std::string& to);
 
 }  // namespace allot::stack

@@ -122,6 +122,13 @@ bool Process::is_running() {
 
 int Process::thread_count() const { return std::stoi(process_status(id_).at(threads_field)); }
 
+double Process::memory_figure(std::string_view label) const {
+  if (status_) return 0;
+  const std::string status = read_file(fmt::format("/proc/{}/status", id_));
+  const auto kilobytes = dotted_numbers(trim(after(status, label)));
+  return kilobytes.empty() ? 0 : 1024.0 * kilobytes.front();
+}
+
 double Process::cpu_seconds() const {
   if (status_) return final_cpu_seconds_;
   clockid_t clock{};

@@ -42,6 +42,10 @@ class Process {
   // User and system time so far, of all its threads.
   [[nodiscard]] double cpu_seconds() const;
 
+  // In bytes: what it has now, and the most that it has had. Both are 0 once it has ended.
+  [[nodiscard]] double resident_memory() const { return memory_figure("VmRSS:"); }
+  [[nodiscard]] double most_memory_so_far() const { return memory_figure("VmHWM:"); }
+
   // In bytes, once the process has ended.
   [[nodiscard]] double peak_memory() const { return peak_memory_; }
 
@@ -60,6 +64,7 @@ class Process {
 
  private:
   void reap(int options);
+  [[nodiscard]] double memory_figure(std::string_view label) const;
   [[noreturn]] void fail(std::string_view how) const;
 
   std::string name_;
