@@ -3,11 +3,14 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
+cmake_options=()
 
 build_packages=(g++ cmake ninja-build libboost-dev libcli11-dev libcrypt-dev libfcgi-dev
   libfmt-dev libhowardhinnant-date-dev libmysqlcppconn-dev libpugixml-dev libspdlog-dev libssl-dev
   liburiparser-dev nlohmann-json3-dev tzdata)
 server_packages=(mariadb-server-core mariadb-client-core nginx)
+# shellcheck disable=SC2034 # For the scripts that source this.
+galera_packages=(mariadb-server galera-4 rsync iproute2)
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
@@ -33,13 +36,24 @@ install_packages() {
   for package in "${missing[@]}"; do
     if [[ $package == nginx || $package == boinc-client || $package == prometheus ]]; then
       as_root systemctl disable --now "$package" >&2
+    elif [[ $package == mariadb-server ]]; then
+      as_root systemctl disable --now mariadb >&2
     fi
   done
+}
+
+# use_sanitizers NAME LIST: from here on, build in build-NAME with clang and those sanitizers.
+use_sanitizers() {
+  install_packages clang-19 libclang-rt-19-dev
+  build=$root/build-$1
+  cmake_options=(-DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=Sanitized
+    "-DCMAKE_CXX_FLAGS=-O1 -gline-tables-only -fsanitize=$2 -fno-sanitize-recover=all \
+-D_GLIBCXX_ASSERTIONS -Wno-deprecated-declarations")
 }
 
 build_targets() {
   local generator=()
   [[ -e $build/CMakeCache.txt ]] || generator=(-G Ninja)
-  cmake -S "$root" -B "$build" "${generator[@]}" --log-level=ERROR >/dev/null
+  cmake -S "$root" -B "$build" "${generator[@]}" "${cmake_options[@]}" --log-level=ERROR >/dev/null
   cmake --build "$build" --parallel "$(nproc)" --target "$@" >&2
 }

@@ -1,0 +1,138 @@
+#include "chaos/faults.h"
+
+#include <array>
+#include <thread>
+
+#include "chaos/rules.h"
+#include "db/connection.h"
+
+namespace allot::chaos {
+namespace {
+
+using namespace std::chrono_literals;
+using db::Sql;
+
+std::size_t any_node(const Scene& scene) { return scene.chance() % scene.rig.databases().count(); }
+std::size_t any_later_server(const Scene& scene) {
+  return 1 + (scene.chance() % (Rig::server_count - 1));
+}
+
+bool makes_refusals(const Scene& scene, std::chrono::seconds patience) {
+  const std::int64_t before = scene.fleet.refused;
+  return stack::eventually([&] { return scene.fleet.refused > before; }, patience);
+}
+
+bool kill_server(const Scene& scene) {
+  const std::size_t server = any_later_server(scene);
+  const bool killed = scene.rig.server(server).stop(SIGKILL) == 128 + SIGKILL;
+  std::this_thread::sleep_for(300ms);
+  scene.rig.restart_server(server);
+  return killed;
+}
+
+// It keeps its locks meanwhile, and afterwards serves requests that are old.
+bool freeze_server(const Scene& scene) {
+  const pid_t server = scene.rig.server(any_later_server(scene)).id();
+  kill(server, SIGSTOP);
+  std::this_thread::sleep_for(database_timeout / 2);
+  return kill(server, SIGCONT) == 0;
+}
+
+bool kill_database(const Scene& scene) {
+  scene.rig.databases().restart(any_node(scene));
+  return true;
+}
+
+bool freeze_database(const Scene& scene) {
+  const std::size_t node = any_node(scene);
+  scene.rig.databases().signal(node, SIGSTOP);
+  std::this_thread::sleep_for(database_timeout + 500ms);
+  scene.rig.databases().signal(node, SIGCONT);
+  return true;
+}
+
+template <Cut where>
+bool cut_connection(const Scene& scene) {
+  Relay& relay = scene.rig.relay(any_node(scene));
+  relay.arm(where);
+  std::ignore = stack::eventually([&] { return !relay.is_armed(); }, 3s);
+  return !relay.arm(Cut::none);
+}
+
+// A change of a table waits for the transactions that use it, and on a cluster may lose to them.
+void insist(const DatabaseLogin& login, const Sql& statement) {
+  const auto succeeds = [&] {
+    try {
+      db::Connection(login).execute(statement);
+      return true;
+    } catch (const db::Error&) {
+      return false;
+    }
+  };
+  if (!stack::eventually(succeeds)) db::Connection(login).execute(statement);
+}
+
+bool fail_writes(const Scene& scene) {
+  static constexpr std::array tables{"result", "workunit", "host", "host_app_version",
+                                     "allot_holding"};
+  const DatabaseLogin login = scene.rig.databases().login();
+  insist(login, Sql("CREATE TRIGGER IF NOT EXISTS failing BEFORE UPDATE ON {} FOR EACH ROW"
+                    " IF RAND() < 0.3 THEN SIGNAL SQLSTATE '45000'; END IF",
+                    Sql::trusted(tables.at(scene.chance() % tables.size()))));
+  const bool noticed = makes_refusals(scene, 3s);
+  insist(login, Sql("DROP TRIGGER IF EXISTS failing"));
+  return noticed;
+}
+
+// A rival takes the scheduler's locks in the opposite order. Its ballast makes it the survivor.
+bool cause_deadlock(const Scene& scene) {
+  try {
+    db::Connection rival(scene.rig.databases().login(any_node(scene)));
+    const auto deadlocks = [&] {
+      return rival.value<int>(
+          Sql("SELECT variable_value FROM information_schema.global_status"
+              " WHERE variable_name = 'innodb_deadlocks'"));
+    };
+    const db::Transaction never_committed(rival);
+    rival.execute(Sql("INSERT INTO msg_to_host (hostid) SELECT 0 FROM seq_1_to_2000"));
+    rival.each(Sql("SELECT 1 FROM host_app_version FOR UPDATE"), [](db::Row&) {});
+    const int before = deadlocks();
+    std::this_thread::sleep_for(100ms);
+    rival.each(Sql("SELECT rpc_seqno FROM host FOR UPDATE"), [](db::Row&) {});
+    return deadlocks() > before;
+  } catch (const db::Error&) {
+    return false;
+  }
+}
+
+// The tables have some room of their own, which long reports use up.
+bool fill_disk(const Scene& scene) {
+  scene.fleet.verbose = true;
+  scene.rig.disk().fill();
+  const bool noticed = makes_refusals(scene, 15s);
+  std::this_thread::sleep_for(500ms);
+  scene.fleet.verbose = false;
+  scene.rig.disk().make_room();
+  if (!scene.rig.databases().is_running(0)) scene.rig.databases().restart(0);
+  return noticed;
+}
+
+}  // namespace
+
+std::vector<Fault> faults_for(Rig& rig) {
+  std::vector<Fault> faults{{"server_killed", kill_server},
+                            {"server_frozen", freeze_server},
+                            {"database_killed", kill_database},
+                            {"database_frozen", freeze_database},
+                            {"cut_midway", cut_connection<Cut::midway>},
+                            {"cut_before_commit", cut_connection<Cut::before_commit>},
+                            {"cut_after_commit", cut_connection<Cut::after_commit>},
+                            {"failing_writes", fail_writes},
+                            {"deadlock", cause_deadlock}};
+  // A cluster's nodes share the disk, and a node that cannot apply a write leaves for good.
+  if (rig.disk().can_fill() && rig.databases().count() == 1)
+    faults.push_back({"full_disk", fill_disk});
+  return faults;
+}
+
+}  // namespace allot::chaos

@@ -1,0 +1,14 @@
+// What the trial's project allows, which the checker holds it to.
+#pragma once
+
+#include "model/units.h"
+
+namespace allot::chaos {
+
+inline constexpr int cpus_per_host = 2;
+inline constexpr int most_in_reply = 2;
+inline constexpr int most_on_host = 4;
+inline constexpr int most_for_new_account = 10;
+inline constexpr Seconds database_timeout{3};
+
+}  // namespace allot::chaos

@@ -1,0 +1,212 @@
+#include "chaos/volunteers.h"
+
+#include <algorithm>
+#include <random>
+#include <thread>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "chaos/rules.h"
+#include "fleet/computer.h"
+#include "project/users.h"
+#include "stack/network.h"
+
+namespace allot::chaos {
+namespace {
+
+// Accounts are few, so that two hosts of one often call together.
+constexpr int account_count = 20;
+constexpr int hoarding_accounts = 2;
+constexpr int lane_count = 48;
+constexpr int hosts_per_lane = 5;
+
+constexpr double mishap_chance = 0.005;
+
+double unix_seconds() {
+  return Seconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+// The response, with its headers. Empty if there is none.
+std::string ask_nginx(const fs::path& socket, std::string_view route, std::string_view body) {
+  const Descriptor peer = stack::connect_to(socket);
+  const std::string request = fmt::format(
+      "{} /example_cgi/cgi{} HTTP/1.0\r\nAuthorization: Bearer password\r\n"
+      "Content-Length: {}\r\n\r\n{}",
+      body.empty() ? "GET" : "POST", route, body.size(), body);
+  std::string response;
+  for (bool open = stack::send_all(peer.get(), request); open;)
+    open = stack::receive_some(peer.get(), response);
+  return response;
+}
+
+std::string token_of(const fleet::FinishedTask& task) {
+  return task.stderr_text.substr(0, task.stderr_text.find(';') + 1);
+}
+
+}  // namespace
+
+// Its hosts call one after the other.
+class Volunteers::Lane {
+ public:
+  Lane(Volunteers& fleet, int number)
+      : fleet_(fleet),
+        number_(number),
+        chance_((fleet.habits_.seed * lane_count) + static_cast<std::uint64_t>(number)) {
+    for (int i = 0; i < hosts_per_lane; ++i)
+      hosts_.push_back(new_host(((number * hosts_per_lane) + i) * 7 % account_count));
+  }
+
+  History run() && {
+    for (std::size_t turn = 0; !fleet_.stopping_; ++turn) {
+      Host& host = hosts_[turn % hosts_.size()];
+      if (host.hoards() && fleet_.winding_up) continue;
+      host.hoards() ? hoard(host) : work(host);
+      call(host);
+      if (happens(0.001)) ask_nginx(fleet_.web_socket_, happens(0.99) ? "/health" : "/metrics", "");
+      // What is left waits for deadlines and the life cycle, which needs the CPU.
+      if (fleet_.winding_up && host.computer.tasks.empty())
+        std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    }
+    return std::move(history_);
+  }
+
+ private:
+  struct Host {
+    fleet::Computer computer;
+    int account = 0;
+    std::optional<fleet::Computer> former;  // As it was at an earlier call.
+
+    [[nodiscard]] bool hoards() const { return account < hoarding_accounts; }
+  };
+
+  bool happens(double probability) { return std::bernoulli_distribution(probability)(chance_); }
+
+  Host new_host(int account) {
+    return {{.key = fleet_.keys_.at(static_cast<std::size_t>(account)),
+             .name = fmt::format("host{}-{}", number_, ++serial_),
+             .cpus = cpus_per_host,
+             .seconds = 1e6,
+             .instances = cpus_per_host,
+             .obedient = true},
+            account};
+  }
+
+  void work(Host& host) {
+    fleet::Computer& computer = host.computer;
+    std::size_t count = happens(fleet_.habits_.finish_chance) ? 1 : 0;
+    if (fleet_.winding_up) count = computer.tasks.size();
+    for (; count > 0 && !computer.tasks.empty(); --count) {
+      computer.finished.push_back({computer.tasks.front(), happens(0.03) ? 1 : 0, 1,
+                                   fmt::format("report{}-{};{}", number_, ++serial_,
+                                               std::string(fleet_.verbose ? 60'000 : 0, '.'))});
+      computer.workload.erase(computer.tasks.front());
+      computer.tasks.erase(computer.tasks.begin());
+    }
+  }
+
+  void hoard(Host& host) {
+    if (happens(0.01)) host = new_host(host.account);
+    std::erase_if(host.computer.tasks, [&](const std::string& task) {
+      return host.computer.workload[task].deadline + 5 < unix_seconds();
+    });
+  }
+
+  void call(Host& host) {
+    fleet::Computer& computer = host.computer;
+    if (happens(mishap_chance)) {
+      if (host.former) note(post(host.former->request()), *host.former, host);
+      fleet_.repeated += host.former ? 1 : 0;
+      host.former = computer;
+    }
+    const std::string request = computer.request();
+    std::future<fleet::Reply> twin;
+    if (happens(mishap_chance))
+      twin = std::async(std::launch::async, [&] { return post(request); });
+    const fleet::Reply reply = post(request);
+    if (twin.valid()) {
+      note(twin.get(), computer, host);
+      ++fleet_.repeated;
+    }
+    note(reply, computer, host);
+
+    const bool is_dropped = happens(mishap_chance);
+    fleet_.dropped += is_dropped ? 1 : 0;
+    if (is_dropped || !reply.is_whole()) {
+      ++computer.sequence;
+      return;
+    }
+    computer.accept(reply);
+    check_limits(reply, computer);
+  }
+
+  [[nodiscard]] fleet::Reply post(const std::string& request) const {
+    fleet::Reply reply(ask_nginx(fleet_.web_socket_, "", request));
+    if (reply.is_whole() && !reply["project_is_down"]) {
+      ++fleet_.served;
+    } else {
+      ++(reply.is_whole() ? fleet_.refused : fleet_.lost);
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    }
+    return reply;
+  }
+
+  // Even a reply that is then dropped has made its promises.
+  void note(const fleet::Reply& reply, const fleet::Computer& sender, const Host& host) {
+    if (!reply.is_whole()) return;
+    for (const xml::Element& result : reply.all("result")) {
+      history_.deliveries.push_back({result["name"].text(), result["wu_name"].text(), sender.name,
+                                     host.account, host.hoards(), unix_seconds(),
+                                     result["report_deadline"].number().value_or(0)});
+    }
+    for (const std::string& task : reply.acknowledged()) {
+      const auto report = std::ranges::find(sender.finished, task, &fleet::FinishedTask::name);
+      history_.acknowledgements.push_back(
+          {task, sender.name, report == sender.finished.end() ? "never made" : token_of(*report)});
+    }
+  }
+
+  // A lost task is sent again whatever else the host holds.
+  void check_limits(const fleet::Reply& reply, const fleet::Computer& computer) {
+    const auto sent = std::ssize(reply.all("result"));
+    const auto held = std::ssize(computer.tasks);
+    const bool has_new = sent > 0 && !contains(reply.messages(), "Resent");
+    if (sent > most_in_reply || (has_new && held > most_on_host)) {
+      history_.excesses.push_back(
+          fmt::format("{} was sent {} tasks, and then held {}", computer.name, sent, held));
+    }
+  }
+
+  Volunteers& fleet_;
+  int number_;
+  std::mt19937_64 chance_;
+  int serial_ = 0;
+  std::vector<Host> hosts_;
+  History history_;
+};
+
+Volunteers::Volunteers(db::Connection& connection, fs::path web_socket, Habits habits)
+    : web_socket_(std::move(web_socket)), habits_(habits) {
+  for (int account = 0; account < account_count; ++account) {
+    keys_.push_back(
+        project::add_user(connection, fmt::format("{}@example.org", account), "").authenticator);
+  }
+  for (int lane = 0; lane < lane_count; ++lane)
+    lanes_.push_back(
+        std::async(std::launch::async, [this, lane] { return Lane(*this, lane).run(); }));
+}
+
+History Volunteers::stop() {
+  stopping_ = true;
+  History all;
+  for (std::future<History>& lane : std::exchange(lanes_, {})) {
+    History part = lane.get();
+    std::ranges::move(part.deliveries, std::back_inserter(all.deliveries));
+    std::ranges::move(part.acknowledgements, std::back_inserter(all.acknowledgements));
+    std::ranges::move(part.excesses, std::back_inserter(all.excesses));
+  }
+  return all;
+}
+
+}  // namespace allot::chaos
