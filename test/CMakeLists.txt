@@ -3,11 +3,12 @@ add_compile_options(-O0)
 add_compile_definitions(ALLOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_subdirectory(support)
+add_subdirectory(fuzz)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(allot-tests ${sources})
-target_link_libraries(allot-tests PRIVATE allot_support Catch2::Catch2WithMain)
-add_dependencies(allot-tests allot allot-sched allot-bench)
+target_link_libraries(allot-tests PRIVATE allot_fuzz allot_support Catch2::Catch2WithMain)
+add_dependencies(allot-tests allot allot-sched allot-bench allot-faults)
 allot_lint_together(allot-tests)
 
 # Every test case has one tag. The cases of a tag share a process, and so a database.

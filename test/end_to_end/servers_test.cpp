@@ -6,21 +6,11 @@
 #include "base/text.h"
 #include "fleet/fastcgi_client.h"
 #include "support/catch.h"
+#include "support/scheduler_process.h"
 #include "support/web.h"
 
 namespace allot::test {
 namespace {
-
-// allot-sched with a listening socket as its descriptor 0.
-struct FastCgiServer {
-  explicit FastCgiServer(const LiveProject& project)
-      : process({.arguments = {stack::sibling_program("allot-sched")},
-                 .directory = project.folder() / "cgi-bin",
-                 .input = listener.socket.get()}) {}
-
-  stack::Listener listener;
-  stack::Process process;
-};
 
 TEST_CASE("each example file serves a whole exchange", "[servers]") {
   const Front front =
@@ -43,6 +33,8 @@ TEST_CASE("each example file serves a whole exchange", "[servers]") {
         40);
   CHECK(site.project().query<std::string>("SELECT external_ip_addr FROM host") == "127.0.0.1");
   CHECK_THAT(site.post("<scheduler_req").messages(), Has("could not read"));
+  if (front == Front::apache_fcgid) return;  // It has an error page of its own for this.
+  CHECK_THAT(site.post(std::string((64U << 20U) + 1, ' ')).messages(), Has("max_tasks_reported"));
 }
 
 TEST_CASE_METHOD(LiveProject, "as CGI, the query string cannot become an option", "[servers]") {

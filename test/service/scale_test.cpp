@@ -5,6 +5,7 @@
 #include <set>
 
 #include "db/holdings.h"
+#include "support/posted.h"
 #include "support/serving.h"
 
 namespace allot::test {
@@ -136,25 +137,6 @@ TEST_CASE_METHOD(LiveProject, "an edit applies to all the requests that arrive t
   }
 }
 
-// A request that is handed over as a FastCGI server does it.
-struct Posted {
-  Posted(service::Scheduler& scheduler, std::string text) : unread(std::move(text)) {
-    scheduler.respond(exchange,
-                      [this](const http::Response& response) { answer.set_value(response.body); });
-  }
-
-  std::string unread;
-  http::Exchange exchange{.variable = [](const char*) -> const char* { return nullptr; },
-                          .read =
-                              [this](std::span<char> to) {
-                                const std::size_t size = unread.copy(to.data(), to.size());
-                                unread.erase(0, size);
-                                return size;
-                              }};
-  std::promise<std::string> answer;
-  std::future<std::string> reply = answer.get_future();
-};
-
 TEST_CASE_METHOD(LiveProject, "past 1,024 waiting requests, hosts are told to come back",
                  "[scale]") {
   add_version();
@@ -164,6 +146,7 @@ TEST_CASE_METHOD(LiveProject, "past 1,024 waiting requests, hosts are told to co
   computer.finish_all();
   const std::string report = computer.request();
   const fleet::Computer stranger{.key = std::string(32, 'f')};
+  configure("<allot_db_timeout>120</allot_db_timeout>");
   std::deque<Posted> posted;
   service::Scheduler scheduler(folder(), service::Scheduler::Lifetime::many_requests);
 

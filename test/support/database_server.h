@@ -15,6 +15,7 @@ class DatabaseServer {
 
   void start();
   void stop() { process_.reset(); }
+  void signal(int number) const { kill(process_->id(), number); }
 
   const int port = stack::free_port();
   const DatabaseLogin login{"127.0.0.1:" + std::to_string(port), "boinc", "boinc", "pass'word"};

@@ -8,6 +8,7 @@
 #include "config/plan_class_spec.h"
 #include "policy/catalog.h"
 #include "policy/decide.h"
+#include "policy/learning.h"
 #include "service/messages.h"
 #include "service/narration.h"
 #include "wire/preferences.h"
@@ -27,20 +28,21 @@ Job ordinary(Job job, std::int64_t id, double seconds) {
   return job;
 }
 
-std::shared_ptr<const config::Project> read_project(const Scenario& scenario) {
-  config::Project project;
-  project.options = config::read_config(
-      fmt::format("<boinc><config><master_url>http://example.org/</master_url><debug_send/>"
-                  "<debug_version_select/><max_wus_to_send>0</max_wus_to_send>{}</config></boinc>",
-                  scenario.config),
-      project.faults);
-  config::read_config_aux(scenario.config_aux, project.options.scheduling, project.faults);
-  if (!project.faults.empty()) throw std::runtime_error(project.faults.front().text());
-  if (scenario.plan_classes) {
-    project.plan_classes = config::read_plan_classes(
-        "<plan_classes>" + *scenario.plan_classes + "</plan_classes>", project.faults);
+policy::Intake report_and_learn(policy::Situation& situation) {
+  if (situation.request.reports.empty()) return {};
+  policy::ResultsByName results;
+  for (const HeldTask& task : situation.held) {
+    results[task.name] = {.id = task.job.result,
+                          .app = task.job.app,
+                          .version = task.version,
+                          .state = ServerState::in_progress,
+                          .host = situation.host.id,
+                          .sent = task.sent,
+                          .estimate = task.job.estimate};
   }
-  return std::make_shared<const config::Project>(std::move(project));
+  policy::Intake intake = policy::take_reports(situation, results);
+  std::ignore = policy::learn(situation, {}, intake.receipts);
+  return intake;
 }
 
 }  // namespace
@@ -107,17 +109,38 @@ void Scenario::hold(int count, VersionId version, double seconds) {
   }
 }
 
-Decision Scenario::decide(std::uint64_t seed) const {
-  const auto project = read_project(*this);
-  const auto request = std::make_shared<const Request>(wire::read_request(computer.request()));
-  const auto complete = std::make_shared<Catalog>(catalog);
-  policy::complete(*complete, project->plan_classes);
-  policy::apply_settings(*complete, project->options.scheduling);
+config::Project Scenario::project() const {
+  config::Project project;
+  project.options = config::read_config(
+      fmt::format("<boinc><config><master_url>http://example.org/</master_url><debug_send/>"
+                  "<debug_version_select/><max_wus_to_send>0</max_wus_to_send>{}</config></boinc>",
+                  config),
+      project.faults);
+  config::read_config_aux(config_aux, project.options.scheduling, project.faults);
+  if (!project.faults.empty()) throw std::runtime_error(project.faults.front().text());
+  if (plan_classes) {
+    project.plan_classes = config::read_plan_classes(
+        "<plan_classes>" + *plan_classes + "</plan_classes>", project.faults);
+  }
+  return project;
+}
 
-  const policy::Situation situation{
+Decision Scenario::decide(std::uint64_t seed) const {
+  return decide(computer.request(), std::make_shared<const config::Project>(project()), seed);
+}
+
+Decision Scenario::decide(std::string_view body,
+                          const std::shared_ptr<const config::Project>& files,
+                          std::uint64_t seed) const {
+  const auto request = std::make_shared<const Request>(wire::read_request(body));
+  const auto complete = std::make_shared<Catalog>(catalog);
+  policy::complete(*complete, files->plan_classes);
+  policy::apply_settings(*complete, files->options.scheduling);
+
+  policy::Situation situation{
       .request = *request,
       .catalog = *complete,
-      .settings = project->options.scheduling,
+      .settings = files->options.scheduling,
       .now = noon,
       .user = UserId{7},
       .host = {.id = HostId{9}, .last_contact = last_contact},
@@ -128,9 +151,11 @@ Decision Scenario::decide(std::uint64_t seed) const {
       .votes = votes,
       .held = held,
       .weak_cards = weak_cards};
-  service::Call call{*request, "192.0.2.1", project, seed};
+  service::Call call{*request, "192.0.2.1", files, seed};
   call.answer = {.status = service::Status::served, .weak_cards = weak_cards, .catalog = complete};
+  call.answer.intake = report_and_learn(situation);
   Reply& reply = call.answer.reply;
+  for (const Report& report : request->reports) reply.acknowledged.push_back(report.name);
   reply.account = Account{.host = situation.host};
   reply.plan = policy::decide(situation, {queues_of(jobs), {}, {}}, policy::Rng(seed));
   for (const Task& task : reply.plan.tasks) {

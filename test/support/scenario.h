@@ -53,6 +53,14 @@ struct Scenario {
 
   [[nodiscard]] Decision decide(std::uint64_t seed = 1) const;
 
+  // What the texts below say.
+  [[nodiscard]] config::Project project() const;
+
+  // With these in place of the computer and those texts. The held tasks can be reported.
+  [[nodiscard]] Decision decide(std::string_view body,
+                                const std::shared_ptr<const config::Project>& files,
+                                std::uint64_t seed = 1) const;
+
   fleet::Computer computer{.seconds = 1};
   std::string config;  // Elements for config.xml.
   std::string config_aux;
