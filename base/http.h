@@ -13,6 +13,7 @@ namespace allot::http {
 struct Exchange {
   std::function<const char*(const char*)> variable;  // Null if it is not set.
   std::function<std::size_t(std::span<char>)> read;  // 0 at the end of the body.
+  std::function<void()> stop_reading;  // If set, it ends a read that waits on another thread.
 
   // A CGI variable; empty if it is not set.
   [[nodiscard]] std::string_view operator[](const char* name) const;

@@ -141,6 +141,10 @@ pugi::xml_node first_too_deep(pugi::xml_node root) {
 Document::Document(std::string_view source, const Dialect& dialect)
     : source_(source), masked_(source) {
   Masker(masked_, dialect).run();
+  if (dialect.check_count) {
+    dialect.check_count(static_cast<std::size_t>(std::ranges::count(masked_, '<') +
+                                                 std::ranges::count(masked_, '=')));
+  }
   masked_ += '\n';  // Parsing in place spends the last byte on a terminator.
   const auto result =
       tree_.load_buffer_inplace(masked_.data(), masked_.size(),

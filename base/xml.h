@@ -6,6 +6,7 @@
 // numbers are those of the file.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -20,6 +21,9 @@ namespace allot::xml {
 struct Dialect {
   std::span<const std::string_view> opaque;  // Elements whose content is never markup.
   bool fold_case = false;                    // Read <Name> as <name>.
+
+  // Hears how many tags and attributes there can be, before they take memory. It may throw.
+  std::function<void(std::size_t)> check_count;
 };
 
 // Real documents have fewer than ten levels. A deeper one than this is a syntax error.

@@ -179,7 +179,7 @@ Stretch reconcile_queue(Connection& connection, const QueueRules& rules) {
   std::int64_t cursor = read_cursor(connection, "reconciled_up_to");
   if (cursor == 0) {
     // An emptied kind starts afresh. One that is refilled meanwhile is noted again in this round.
-    const std::vector<Kind> kinds = queued_kinds(connection);
+    const std::vector<Kind> kinds = queued_kinds(connection, least_demands(connection));
     connection.execute(Sql("DELETE FROM allot_kind WHERE (kind IN ({})) IS NOT TRUE", kinds));
     cursor = before_unsent(connection, newest);
     for (const char* table : {"allot_queue", "allot_input"}) {

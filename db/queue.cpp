@@ -39,7 +39,7 @@ std::vector<Job> lock_first(Connection& connection, std::span<const ResultId> id
                        Sql("r.id IN ({}) LIMIT {} FOR UPDATE SKIP LOCKED", ids, count));
 }
 
-// Nothing means the very head. A place is a priority times 2^31, and then a number below that.
+// Nothing means the very head.
 std::optional<std::int64_t> start_of(Connection& connection, const Head& head) {
   if (head.offset == 0) return std::nullopt;
   const Sql places(
@@ -48,7 +48,7 @@ std::optional<std::int64_t> start_of(Connection& connection, const Head& head) {
   auto ends = connection.column<std::int64_t>(
       Sql("({0} LIMIT 1) UNION ALL ({0} LIMIT {1}, 1)", places, head.offset));
   const auto priority = [](std::int64_t place) {
-    return std::floor(static_cast<double>(place) / 0x1p31);
+    return std::floor(static_cast<double>(place) / places_per_priority);
   };
   if (ends.size() < 2 || priority(ends[0]) != priority(ends[1])) return std::nullopt;
   return std::max(ends[0], ends[1]);
@@ -118,14 +118,14 @@ std::vector<Job> unsent_copies(Connection& connection, const std::vector<Workuni
 
 // GROUP BY would read the whole index whenever the server's statistics are stale. This asks for the
 // kind that follows each known one, until no new one turns up.
-std::vector<Kind> queued_kinds(Connection& connection) {
+std::vector<Kind> queued_kinds(Connection& connection, const std::map<Kind, Job>& known) {
   std::set<Kind> queued;
   std::set<Kind> followed;
   std::vector<Sql> starts{Sql("TRUE")};
   const auto follow = [&](Kind kind) {
     if (followed.insert(kind).second) starts.push_back(kinds_after(kind));
   };
-  for (const Kind kind : connection.column<Kind>(Sql("SELECT kind FROM allot_kind"))) follow(kind);
+  for (const auto& [kind, least] : known) follow(kind);
   while (!starts.empty()) {
     in_batches(std::exchange(starts, {}), [&](auto batch) {
       Sql query;

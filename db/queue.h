@@ -18,7 +18,9 @@ namespace allot::db {
                                              const std::vector<WorkunitId>& workunits,
                                              const QueueRules& rules);
 
-[[nodiscard]] std::vector<Kind> queued_kinds(Connection& connection);
+// It takes fewer statements the more of them are `known`, as from least_demands().
+[[nodiscard]] std::vector<Kind> queued_kinds(Connection& connection,
+                                             const std::map<Kind, Job>& known = {});
 
 // For each kind, a job with the least of each demand that was ever filed under it, and nothing
 // else.

@@ -1,5 +1,6 @@
 #include "db/results.h"
 
+#include "base/text.h"
 #include "db/bulk.h"
 #include "db/filing.h"
 #include "db/job_row.h"
@@ -38,21 +39,25 @@ ReportedResult read_reported(Row& row) {
   return result;
 }
 
-// Calls `look_up` with batches of the names, less any that is text which the column could not hold.
-void by_names(const std::vector<std::string_view>& names,
-              const std::function<void(std::span<const std::string_view>)>& look_up) {
-  const auto works = [&](std::span<const std::string_view> batch) {
+// Calls `look_up` with lists of the names. One that an old table's character set cannot hold fails
+// its whole list, which is then converted to that set.
+void by_names(Connection& connection, const std::vector<std::string_view>& names,
+              const std::function<void(const Sql&)>& look_up) {
+  in_batches(names, [&](std::span<const std::string_view> batch) {
     try {
-      look_up(batch);
-      return true;
+      look_up(Sql("{}", batch));
+      return;
     } catch (const Error& error) {
       if (!error.is_foreign_text()) throw;
-      return false;
     }
-  };
-  in_batches(names, [&](std::span<const std::string_view> batch) {
-    if (works(batch)) return;
-    for (std::size_t i = 0; i < batch.size(); ++i) works(batch.subspan(i, 1));
+    const auto collation =
+        connection.value<std::string>(Sql("SELECT COLLATION(MIN(name)) FROM result WHERE id = 0"));
+    Sql converted;
+    for (const std::string_view name : batch) {
+      converted.add(Sql("CONVERT({} USING {}) COLLATE {}", valid_utf8(std::string(name)),
+                        collation.substr(0, collation.find('_')), collation));
+    }
+    look_up(converted);
   });
 }
 
@@ -190,7 +195,7 @@ class Writer {
 std::vector<ReportedResult> lock_results(Connection& connection,
                                          const std::vector<std::string_view>& names) {
   std::vector<ReportedResult> results;
-  by_names(names, [&](std::span<const std::string_view> batch) {
+  by_names(connection, names, [&](const Sql& batch) {
     // Subqueries read without locking another request's host or workunit.
     connection.each(Sql("SELECT id, workunitid, appid, app_version_id, name, server_state, outcome,"
                         " hostid, (SELECT h.userid FROM host h WHERE h.id = hostid), userid,"
@@ -227,7 +232,7 @@ std::map<HostId, std::vector<HeldTask>> held_among(Connection& connection,
 std::unordered_map<std::string, ListedResult> listed_results(
     Connection& connection, const std::vector<std::string_view>& names) {
   std::unordered_map<std::string, ListedResult> results;
-  by_names(names, [&](std::span<const std::string_view> batch) {
+  by_names(connection, names, [&](const Sql& batch) {
     connection.each(
         Sql("SELECT r.name, r.hostid, r.server_state, r.outcome, (w.error_mask & 16) <> 0, "
             "w.assimilate_state = 2"
@@ -245,7 +250,7 @@ std::unordered_map<std::string, Job> jobs_named(Connection& connection,
                                                 const std::vector<std::string_view>& names,
                                                 const QueueRules& rules) {
   std::unordered_map<std::string, Job> jobs;
-  by_names(names, [&](std::span<const std::string_view> batch) {
+  by_names(connection, names, [&](const Sql& batch) {
     connection.each(Sql("SELECT r.name, {} FROM result r STRAIGHT_JOIN workunit w ON w.id = "
                         "r.workunitid WHERE r.name IN ({})",
                         job_columns(rules), batch),

@@ -51,8 +51,8 @@ std::int64_t Job::precedence() const {
 }
 
 std::int64_t Job::place() const {
-  constexpr std::int64_t ids = std::int64_t{1} << 31U;
-  return (-precedence() * ids) + (order == SendOrder::random ? lot : number(workunit));
+  return (-precedence() * places_per_priority) +
+         (order == SendOrder::random ? lot : number(workunit));
 }
 
 // Kinds are stored. Changing this function is safe all the same: misfiled jobs are filed again.

@@ -17,6 +17,9 @@ enum class FileKey : std::int64_t {};
 
 enum class SendOrder : std::uint8_t { priority, lowest_priority, random };
 
+// Job::place() is a multiple of this for the priority, and then a number below it.
+inline constexpr std::int64_t places_per_priority = std::int64_t{1} << 31U;
+
 // One copy of a job: a `result` row with the figures of its `workunit`.
 struct Job {
   ResultId result{};

@@ -1,6 +1,7 @@
 #include "policy/planner.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "policy/estimate.h"
@@ -32,6 +33,16 @@ Bytes disk_allowance(const Situation& situation) {
     }
   }
   return std::max(room, Bytes{});
+}
+
+// Every job is checked against every distinct deadline, so those of a long list are moved forward
+// to steps of a tenth.
+Seconds due_among(std::size_t tasks, Seconds due) {
+  constexpr std::size_t told_apart = 200;
+  constexpr double step = 1.1;
+  if (tasks <= told_apart) return due;
+  if (due < Seconds{1}) return {};
+  return Seconds{std::pow(step, std::floor(std::log(due.count()) / std::log(step)))};
 }
 
 bool draw_full_locality(const Locality& locality, Rng& rng) {
@@ -77,7 +88,8 @@ Planner::Planner(const Situation& situation, Rng& rng, Plan& plan, int sent_to_a
   for (const QueuedTask& task : situation.request.workload) {
     const double available = availability(situation.request.host.uptime, task.resource, false);
     workloads_[task.resource].hold(
-        {task.remaining / available, task.instances, task.deadline - situation.now});
+        {task.remaining / available, task.instances,
+         due_among(situation.request.workload.size(), task.deadline - situation.now)});
   }
 }
 

@@ -10,6 +10,11 @@
 #include <sys/socket.h>
 
 namespace allot::server {
+namespace {
+
+constexpr std::string_view forwarded_for = "HTTP_X_FORWARDED_FOR";
+
+}  // namespace
 
 Arrival arrival_on(int socket) {
   std::array<char, 65536> bytes;  // NOLINT(*-member-init): filled before it is read.
@@ -29,13 +34,14 @@ Arrival arrival_on(int socket) {
 }
 
 FastCgiRequest::FastCgiRequest(Descriptor socket)
-    : exchange_{.variable = [this](const char* name) { return FCGX_GetParam(name, request_.envp); },
+    : exchange_{.variable = [this](const char* name) { return variable(name); },
                 .read =
                     [this](std::span<char> to) {
                       const int got =
                           FCGX_GetStr(to.data(), static_cast<int>(to.size()), request_.in);
                       return static_cast<std::size_t>(std::max(got, 0));
-                    }} {
+                    },
+                .stop_reading = [fd = socket.get()] { shutdown(fd, SHUT_RD); }} {
   FCGX_InitRequest(&request_, -1, 0);
   request_.ipcFd = socket.release();
   request_.keepConnection = 1;
@@ -46,7 +52,21 @@ FastCgiRequest::FastCgiRequest(Descriptor socket)
 
 FastCgiRequest::~FastCgiRequest() { FCGX_Free(&request_, 1); }
 
-bool FastCgiRequest::open() { return FCGX_Accept_r(&request_) >= 0; }
+// Before version 1.23, nginx passes each line of a repeated header as a variable of its own.
+bool FastCgiRequest::open() {
+  if (FCGX_Accept_r(&request_) < 0) return false;
+  for (char** entry = request_.envp; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (text.substr(0, text.find('=')) != forwarded_for) continue;
+    if (!forwarded_for_.empty()) forwarded_for_ += ", ";
+    forwarded_for_ += text.substr(forwarded_for.size() + 1);
+  }
+  return true;
+}
+
+const char* FastCgiRequest::variable(const char* name) const {
+  return name == forwarded_for ? forwarded_for_.c_str() : FCGX_GetParam(name, request_.envp);
+}
 
 void FastCgiRequest::skip_rest() const {
   std::array<char, 16384> rest;  // NOLINT(*-member-init): never read.

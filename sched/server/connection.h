@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include <fcgiapp.h>
@@ -37,7 +38,10 @@ class FastCgiRequest {
   Descriptor answer(std::string_view response);
 
  private:
+  [[nodiscard]] const char* variable(const char* name) const;
+
   FCGX_Request request_{};
+  std::string forwarded_for_;
   http::Exchange exchange_;
 };
 

@@ -207,7 +207,10 @@ void serve_fastcgi(const fs::path& project_directory, Descriptor listener, int t
         [&](const std::stop_token& stop) { Worker(scheduler).run(stop); });
 
     const timespec between_duties{.tv_sec = 1};
-    while (sigtimedwait(&stop_signals, nullptr, &between_duties) < 0) scheduler.run_duties();
+    while (sigtimedwait(&stop_signals, nullptr, &between_duties) < 0) {
+      scheduler.run_duties();
+      malloc_trim(0);  // Or the memory of the largest rush so far would be kept for good.
+    }
     server.stop();
   }
   scheduler.save_record();

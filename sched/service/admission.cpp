@@ -1,6 +1,5 @@
 #include "service/admission.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "wire/limits.h"
@@ -14,21 +13,48 @@ constexpr std::size_t most_further_bytes = 2 * wire::max_request_bytes;
 
 }  // namespace
 
+bool Admission::Ticket::is_large() const { return bytes_ > ordinary_bytes; }
+
+void Admission::Ticket::release() {
+  admission_.charged_ -= std::exchange(charged_, 0);
+  admission_.arriving_.erase(this);
+}
+
 bool Admission::Ticket::grow(std::size_t bytes) {
   bytes_ += bytes;
-  const std::size_t more = bytes_ - std::min(bytes_, ordinary_bytes) - charged_;
-  charged_ += more;
-  if (more > 0 && (admission_.bytes_ += more) > most_further_bytes) fits_ = false;
+  if (!is_large()) return true;
+  const std::scoped_lock lock(admission_.mutex_);
+  if (!fits_) return false;
+  const std::size_t before = std::exchange(charged_, bytes_ - ordinary_bytes);
+  admission_.charged_ += charged_ - before;
+  if (!entered_) admission_.arriving_.insert(this);
+
+  while (admission_.charged_ > most_further_bytes) {
+    Ticket* largest = this;
+    for (Ticket* other : admission_.arriving_) {
+      if (other->charged_ > largest->charged_) largest = other;
+    }
+    largest->fits_ = false;
+    largest->release();
+    if (largest != this && largest->stop_reading_) largest->stop_reading_();
+  }
   return fits_;
 }
 
 bool Admission::Ticket::enter() {
   entered_ = true;
-  return ++admission_.requests_ <= most_requests && fits_;
+  const bool has_place = ++admission_.requests_ <= most_requests;
+  if (!is_large()) return has_place;
+  const std::scoped_lock lock(admission_.mutex_);
+  admission_.arriving_.erase(this);
+  return has_place && fits_;
 }
 
 bool Admission::Ticket::leave() {
-  admission_.bytes_ -= std::exchange(charged_, 0);
+  if (is_large()) {
+    const std::scoped_lock lock(admission_.mutex_);
+    release();
+  }
   return std::exchange(entered_, false) && --admission_.requests_ == 0;
 }
 

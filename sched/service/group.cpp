@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <set>
+#include <utility>
 
 #include "db/holdings.h"
 #include "db/hosts.h"
@@ -69,6 +70,7 @@ class Group {
     load();
     take_reports();
     count_new_accounts();
+    detach_tasks();
     learn();
     for (Member& member : members_) {
       member.send_computing_preferences =
@@ -166,13 +168,16 @@ class Group {
     for (ReportedResult& result : db::lock_results(connection_, names)) {
       results.emplace(std::string(result.name), std::move(result));
     }
-    for (Member& member : members_) {
+    for (Member& member : members_)
       member.answer.intake = policy::take_reports(member.situation, results);
-      // What it has just reported, it had not thrown away.
-      if (member.answer.detached) {
-        db::detach_tasks(connection_, member.situation.held, now_);
-        member.situation.held.clear();
-      }
+  }
+
+  // What a host has just reported, it had not thrown away. This comes after the accounts' tasks are
+  // counted, or one that another of the hosts reports would be taken off twice.
+  void detach_tasks() {
+    for (Member& member : members_) {
+      if (member.answer.detached)
+        db::detach_tasks(connection_, std::exchange(member.situation.held, {}), now_);
     }
   }
 

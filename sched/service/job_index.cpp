@@ -95,10 +95,10 @@ void JobIndex::refresh(db::Connection& connection, const Settings& settings) {
 }
 
 void JobIndex::read_all(db::Connection& connection) {
-  const std::vector<Kind> kinds = db::queued_kinds(connection);
+  least_demands_ = db::least_demands(connection);
+  const std::vector<Kind> kinds = db::queued_kinds(connection, least_demands_);
   idle_depth_ =
       std::clamp(budget_ / std::max<std::size_t>(1, kinds.size()), least_depth, usual_depth);
-  least_demands_ = db::least_demands(connection);
   queues_.clear();
   misfiled_.clear();
   read(connection, kinds);

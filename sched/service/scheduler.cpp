@@ -65,7 +65,8 @@ struct Scheduler::Visit {
   }
 
   // Reads no more of the body than can be used. One byte past the limit is enough to refuse it.
-  Visit(Admission& admission, const http::Exchange& source) : ticket(admission), exchange(&source) {
+  Visit(Admission& admission, const http::Exchange& source)
+      : ticket(admission, source.stop_reading), exchange(&source) {
     const auto read = [&](std::span<char> to) {
       const std::size_t got = source.read(to);
       return ticket.grow(got) ? got : 0;
@@ -94,6 +95,19 @@ struct Scheduler::Visit {
   std::string_view outcome = "failed";
   config::LogOptions detail;
   LogBlock log;
+
+  // Returns whether there is room for it. Throws wire::BadRequest.
+  [[nodiscard]] bool read_request(bool admitted) {
+    wire::check_size(size);
+    if (!admitted) return false;
+    request = wire::read_request(body);
+    // An empty entry of a list is far larger in memory than in the text.
+    constexpr std::size_t bytes_of_an_entry = 200;
+    const std::size_t entries = request.reports.size() + request.trickles.size() +
+                                request.versions.size() + request.workload.size() +
+                                request.files.size() + (request.tasks ? request.tasks->size() : 0);
+    return ticket.grow(entries * bytes_of_an_entry);
+  }
 
   [[nodiscard]] bool is_recorded() const { return project && project->options.record_decisions; }
 
@@ -170,7 +184,7 @@ bool Scheduler::begin(Visit& visit) {
       visit.refuse("stopped", "The project is shut down for maintenance.");
     } else if (!visit.project) {
       visit.refuse("failed", "The project's server has a fault in its configuration.");
-    } else if (!admitted && visit.size <= wire::max_request_bytes) {
+    } else if (!visit.read_request(admitted)) {
       // A line for each would add to the load, and fill the disk.
       if (const std::size_t refused = admission_.count_refusal(); refused > 0) {
         log.add(
@@ -180,8 +194,6 @@ bool Scheduler::begin(Visit& visit) {
       }
       visit.refuse("overloaded", overloaded(*visit.project, visit.seed));
     } else {
-      wire::check_size(visit.size);
-      visit.request = wire::read_request(visit.body);
       visit.call = std::make_unique<Call>(
           Call{visit.request, visit.peer_address, visit.project, visit.seed});
       visit.call->deadline = visit.start + std::chrono::ceil<std::chrono::milliseconds>(

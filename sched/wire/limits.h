@@ -38,7 +38,8 @@ inline constexpr std::string_view store_less = "abort some tasks, and store less
 inline constexpr std::string_view reset = "reset the project";
 inline constexpr std::string_view tell_us = "tell the project's administrators";
 
-// Each tag takes memory to parse. This is enough for about 25,000 reports with their files.
+// Each tag or attribute takes memory to parse. This is enough for about 25,000 reports with their
+// files.
 inline constexpr Limit tags{1'000'000, "tags", report_fewer};
 inline constexpr Limit reports{50'000, "reports", report_fewer};
 inline constexpr Limit listed_tasks{100'000, "unfinished tasks", store_less};
@@ -51,6 +52,9 @@ inline constexpr Limit trickles{10'000, "trickle messages", reset};
 inline constexpr Limit trickle_bytes{std::size_t{4} << 20U, "bytes in a trickle message", reset};
 
 inline constexpr Limit versions{1000, "app versions", "shorten app_info.xml, or reset the project"};
+// Each is tried for each job.
+inline constexpr Limit rival_versions{100, "versions of one app", "shorten app_info.xml"};
+
 inline constexpr Limit platforms{256, "platforms", "remove some alt_platform from cc_config.xml"};
 inline constexpr Limit coprocessors{256, "coprocessors", "ignore some in cc_config.xml"};
 inline constexpr Limit coprocessor_types{16, "types of coprocessor", coprocessors.advice};

@@ -1,6 +1,7 @@
 #include "wire/request.h"
 
 #include <array>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -200,8 +201,9 @@ std::set<int> read_keywords(const xml::Element& keywords, const char* answer) {
 
 Request read_request(std::string_view body) {
   check_size(body.size());
-  limits::tags.check(static_cast<std::size_t>(std::ranges::count(body, '<')));
-  const xml::Document document(body, {.opaque = free_text});
+  const xml::Document document(body, {.opaque = free_text, .check_count = [](std::size_t count) {
+                                        limits::tags.check(count);
+                                      }});
   if (const auto& error = document.error()) {
     throw BadRequest(fmt::format("line {}: {}", error->line, error->what));
   }
@@ -222,8 +224,11 @@ Request read_request(std::string_view body) {
   for (const xml::Element& message : limits::trickles.of(root, "msg_from_host")) {
     request.trickles.push_back(read_trickle(message.raw()));
   }
+  std::map<std::string, std::size_t> versions_by_app;
   for (const xml::Element& version : limits::versions.of(root["app_versions"], "app_version")) {
     request.versions.push_back(read_version(version, request.host));
+    if (request.anonymous())
+      limits::rival_versions.check(++versions_by_app[request.versions.back().app]);
   }
   request.has_workload = static_cast<bool>(root["in_progress_results"]);
   for (const xml::Element& task :

@@ -43,26 +43,34 @@ TEST_CASE_METHOD(LiveProject, "slow and idle connections hold up no other, howev
   CHECK(stack::eventually([&] { return server.process.thread_count() < 100; }));
 }
 
-TEST_CASE_METHOD(LiveProject, "large requests that never end shut out only large ones",
+TEST_CASE_METHOD(LiveProject, "a large request that never ends gives way to one that does",
                  "[connections]") {
   add_version();
   submit(2);
   const FastCgiServer server(*this);
-  const auto ask = [&](const std::string& body) {
-    return fleet::Reply(fleet::FastCgiCall(server.listener.port, body).response());
-  };
   const std::string records = fleet::fastcgi_post(std::string(64U << 20U, ' '));
   std::vector<Descriptor> peers;
-  for (int i = 0; i < 2; ++i) {
+  for (const std::size_t bytes : {63U << 20U, 50U << 20U}) {
     peers.push_back(stack::connect_to(server.listener.port));
-    REQUIRE(stack::send_all(peers.back().get(), std::string_view(records).substr(0, 63U << 20U)));
+    REQUIRE(stack::send_all(peers.back().get(), std::string_view(records).substr(0, bytes)));
   }
-  const std::string large = fleet::Computer{}.request() + std::string(20U << 20U, ' ');
 
-  CHECK(stack::eventually([&] { return contains(ask(large).messages(), "busy"); }));
-  CHECK(ask(new_computer().request()).tasks().size() == 1);
-  peers.clear();
-  CHECK(stack::eventually([&] { return contains(ask(large).messages(), "account key"); }));
+  const fleet::FastCgiCall large(server.listener.port,
+                                 new_computer().request() + std::string(30U << 20U, ' '));
+
+  CHECK(fleet::Reply(large.response()).tasks().size() == 1);
+  CHECK_THAT(fleet::Reply(fleet::fastcgi_response(peers[0].get())).messages(), Has("busy"));
+}
+
+TEST_CASE("the last line of a repeated X-Forwarded-For is the proxy's", "[connections]") {
+  Site site(GENERATE(Front::nginx, Front::apache_cgi));
+  site.project().configure("<allot_trusted_proxy>127.0.0.1</allot_trusted_proxy>");
+
+  std::ignore =
+      site.post(site.project().new_computer().request(),
+                {"-H", "X-Forwarded-For: 198.51.100.6", "-H", "X-Forwarded-For: 192.0.2.9"});
+
+  CHECK(site.project().query<std::string>("SELECT external_ip_addr FROM host") == "192.0.2.9");
 }
 
 TEST_CASE_METHOD(LiveProject, "with 1 GB, huge requests are refused and 5,000 reports are served",

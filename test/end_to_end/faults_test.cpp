@@ -15,8 +15,12 @@ TEST_CASE("with every sort of fault, nothing is lost and nothing is sent twice",
   const Run trial = fault_test("--requests 10000 --faults 10 --seed 1");
   INFO(trial.output);
   CHECK(trial.status == 0);
-  CHECK_THAT(trial.output,
-             Has("No violation.") && Has("database_killed") && Has("cut_after_commit"));
+  CHECK_THAT(trial.output, Has("No violation.") && Has("full_disk"));
+  for (const char* fault :
+       {"server_killed", "server_frozen", "database_killed", "database_frozen", "cut_midway",
+        "cut_before_commit", "cut_after_commit", "failing_writes", "deadlock"}) {
+    CHECK_THAT(trial.output, Has(fault));
+  }
 }
 
 TEST_CASE("the same holds on three Galera nodes, of which one is killed", "[galera]") {

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "support/posted.h"
 #include "support/serving.h"
+#include "wire/request.h"
 
 namespace allot::test {
 namespace {
@@ -87,6 +88,30 @@ TEST_CASE_METHOD(Greedy, "the limit holds for hosts that call together, on two s
   std::size_t sent = 0;
   for (Posted& one : posted) sent += fleet::Reply(one.reply.get()).tasks().size();
   CHECK(sent == 100);
+}
+
+TEST_CASE_METHOD(Greedy, "tasks that are detached and reported at once make room only once",
+                 "[hostile]") {
+  submit(100);
+  configure("<allot_new_account_tasks>20</allot_new_account_tasks>");
+  computer.instances = 10;
+  fleet::Computer detaching = invent();
+  REQUIRE(call(detaching).tasks().size() + fetch() == 20);
+  fleet::Computer reporting = invent();
+  reporting.tasks = std::exchange(detaching.tasks, {});
+  reporting.finish_all();
+  reporting.instances = 50;
+  detaching.id = 0;
+
+  const auto project = std::make_shared<const config::Project>(config::load_project(folder()));
+  const std::array requests{wire::read_request(detaching.request()),
+                            wire::read_request(reporting.request())};
+  service::Call first{requests[0], "", project};
+  service::Call second{requests[1], "", project};
+  service::Backend(64).serve(std::array{&first, &second});
+
+  CHECK(query("SELECT COUNT(*) FROM result WHERE outcome = 1") == 10);
+  CHECK(query("SELECT COUNT(*) FROM result WHERE server_state = 4") == 20);
 }
 
 // A host that holds job_1_0, and has finished it.
@@ -229,6 +254,43 @@ TEST_CASE_METHOD(Victim, "the largest trickle message is stored, and a larger on
   CHECK(query("SELECT SUM(LENGTH(xml)) FROM msg_from_host") == 8U << 20U);
 }
 
+TEST_CASE_METHOD(Victim, "names that an old table cannot hold cost no statement each",
+                 "[hostile]") {
+  execute(GENERATE("ALTER TABLE result CONVERT TO CHARACTER SET latin1 COLLATE latin1_german1_ci",
+                   "ALTER TABLE result CONVERT TO CHARACTER SET utf8mb3"));
+  execute("UPDATE result SET name = 'caf\xc3\xa9' WHERE id = 1");
+  computer.finished = {{"caf\xc3\xa9"}, {"\xff"}};
+  for (int i = 0; i < 500; ++i) computer.finished.push_back({fmt::format("\xf0\x9f\x98\x80{}", i)});
+  const auto statements = [&] {
+    double count = 0;
+    database().each(db::Sql("SHOW GLOBAL STATUS LIKE 'Questions'"),
+                    [&](db::Row& row) { row.read(count, count); });
+    return count;
+  };
+  const double before = statements();
+
+  CHECK(call(computer).acknowledged().size() == 502);
+  CHECK(statements() < before + 200);
+  CHECK(query("SELECT outcome FROM result WHERE id = 1") == 1);
+}
+
+TEST_CASE_METHOD(Victim, "short requests with long lists count as large", "[hostile]") {
+  configure("<allot_db_timeout>120</allot_db_timeout>");
+  fleet::Computer bulky;
+  for (int i = 0; i < 13'000; ++i) bulky.extra_xml += "<result/>";
+  std::deque<Posted> posted;
+  service::Scheduler scheduler(folder(), service::Scheduler::Lifetime::many_requests);
+  execute("BEGIN");
+  execute("UPDATE host SET timezone = 1");
+
+  posted.emplace_back(scheduler, computer.request());
+  while (posted.size() < 60) posted.emplace_back(scheduler, bulky.request());
+  execute("COMMIT");
+
+  CHECK_THAT(fleet::Reply(posted[40].reply.get()).messages(), Has("account key"));
+  CHECK_THAT(fleet::Reply(posted.back().reply.get()).messages(), Has("busy"));
+}
+
 TEST_CASE_METHOD(Victim, "an old request that comes late costs no report", "[hostile]") {
   fleet::Computer earlier = computer;
   earlier.finished.clear();
@@ -263,6 +325,21 @@ TEST_CASE_METHOD(Victim, "X-Forwarded-For is believed only from a configured pro
       "</allot_trusted_proxy><allot_trusted_proxy>all</allot_trusted_proxy>");
   CHECK(address_seen() == recorded);
   CHECK_THAT(log(), Has("must be one IP address"));
+}
+
+TEST_CASE("a long list of deadlines still keeps a task from a host that is full", "[policy]") {
+  Scenario scenario;
+  scenario.config = "<workload_sim/>";
+  scenario.add_version();
+  scenario.add_jobs(1);
+  scenario.computer.obedient = scenario.computer.asked_for_workload = true;
+  const auto [seconds_each, sent] = GENERATE(table<double, std::size_t>({{100, 1}, {5000, 0}}));
+  for (int i = 0; i < 1000; ++i) {
+    scenario.computer.workload[std::to_string(i)] = {
+        static_cast<double>(number(noon) + 400'000 + i), seconds_each};
+  }
+
+  CHECK(scenario.decide().count() == sent);
 }
 
 TEST_CASE("one account's false vote moves no estimate far", "[policy]") {

@@ -31,6 +31,8 @@ TEST_CASE("each list is taken up to its limit, and refused with advice past it",
       {files, "@", "<file_info/>"},
       {trickles, "@", "<msg_from_host>x</msg_from_host>"},
       {versions, "<app_versions>@</app_versions>", "<app_version/>"},
+      {rival_versions, "<platform_name>anonymous</platform_name><app_versions>@</app_versions>",
+       "<app_version/>"},
       {platforms, "@", "<alt_platform/>"},
       {coprocessors, "<coprocs>@</coprocs>", "<coproc/>"},
       {coprocessor_types, "<coprocs>@</coprocs>",
@@ -52,6 +54,12 @@ TEST_CASE("nesting is limited, whether or not the tags are closed", "[wire]") {
   const std::size_t depth = GENERATE(64U, 300'000U);
   CHECK_THROWS_WITH(request_with(times(depth, "<a>") + times(depth, "</a>")), Has("64 deep"));
   CHECK_THROWS_WITH(request_with(times(depth, "<a>")), Has("64 deep"));
+}
+
+TEST_CASE("attributes count as tags, and a program's output does not", "[wire]") {
+  CHECK_THROWS_WITH(request_with("<a " + times(1'000'000, "b='' ") + "/>"), Has("tags"));
+  CHECK(request_with("<result><stderr_out>" + times(1'100'000, "<a=") + "</stderr_out></result>")
+            .reports.size() == 1);
 }
 
 TEST_CASE("long texts are cut before they are taken apart", "[wire]") {

@@ -128,7 +128,8 @@ TEST_CASE("a request cut at any byte is refused, and a damaged one does no harm"
 TEST_CASE("a body past the limit is refused with advice", "[wire]") {
   CHECK_THROWS_WITH(read_request(std::string(wire::max_request_bytes + 1, ' ')),
                     Has("max_tasks_reported"));
-  CHECK_THROWS_WITH(read_request(std::string(1'000'001, '<')), Has("over 1000000 tags"));
+  CHECK_THROWS_WITH(read_request(replace_all(std::string(1'000'001, '.'), ".", "<a/>")),
+                    Has("over 1000000 tags"));
 }
 
 TEST_CASE("a venue replaces the general preferences, and inherits nothing", "[wire]") {

@@ -32,7 +32,8 @@ config::Project make_project(const fs::path& directory, const Setup& setup) {
   // The last of a repeated option counts. Only a scheduler with a feeder uses the key.
   const std::string options = fmt::format(
       "<min_sendwork_interval>0</min_sendwork_interval>\n<daily_result_quota>100000"
-      "</daily_result_quota>\n<shmem_key>{}</shmem_key>\n{}\n</config>",
+      "</daily_result_quota>\n<shmem_key>{}</shmem_key>\n<allot_db_timeout>300</"
+      "allot_db_timeout>\n{}\n</config>",
       0x11000000 + getpid(), setup.config);
   write_file(directory / "config.xml",
              replace_all(read_file(directory / "config.xml"), "</config>", options));

@@ -29,6 +29,8 @@ int run(int argc, char** argv) {
   app.add_option("--deadline", trial.deadline, "Seconds that a task is given")->check(positive);
   app.add_option("--patience", trial.patience,
                  "Seconds to wait at the end for one more job to end");
+  app.add_option("--growth", trial.growth_mb,
+                 "MB that a server may gain from the first third to the last");
   app.add_option("--seed", trial.seed, "Settles the order of the faults, and the hosts' dice");
   app.add_flag("--galera", trial.layout.galera, "Use a cluster of three nodes");
   app.add_option("--plant", plant, "Make the scheduler faulty, to see the checker fail")

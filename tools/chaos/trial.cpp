@@ -13,6 +13,8 @@ namespace {
 // Each begins with a lot of jobs, and ends with a look at a server's memory.
 constexpr int stages = 10;
 
+constexpr int spare_jobs = 100;
+
 class Referee {
  public:
   Referee(const Trial& trial, Rig& rig, db::Connection& first_connection)
@@ -36,7 +38,7 @@ class Referee {
          {"requests_unanswered", fleet_.lost},
          {"requests_repeated", fleet_.repeated},
          {"replies_dropped", fleet_.dropped},
-         {"jobs", stages * jobs_per_stage_},
+         {"jobs", jobs_},
          {"tasks_delivered", std::ssize(history.deliveries)},
          {"of_them_to_hoarders", std::ranges::count_if(history.deliveries, &Delivery::hoarded)},
          {"reports_acknowledged", std::ssize(history.acknowledgements)},
@@ -48,12 +50,17 @@ class Referee {
       db::Connection connection(rig_.databases().login(node), Seconds{600});
       check(history, connection, rig_.project(), outcome.violations);
     }
+    const std::int64_t growth = std::ranges::min(std::span(memory_).last(3)) -
+                                std::ranges::max(std::span(memory_).first(3));
+    if (growth > std::int64_t{1024} * trial_.growth_mb)
+      outcome.violations["memory grows"].insert(fmt::format("{} kB", growth));
     return outcome;
   }
 
  private:
   void play(int stage) {
     rig_.submit(jobs_per_stage_, Seconds{trial_.deadline});
+    jobs_ += jobs_per_stage_;
     while (struck_ < trial_.faults * (stage + 1) / stages) {
       await_share((struck_ + 0.5) / trial_.faults);
       strike();
@@ -61,7 +68,8 @@ class Referee {
     await_share((stage + 1.0) / stages);
     memory_.push_back(static_cast<std::int64_t>(rig_.server(0).resident_memory() / 1024));
     rig_.write_configurations();
-    fmt::print(stderr, "{} requests, {} faults\n", fleet_.served.load(), struck_);
+    fmt::print(stderr, "{} requests, {} faults, {} kB\n", fleet_.served.load(), struck_,
+               memory_.back());
   }
 
   // Service must also have resumed, by itself.
@@ -83,12 +91,14 @@ class Referee {
     }
     const Fault fault = coming_.back();
     coming_.pop_back();
-    for (int attempt = 0; attempt < 5; ++attempt) {
-      if (!fault.strike({rig_, fleet_, chance_})) continue;
-      ++struck_;
-      ++counts_[fault.name];
-      return;
+    for (int attempt = 1; !fault.strike({rig_, fleet_, chance_}); ++attempt) {
+      if (attempt == 30) throw std::runtime_error(fmt::format("{} has no effect", fault.name));
+      // A fleet that has run out of jobs writes no results.
+      rig_.submit(spare_jobs, Seconds{trial_.deadline});
+      jobs_ += spare_jobs;
     }
+    ++struck_;
+    ++counts_[fault.name];
   }
 
   void wind_up() {
@@ -108,6 +118,7 @@ class Referee {
   Volunteers fleet_;
   std::mt19937_64 chance_;
   std::vector<Fault> coming_;
+  int jobs_ = 0;
   int struck_ = 0;
   std::map<std::string_view, int> counts_;
   std::vector<std::int64_t> memory_;
@@ -117,6 +128,7 @@ class Referee {
 
 Outcome hold(const Trial& trial) {
   Rig rig(trial.layout);
+  if (!rig.disk().can_fill()) fmt::print(stderr, "No full_disk: this user may not mount.\n");
   const auto keep_logs = [&] {
     if (!trial.logs.empty()) rig.copy_logs(trial.logs);
   };

@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -15,8 +16,9 @@ daemon off;
 {user}
 pid run/nginx.ready;
 error_log stderr;
+worker_rlimit_nofile {descriptors};
 events {{
-  worker_connections 1000;
+  worker_connections {descriptors};
 }}
 http {{
   access_log off;
@@ -34,9 +36,12 @@ http {{
 
 Process start_nginx(const fs::path& folder, std::string_view servers, const fs::path& log,
                     const fs::path& record) {
+  rlimit descriptors{};
+  getrlimit(RLIMIT_NOFILE, &descriptors);
   // Left to itself, root's nginx would run as a user who cannot read the project.
   write_file(folder / "run/nginx.conf",
              fmt::format(configuration, fmt::arg("user", geteuid() == 0 ? "user root;" : ""),
+                         fmt::arg("descriptors", std::min<rlim_t>(descriptors.rlim_max, 16384)),
                          fmt::arg("servers", servers)));
   fs::remove(folder / "run/nginx.ready");
   Process process({.arguments = {"nginx", "-e", "stderr", "-p", fs::absolute(folder).string(), "-c",

@@ -54,8 +54,11 @@ constexpr std::string_view private_server = R"(upstream allot {{
     server unix:{socket};
     keepalive 32;
 }}
+limit_conn_zone $binary_remote_addr zone=peers:1m;
 server {{
 listen {address}:{port};
+limit_conn peers 2000;
+client_header_timeout 20s;
 {locations}}})";
 
 constexpr std::string_view apache_lines =
