@@ -50,8 +50,14 @@ class ClassReader {
   double amount(const char* name, double otherwise = 0) {
     return get(name) ? file_.amount(get(name)).value_or(otherwise) : otherwise;
   }
+  // Speeds are multiplied by these, and must stay finite and above 0.
+  double factor(const char* name, double value) {
+    if (value != 0 && (std::abs(value) < 1e-6 || std::abs(value) > 1e6))
+      file_.fault(get(name), fmt::format("<{}> must be from 0.000001 to 1000000", name));
+    return value;
+  }
   double positive(const char* name, double otherwise) {
-    const double value = amount(name, otherwise);
+    const double value = factor(name, amount(name, otherwise));
     if (value == 0) file_.fault(get(name), fmt::format("<{}> must be above 0", name));
     return value;
   }
@@ -151,7 +157,7 @@ class ClassReader {
 
   void read_gpu_use() {
     const std::string type = get("gpu_type").text();
-    const double cards = get("ngpus") ? file_.real(get("ngpus")).value_or(1) : 1;
+    const double cards = factor("ngpus", get("ngpus") ? file_.real(get("ngpus")).value_or(1) : 1);
     const double memory_used = amount("gpu_ram_used_mb");
     GpuUse use{.processor = processor_named(lower(type)),
                .type = type,
@@ -216,7 +222,7 @@ class ClassReader {
     use.on_command_line = flag("nthreads_cmdline");
     use.base_memory = megabyte * amount("mem_usage_base_mb");
     use.memory_each = megabyte * amount("mem_usage_per_cpu_mb");
-    result_.fixed_cpus = {amount("avg_ncpus")};
+    result_.fixed_cpus = {factor("avg_ncpus", amount("avg_ncpus"))};
     result_.speed_scale = positive("projected_flops_scale", 1);
   }
 

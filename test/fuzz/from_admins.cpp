@@ -48,9 +48,12 @@ Seeds configuration_seeds() {
       "<boinc><config><ban_os>^Win.*98</ban_os><allot_trusted_proxy>10.0.0.0/8</"
       "allot_trusted_proxy>"
       "</config><daemons><daemon><cmd>feeder -d 3 --allapps --appids 1,2 --purge_stale 60 "
-      "--priority_order</cmd><disabled>0</disabled></daemon></daemons></boinc>",
-      "# Mirrors\r\n3600 http://a.example.org/\n-7200 http://b.example.org/\n", "1e9\n2e9\n",
-      R"({"cpu_type": "intel", "plan_class": "docker", "file_infos": "", "file_refs": ""})"};
+      "--priority_order</cmd><disabled>0</disabled></daemon></daemons></boinc>"};
+  // Of the smaller files.
+  seeds.insert(
+      seeds.end(),
+      {"# Mirrors\r\n3600 http://a.example.org/\n-7200 http://b.example.org/\n", "1e9\n2e9\n",
+       R"({"cpu_type": "intel", "plan_class": "docker", "file_infos": "", "file_refs": ""})"});
   const std::vector<std::string_view> names = config::option_names();
   for (std::size_t first = 0; first < names.size(); first += 4) {
     std::string options;
@@ -173,6 +176,7 @@ bool run_reservations(std::string_view input) {
   if (!file.faults.empty()) return false;
 
   std::vector<Node> nodes;
+  nodes.reserve(file.cluster.hosts.size());
   for (const HostId host : file.cluster.hosts)
     nodes.push_back({host, Instances{8}, gigabyte * 16, test::noon});
   const std::vector<Occurrence> booked = config::occurrences(file.cluster, test::noon);

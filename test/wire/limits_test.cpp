@@ -2,6 +2,7 @@
 
 #include "base/address.h"
 #include "base/text.h"
+#include "config/plan_class_spec.h"
 #include "fleet/computer.h"
 #include "fuzz/targets.h"
 #include "support/catch.h"
@@ -95,6 +96,18 @@ TEST_CASE("an address range holds just the addresses that share its first bits",
   for (const char* bad :
        {"", "10.0.0", "10.0.0.0/33", "10.0.0.0/", "::/129", "example.org", "::1 "})
     CHECK_FALSE(AddressRange::read(bad));
+}
+
+TEST_CASE("a plan class with an absurd factor is disabled, with its line", "[fuzz]") {
+  const std::string name =
+      GENERATE("avg_ncpus", "ngpus", "projected_flops_scale", "gpu_peak_flops_scale");
+  const std::string text = fmt::format(
+      "<plan_classes><plan_class><name>a</name>\n<{0}>{1}</{0}></plan_class></plan_classes>", name,
+      GENERATE("1e-320", "1e308"));
+  config::Faults faults;
+
+  CHECK_FALSE(config::read_plan_classes(text, faults).at("a"));
+  CHECK_THAT(faults.at(0).text(), Has("plan_class_spec.xml:2: <" + name + "> must be from"));
 }
 
 TEST_CASE("each fuzzing target takes its seeds, and survives their mutations", "[fuzz]") {
