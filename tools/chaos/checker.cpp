@@ -76,7 +76,7 @@ void check_hoards(const History& history, StoredResults& results, Violations& vi
       const StoredResult& result = results[sent->task];
       held_until[sent->task] = std::min(
           {sent->deadline, result.deadline, result.received > 0 ? result.received : HUGE_VAL});
-      std::erase_if(held_until, [&](const auto& task) { return task.second <= time; });
+      std::erase_if(held_until, [now = time](const auto& task) { return task.second <= now; });
       if (std::ssize(held_until) <= most_for_new_account) continue;
       violations["a limit passed"].insert(fmt::format("new account {} held {} tasks with {}",
                                                       account, held_until.size(), sent->task));

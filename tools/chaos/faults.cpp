@@ -105,7 +105,9 @@ bool cause_deadlock(const Scene& scene) {
   }
 }
 
-// The tables have some room of their own, which long reports use up.
+// The tables have some room of their own, which trickle messages use up. Long reports would too,
+// but MariaDB 10.11 can lose a row that is growing when the disk is full, which no scheduler can
+// mend.
 bool fill_disk(const Scene& scene) {
   scene.fleet.verbose = true;
   scene.rig.disk().fill();

@@ -68,8 +68,9 @@ class Referee {
     await_share((stage + 1.0) / stages);
     memory_.push_back(static_cast<std::int64_t>(rig_.server(0).resident_memory() / 1024));
     rig_.write_configurations();
-    fmt::print(stderr, "{} requests, {} faults, {} kB\n", fleet_.served.load(), struck_,
-               memory_.back());
+    db::Connection connection(rig_.databases().login());
+    fmt::print(stderr, "{} requests, {} faults, {} jobs open, {} kB\n", fleet_.served.load(),
+               struck_, unended_jobs(connection), memory_.back());
   }
 
   // Service must also have resumed, by itself.

@@ -100,7 +100,7 @@ class Volunteers::Lane {
     for (; count > 0 && !computer.tasks.empty(); --count) {
       computer.finished.push_back({computer.tasks.front(), happens(0.03) ? 1 : 0, 1,
                                    fmt::format("report{}-{};{}", number_, ++serial_,
-                                               std::string(fleet_.verbose ? 60'000 : 0, '.'))});
+                                               std::string(happens(0.002) ? 60'000 : 0, '.'))});
       computer.workload.erase(computer.tasks.front());
       computer.tasks.erase(computer.tasks.begin());
     }
@@ -115,6 +115,8 @@ class Volunteers::Lane {
 
   void call(Host& host) {
     fleet::Computer& computer = host.computer;
+    computer.extra_xml =
+        fleet_.verbose ? "<msg_from_host>" + std::string(20'000, '.') + "</msg_from_host>" : "";
     if (happens(mishap_chance)) {
       if (host.former) note(post(host.former->request()), *host.former, host);
       fleet_.repeated += host.former ? 1 : 0;

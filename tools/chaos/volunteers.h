@@ -29,7 +29,7 @@ class Volunteers {
 
   [[nodiscard]] History stop();
 
-  std::atomic<bool> verbose = false;      // Reports are as long as they can be.
+  std::atomic<bool> verbose = false;      // Every request has a long trickle message.
   std::atomic<bool> winding_up = false;   // Hosts finish all they have, and hoarders rest.
   std::atomic<std::int64_t> served = 0;   // Requests that got an ordinary reply,
   std::atomic<std::int64_t> refused = 0;  // were told that the project is down,

@@ -45,7 +45,8 @@ Listener::Listener() : socket(tcp_socket()) {
 
 Listener::Listener(const fs::path& path) : socket(unix_socket()) {
   const sockaddr_un address = unix_address(path);
-  if (bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+  if (!socket ||
+      bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
       listen(socket.get(), SOMAXCONN) != 0) {
     throw_errno("cannot listen on " + path.string());
   }
