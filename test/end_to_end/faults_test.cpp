@@ -24,7 +24,7 @@ TEST_CASE("with every sort of fault, nothing is lost and nothing is sent twice",
 }
 
 TEST_CASE("the same holds on three Galera nodes, of which one is killed", "[galera]") {
-  const Run trial = fault_test("--galera --requests 5000 --faults 9 --seed 1");
+  const Run trial = fault_test("--galera --requests 5000 --faults 8 --seed 1");
   INFO(trial.output);
   CHECK(trial.status == 0);
   CHECK_THAT(trial.output, Has("No violation.") && Has("database_killed"));

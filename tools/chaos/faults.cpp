@@ -87,7 +87,7 @@ bool fail_writes(const Scene& scene) {
 // A rival takes the scheduler's locks in the opposite order. Its ballast makes it the survivor.
 bool cause_deadlock(const Scene& scene) {
   try {
-    db::Connection rival(scene.rig.databases().login(any_node(scene)));
+    db::Connection rival(scene.rig.databases().login());
     const auto deadlocks = [&] {
       return rival.value<int>(
           Sql("SELECT variable_value FROM information_schema.global_status"
@@ -129,11 +129,12 @@ std::vector<Fault> faults_for(Rig& rig) {
                             {"cut_midway", cut_connection<Cut::midway>},
                             {"cut_before_commit", cut_connection<Cut::before_commit>},
                             {"cut_after_commit", cut_connection<Cut::after_commit>},
-                            {"failing_writes", fail_writes},
-                            {"deadlock", cause_deadlock}};
-  // A cluster's nodes share the disk, and a node that cannot apply a write leaves for good.
-  if (rig.disk().can_fill() && rig.databases().count() == 1)
-    faults.push_back({"full_disk", fill_disk});
+                            {"failing_writes", fail_writes}};
+  // In a cluster, transactions collide all the time, and the other nodes' writes abort the rival.
+  // Its nodes share the disk, and one that cannot apply a write leaves for good.
+  if (rig.databases().count() > 1) return faults;
+  faults.push_back({"deadlock", cause_deadlock});
+  if (rig.disk().can_fill()) faults.push_back({"full_disk", fill_disk});
   return faults;
 }
 
