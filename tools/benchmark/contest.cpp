@@ -74,18 +74,22 @@ Figures measure_polls(Testbed& testbed, Server& server, const Contest& contest) 
   return median_of(runs);
 }
 
-// The peak is the most that is served at any offered rate near what an unhurried fleet gets.
-Figures measure_flood(Testbed& testbed, Server& server, const Contest& contest, double usual) {
-  const auto offer = [&](double rate) {
-    Load load = contest.load;
-    load.rate = rate;
-    return flood(server, testbed.computers(), load);
+// Requests grow dearer as the hosts gather a history, so the peak is taken on both sides of a
+// flood.
+Figures measure_flood(Testbed& testbed, Server& server, const Contest& contest) {
+  const auto capacity = [&] {
+    const Traffic traffic = drive(server, testbed.computers(), contest.load);
+    return static_cast<double>(traffic.latencies.size()) / traffic.seconds;
   };
   std::vector<Figures> runs;
+  double after = capacity();
   for (int run = 0; run < contest.runs; ++run) {
-    double peak = usual;
-    for (const double factor : {1.2, 1.6}) peak = std::max(peak, offer(factor * usual).served);
-    const FloodRates rates = offer(contest.flood * peak);
+    const double before = after;
+    Load load = contest.load;
+    load.rate = contest.flood * before;
+    const FloodRates rates = flood(server, testbed.computers(), load);
+    after = capacity();
+    const double peak = (before + after) / 2;
     runs.push_back({{"flood_peak_rpc_per_second", peak},
                     {"flood_offered_per_second", rates.offered},
                     {"flood_served_per_second", rates.served},
@@ -115,10 +119,8 @@ std::vector<Figures> hold(const Contest& contest) {
   std::vector<Figures> medians(runs.size());
   std::ranges::transform(runs, medians.begin(), median_of);
   if (contest.flood > 0) {
-    Figures& own = medians.front();
-    const double usual =
-        std::ranges::find(own, "rpc_per_second", &Figures::value_type::first)->second;
-    std::ranges::move(measure_flood(testbed, *server, contest, usual), std::back_inserter(own));
+    std::ranges::move(measure_flood(testbed, *server, contest),
+                      std::back_inserter(medians.front()));
   }
   if (contest.reservations > 0) {
     for (const auto& [name, value] : measure_polls(testbed, *server, contest))
