@@ -25,6 +25,19 @@ std::string md5_hex(std::string_view data) {
   return to_hex(digest);
 }
 
+Md5::Md5() : state_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  if (EVP_DigestInit(state_.get(), EVP_md5()) != 1)
+    throw std::runtime_error("OpenSSL offers no MD5");
+}
+
+void Md5::add(std::string_view data) { EVP_DigestUpdate(state_.get(), data.data(), data.size()); }
+
+std::string Md5::hex() && {
+  std::array<unsigned char, 16> digest{};
+  EVP_DigestFinal(state_.get(), digest.data(), nullptr);
+  return to_hex(digest);
+}
+
 std::string hmac_hex(std::string_view key, std::string_view data) {
   const std::vector<unsigned char> bytes(data.begin(), data.end());
   std::array<unsigned char, 32> digest{};

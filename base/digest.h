@@ -1,8 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+
+struct evp_md_ctx_st;
 
 namespace allot {
 
@@ -10,6 +13,17 @@ namespace allot {
 
 // BOINC's protocol fixes MD5 for file checksums, weak keys and cross-project ids.
 [[nodiscard]] std::string md5_hex(std::string_view data);
+
+// The same for bytes that come in pieces.
+class Md5 {
+ public:
+  Md5();
+  void add(std::string_view data);
+  [[nodiscard]] std::string hex() &&;
+
+ private:
+  std::shared_ptr<evp_md_ctx_st> state_;
+};
 
 // HMAC-SHA256.
 [[nodiscard]] std::string hmac_hex(std::string_view key, std::string_view data);

@@ -38,6 +38,15 @@ void write_file(const fs::path& path, std::string_view content, fs::perms mode) 
   fs::rename(draft, path);
 }
 
+bool has_free_space(fs::path path, double bytes) {
+  for (;; path = path.parent_path()) {
+    std::error_code missing;
+    const fs::space_info space = fs::space(path, missing);
+    if (!missing) return static_cast<double>(space.available) >= bytes;
+    if (!path.has_relative_path()) return true;
+  }
+}
+
 void raise_descriptor_limit() {
   rlimit descriptors{};
   getrlimit(RLIMIT_NOFILE, &descriptors);

@@ -18,6 +18,9 @@ inline constexpr fs::perms world_readable =
 // Creates missing folders. A reader sees the old content or the new, never a part of either.
 void write_file(const fs::path& path, std::string_view content, fs::perms mode = world_readable);
 
+// Whether that many bytes are free on the disk that holds `path`, or would hold it.
+[[nodiscard]] bool has_free_space(fs::path path, double bytes);
+
 // Throws std::system_error for the current errno.
 [[noreturn]] void throw_errno(const std::string& what);
 

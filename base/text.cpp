@@ -27,6 +27,11 @@ bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+std::string printable(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+  return text;
+}
+
 std::string_view after(std::string_view text, std::string_view marker) {
   const auto at = text.find(marker);
   return at == std::string_view::npos ? std::string_view{} : text.substr(at + marker.size());

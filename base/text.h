@@ -30,6 +30,9 @@ namespace allot {
 // Each byte that is no part of a UTF-8 character becomes '?', as it would in the database.
 [[nodiscard]] std::string valid_utf8(std::string text);
 
+// Each control character becomes '?', so that the text cannot forge a line or steer a terminal.
+[[nodiscard]] std::string printable(std::string text);
+
 // The whole of `text` as a finite number, whatever the locale.
 [[nodiscard]] std::optional<double> to_number(std::string_view text);
 

@@ -67,7 +67,10 @@ Topic upload_topic(Options& options) {
           {"fuh_set_initial_permission", &options.partial_upload_mode,
            "the octal mode of a file that is still arriving"},
           {"fuh_set_completed_permission", &options.complete_upload_mode,
-           "the octal mode of a complete one; a read-only file cannot be sent again"},
+           "the octal mode of a complete one; if empty, it is made read-only, and so cannot be "
+           "sent again"},
+          {"allot_disk_reserve_mb", Scaled{&options.disk_reserve, 1e6},
+           "the space that is [left free](project.md#disk-space) for the database"},
           {"fuh_debug_level", Unused{}, "refused uploads are always logged, and others never"},
       }};
 }
@@ -94,6 +97,8 @@ Topic life_cycle_topic(Options& options) {
                "set it beside them"},
               {"allot_results_dir", &options.results_dir,
                "where the outputs of finished jobs are kept"},
+              {"allot_failed_uploads_mb", Scaled{&options.failed_uploads_kept, 1e6},
+               "how much of [failed jobs' uploads](life-cycle.md#files) is kept"},
               {"delete_delay_hours", Scaled{&options.delete_delay, 3600},
                "how long after a job's last report its inputs and uploads are kept"},
               {"hr_class_static", &options.keep_redundancy_class,

@@ -27,6 +27,7 @@ struct ProjectOptions {
   bool ignore_upload_certificates = false;
   std::string partial_upload_mode = "0664";
   std::string complete_upload_mode;
+  Bytes disk_reserve{2e8};
 
   bool accounts_closed = false;
   bool account_rpc_closed = false;
@@ -35,6 +36,7 @@ struct ProjectOptions {
 
   bool life_cycle = false;
   std::string results_dir = "results";
+  Bytes failed_uploads_kept{1e9};
   Seconds delete_delay{};
   bool keep_redundancy_class = false;
   int retry_priority = 0;

@@ -1,5 +1,6 @@
 #include "db/accounts.h"
 
+#include "db/trust.h"
 #include "db/turns.h"
 
 namespace allot::db {
@@ -12,15 +13,16 @@ std::vector<UserRecord> find_users(Connection& connection,
     connection.each(
         Sql("SELECT u.id, u.create_time, u.name, u.email_addr, u.authenticator, u.passwd_hash,"
             " u.cross_project_id, u.venue, u.global_prefs, u.project_prefs, u.total_credit,"
-            " u.expavg_credit, t.id, t.name, u.seti_id <> 0"
+            " u.expavg_credit, t.id, t.name, u.seti_id <> 0, {}"
             " FROM user u LEFT JOIN team t ON t.id = u.teamid WHERE {}",
-            condition),
+            is_trusted(Sql("u.id")), condition),
         [&](Row& row) {
           UserRecord& user = users.emplace_back();
           row.read(user.id, user.created, user.name, user.email, user.authenticator,
                    user.password_hash, user.cross_project_id, user.venue,
                    user.computing_preferences, user.project_preferences, user.credit.total,
-                   user.credit.average, user.team_id, user.team_name, user.targeted_only);
+                   user.credit.average, user.team_id, user.team_name, user.targeted_only,
+                   user.trusted);
         });
   };
   if (!authenticators.empty()) select(Sql("u.authenticator IN ({})", authenticators));

@@ -2,12 +2,11 @@
 
 #include <map>
 
+#include "base/text.h"
 #include "db/life_cycle.h"
 
 namespace allot::db {
 namespace {
-
-enum class BatchState : std::uint8_t { forming = 0, in_progress = 1, aborted = 3 };
 
 Cells workunit_row(const NewJob& job, TimePoint now) {
   const life::Work& work = job.work;
@@ -35,6 +34,18 @@ Cells workunit_row(const NewJob& job, TimePoint now) {
           {"result_template_file", work.output_template}};
 }
 
+Cells job_entry(const life::Work& work) {
+  return {{"id", work.id},
+          {"batch_id", work.batch},
+          {"name", work.name},
+          {"by_trust", work.rules.by_trust},
+          {"trusted_only", work.rules.trusted_only},
+          {"needs_wrapper", work.rules.needs_wrapper},
+          {"quorum", work.quorum},
+          {"copies", work.wanted},
+          {"state", JobStatus::unfinished}};
+}
+
 void insert_some_jobs(Connection& connection, std::span<const NewJob> jobs, TimePoint now) {
   std::vector<Cells> rows;
   std::vector<std::string_view> names;
@@ -51,11 +62,14 @@ void insert_some_jobs(Connection& connection, std::span<const NewJob> jobs, Time
                     row.read(id);
                   });
   rows.clear();
+  std::vector<Cells> entries;
   for (const NewJob& job : jobs) {
     life::Work work = job.work;
     work.id = ids.at(work.name);
+    if (work.batch != 0 || work.rules != JobRules{}) entries.push_back(job_entry(work));
     for (const life::Copy& copy : work.copies) rows.push_back(unsent_result(work, copy, now));
   }
+  upsert_rows(connection, "allot_job", entries, 1);
   insert_rows(connection, "result", rows);
 }
 
@@ -84,6 +98,28 @@ void insert_jobs(Connection& connection, const std::vector<NewJob>& jobs, TimePo
 std::vector<WorkunitId> jobs_named(Connection& connection, std::span<const std::string> names) {
   return connection.column<WorkunitId>(
       Sql("SELECT id FROM workunit FORCE INDEX (name) WHERE name IN ({})", names));
+}
+
+std::map<std::string, NewJob> submitted_jobs(Connection& connection,
+                                             std::span<const std::string> names) {
+  std::map<std::string, NewJob> jobs;
+  const std::vector<WorkunitId> ids = jobs_named(connection, names);
+  if (ids.empty()) return jobs;
+  for (const life::Work& work : read_works(connection, ids)) jobs[lower(work.name)].work = work;
+  connection.each(Sql("SELECT w.name, w.rsc_memory_bound, w.rsc_disk_bound, w.rsc_bandwidth_bound,"
+                      " IFNULL(j.quorum, w.min_quorum), IFNULL(j.copies, w.target_nresults)"
+                      " FROM workunit w LEFT JOIN allot_job j ON j.id = w.id WHERE w.id IN ({})",
+                      ids),
+                  [&](Row& row) {
+                    NewJob& job = jobs[lower(row.get<std::string>())];
+                    row.read(job.figures.memory, job.figures.disk, job.figures.bandwidth,
+                             job.work.quorum, job.work.wanted);
+                  });
+  return jobs;
+}
+
+std::optional<Batch> batch_with_id(Connection& connection, int id) {
+  return newest_batch_where(connection, Sql("id = {}", id));
 }
 
 std::optional<Batch> find_batch(Connection& connection, const std::string& name) {
@@ -119,29 +155,38 @@ void count_into_batch(Connection& connection, int batch, std::size_t jobs) {
   connection.execute(Sql("UPDATE batch SET njobs = njobs + {} WHERE id = {}", jobs, batch));
 }
 
-void announce_batch(Connection& connection, int batch) {
+void rename_batch(Connection& connection, int batch, const std::string& name) {
+  connection.execute(Sql("UPDATE batch SET name = {} WHERE id = {}", name, batch));
+}
+
+std::size_t forget_purged_jobs(Connection& connection, int batch,
+                               std::span<const std::string> names) {
+  return connection.execute(
+      Sql("DELETE FROM allot_job WHERE batch_id = {} AND name IN ({})", batch, names));
+}
+
+void announce_batch(Connection& connection, int batch, bool has_grown) {
   connection.execute(
-      Sql("UPDATE batch SET state = {} WHERE id = {}", BatchState::in_progress, batch));
+      Sql("UPDATE batch SET state = {}, completion_time = 0 WHERE id = {} AND ({} OR state = {})",
+          BatchState::in_progress, batch, has_grown, BatchState::forming));
 }
 
-BatchProgress batch_progress(Connection& connection, int batch) {
-  BatchProgress progress;
-  connection.each(Sql("SELECT COUNT(*), SUM(canonical_resultid > 0 AND assimilate_state = 2),"
-                      " SUM(canonical_resultid = 0 AND error_mask > 0 AND NOT error_mask & {0}),"
-                      " SUM(canonical_resultid = 0 AND error_mask & {0})"
-                      " FROM workunit WHERE batch = {1}",
-                      life::failure::cancelled, batch),
-                  [&](Row& row) {
-                    row.read(progress.jobs, progress.done, progress.failed, progress.cancelled);
-                  });
-  return progress;
+void note_committed_files(Connection& connection, const std::string& token) {
+  connection.execute(Sql("INSERT INTO allot_state VALUES ({}, 1)", "staged:" + token));
 }
 
-std::vector<WorkunitId> failed_jobs(Connection& connection, int batch) {
-  return connection.column<WorkunitId>(
-      Sql("SELECT id FROM workunit WHERE batch = {} AND canonical_resultid = 0 AND error_mask > 0"
-          " AND NOT error_mask & {} ORDER BY id",
-          batch, life::failure::cancelled));
+bool has_committed_files(Connection& connection, const std::string& token) {
+  return connection.value<bool>(
+      Sql("SELECT value FROM allot_state WHERE name = {} FOR UPDATE", "staged:" + token));
+}
+
+void forget_committed_files(Connection& connection, const std::string& token) {
+  connection.execute(Sql("DELETE FROM allot_state WHERE name = {}", "staged:" + token));
+}
+
+bool is_trusted_only(Connection& connection, int batch) {
+  return connection.value<bool>(
+      Sql("SELECT trusted_only FROM allot_job WHERE batch_id = {} LIMIT 1", batch));
 }
 
 std::size_t cancel_jobs(Connection& connection, std::span<const WorkunitId> jobs, TimePoint now) {

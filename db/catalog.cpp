@@ -34,6 +34,7 @@ AppVersion read_version(Row& row) {
   version.max_client = full_client_version(version.max_client);
   version.needs_network =
       contains(version.xml, "<needs_network/>") || contains(version.xml, "<needs_network>1");
+  version.takes_instructions = contains(version.xml, instructions_element);
   return version;
 }
 

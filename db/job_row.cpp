@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/records.h"
 
 namespace allot::db {
 namespace {
@@ -75,12 +76,34 @@ QueueRules queue_rules(Connection& connection, const Settings& settings) {
           .apps_with_sticky_files = {apps.begin(), apps.end()}};
 }
 
+Sql rules_column() {
+  return Sql(
+      "(SELECT j.by_trust + 2 * j.trusted_only + 4 * j.needs_wrapper FROM allot_job j"
+      " WHERE j.id = w.id)");
+}
+
+JobRules read_rules(Row& row) {
+  const auto bits = row.get<unsigned>();
+  return {(bits & 1U) != 0, (bits & 2U) != 0, (bits & 4U) != 0};
+}
+
+Sql fate_column() {
+  using enum Holder::Fate;
+  return Sql(
+      "CASE WHEN c.outcome IN ({}, {}) THEN {} WHEN c.outcome IN ({}, {}) THEN {} ELSE {} END",
+      Outcome::no_reply, Outcome::detached, silent, Outcome::client_error, Outcome::validate_error,
+      failed, standing);
+}
+
+Sql ending_column() { return Sql("IF(c.received_time > 0, c.received_time, c.report_deadline)"); }
+
 Sql job_columns(const QueueRules& rules) {
   Sql columns(
       "r.id, w.id, w.appid, r.priority, w.batch, w.rsc_fpops_est, w.rsc_fpops_bound,"
       " w.rsc_memory_bound, w.rsc_disk_bound, w.rsc_bandwidth_bound, w.delay_bound,"
       " w.app_version_id, w.app_version_num, w.hr_class, w.target_nresults,"
-      " SUBSTRING(w.xml_doc, LOCATE('<buda_app_name>', w.xml_doc), 300)");
+      " SUBSTRING(w.xml_doc, LOCATE('<buda_app_name>', w.xml_doc), 300), {}",
+      rules_column());
   if (rules.credentials) {
     columns +=
         Sql(", (SELECT c.class FROM allot_batch_class c WHERE c.batch_id = w.batch), {}, "
@@ -101,6 +124,7 @@ Job read_job(Row& row, const QueueRules& rules) {
            job.memory, job.disk, job.bandwidth, job.delay_bound, job.homogeneous_version,
            job.pinned_number, job.redundancy_class, job.copies);
   job.container = between(row.get<std::string>(), "<buda_app_name>", "</buda_app_name>");
+  job.rules = read_rules(row);
   if (job.estimate.value <= 0) job.estimate = Job{}.estimate;
   job.delay_bound = std::max(job.delay_bound, Seconds{1});
   if (rules.credentials) row.read(job.job_class, job.submitter, job.submitted);

@@ -14,4 +14,12 @@ namespace allot::db {
 [[nodiscard]] Sql job_columns(const QueueRules& rules = {});
 [[nodiscard]] Job read_job(Row& row, const QueueRules& rules = {});
 
+// The rules of `workunit w`, as one column.
+[[nodiscard]] Sql rules_column();
+[[nodiscard]] JobRules read_rules(Row& row);
+
+// The Holder::Fate of `result c`, and when it ended.
+[[nodiscard]] Sql fate_column();
+[[nodiscard]] Sql ending_column();
+
 }  // namespace allot::db

@@ -3,6 +3,8 @@
 #include <map>
 
 #include "base/clock.h"
+#include "db/job_row.h"
+#include "db/trust.h"
 
 namespace allot::db {
 namespace {
@@ -16,9 +18,9 @@ std::vector<life::Work> select_works(Connection& connection, std::span<const Wor
           " rsc_fpops_est, rsc_fpops_bound, delay_bound, transitioner_flags = 2, min_quorum,"
           " max_error_results, max_success_results, max_total_results, target_nresults, error_mask,"
           " need_validate, canonical_resultid, canonical_credit, assimilate_state,"
-          " file_delete_state, hr_class, app_version_id, transition_time"
-          " FROM workunit FORCE INDEX (PRIMARY) WHERE id IN ({}) ORDER BY id {}",
-          ids, locking),
+          " file_delete_state, hr_class, app_version_id, transition_time, {}"
+          " FROM workunit w FORCE INDEX (PRIMARY) WHERE id IN ({}) ORDER BY id {}",
+          rules_column(), ids, locking),
       [&](Row& row) {
         life::Work& w = works.emplace_back();
         row.read(w.id, w.app, w.name, w.xml, w.output_template, w.batch, w.priority, w.size_class,
@@ -26,22 +28,23 @@ std::vector<life::Work> select_works(Connection& connection, std::span<const Wor
                  w.max_successes, w.max_copies, w.wanted, w.failures, w.needs_validation,
                  w.canonical, w.credit, w.assimilation, w.deletion, w.redundancy_class,
                  w.homogeneous_version, w.next_look);
+        w.rules = read_rules(row);
         places[w.id] = works.size() - 1;
       });
   connection.each(
       Sql("SELECT workunitid, id, name, xml_doc_in, priority, hostid, app_version_id, sent_time,"
           " report_deadline, received_time, exit_status, IF(elapsed_time > 0, elapsed_time,"
           " cpu_time), flops_estimate, server_state, outcome, validate_state, file_delete_state,"
-          " runtime_outlier, granted_credit"
+          " runtime_outlier, granted_credit, userid, {}, xml_doc_out"
           " FROM result FORCE INDEX (res_wuid) WHERE workunitid IN ({}) ORDER BY workunitid, id {}",
-          ids, locking),
+          is_trusted(Sql("userid")), ids, locking),
       [&](Row& row) {
         const auto place = places.find(row.get<WorkunitId>());
         if (place == places.end()) return;
         life::Copy& c = works[place->second].copies.emplace_back();
         row.read(c.id, c.name, c.xml, c.priority, c.host, c.version, c.sent, c.deadline, c.received,
                  c.exit_status, c.elapsed, c.peak_speed, c.state, c.outcome, c.validation,
-                 c.deletion, c.outlier, c.credit);
+                 c.deletion, c.outlier, c.credit, c.user, c.trusted, c.reported_files);
       });
   return works;
 }
@@ -174,16 +177,33 @@ void store_handling(Connection& connection, AppId app, const life::Handling& han
                          handling.has_checker, handling.has_assimilator));
 }
 
+void set_adaptive_replication(Connection& connection, AppId app, bool on) {
+  connection.execute(Sql("UPDATE app SET target_nresults = {} WHERE id = {}",
+                         on ? Sql("GREATEST(target_nresults, 2)") : Sql("0"), app));
+}
+
+bool is_proven_script(Connection& connection, AppId app, std::string_view digest) {
+  return connection.value<bool>(
+      Sql("SELECT 1 FROM allot_proven_script WHERE app_id = {} AND digest = {}", app, digest));
+}
+
+void prove_script(Connection& connection, AppId app, std::string_view digest) {
+  connection.execute(Sql("INSERT IGNORE INTO allot_proven_script VALUES ({}, {})", app, digest));
+  retry_postponed(connection, app);
+}
+
 std::string task_messages(Connection& connection, ResultId result) {
   return connection.value<std::string>(Sql("SELECT stderr_out FROM result WHERE id = {}", result));
 }
 
-void postpone(Connection& connection, WorkunitId job, std::string_view reason, TimePoint now) {
+void postpone(Connection& connection, WorkunitId job, std::string_view reason, TimePoint now,
+              bool briefly) {
   connection.execute(
       Sql("INSERT INTO allot_postponed VALUES ({0}, {1} + 10, 1, {2}) ON DUPLICATE KEY UPDATE"
-          " retry_time = {1} + LEAST(3600, 10 << LEAST(attempts, 9)), attempts = attempts + 1,"
+          " retry_time = {1} + LEAST(3600, 10 << LEAST(attempts, 9)), attempts = IF({3}, 0, "
+          "attempts + 1),"
           " reason = {2}",
-          job, now, reason));
+          job, now, reason, briefly));
 }
 
 void end_postponement(Connection& connection, std::span<const WorkunitId> jobs) {
@@ -195,6 +215,14 @@ void retry_postponed(Connection& connection, AppId app) {
       Sql("DELETE p FROM allot_postponed p JOIN workunit w ON w.id = p.workunit_id"
           " WHERE w.appid = {}",
           app));
+}
+
+std::vector<WorkunitId> jobs_awaiting_hosts(Connection& connection, int batch, std::size_t most) {
+  return connection.column<WorkunitId>(
+      Sql("SELECT w.id FROM workunit w WHERE w.batch = {} AND w.canonical_resultid = 0"
+          " AND w.error_mask = 0 AND (SELECT COUNT(*) FROM result r WHERE r.workunitid = w.id"
+          " AND r.server_state + 0 = {}) > 0 ORDER BY w.id LIMIT {}",
+          batch, ServerState::unsent, most));
 }
 
 Postponed postponed_jobs(Connection& connection, int batch) {

@@ -34,11 +34,23 @@ void store_works(Connection& connection, std::span<const life::Work> before,
 [[nodiscard]] life::Apps load_app_terms(Connection& connection);
 void store_handling(Connection& connection, AppId app, const life::Handling& handling);
 
+void set_adaptive_replication(Connection& connection, AppId app, bool on);
+
+// A script is proven once it has accepted something. The jobs that it has held up are then retried.
+[[nodiscard]] bool is_proven_script(Connection& connection, AppId app, std::string_view digest);
+void prove_script(Connection& connection, AppId app, std::string_view digest);
+
+// The batch's oldest unfinished jobs that have an unsent copy.
+[[nodiscard]] std::vector<WorkunitId> jobs_awaiting_hosts(Connection& connection, int batch,
+                                                          std::size_t most);
+
 // What the copy wrote to standard error.
 [[nodiscard]] std::string task_messages(Connection& connection, ResultId result);
 
-// The wait starts at ten seconds and doubles with each call, up to an hour.
-void postpone(Connection& connection, WorkunitId job, std::string_view reason, TimePoint now);
+// The wait starts at ten seconds and doubles with each call, up to an hour, unless it is to be
+// brief.
+void postpone(Connection& connection, WorkunitId job, std::string_view reason, TimePoint now,
+              bool briefly = false);
 void end_postponement(Connection& connection, std::span<const WorkunitId> jobs);
 void retry_postponed(Connection& connection, AppId app);
 

@@ -39,6 +39,9 @@ struct Copy {
   std::string xml;
   int priority = 0;
   HostId host{};
+  UserId user{};
+  bool trusted = false;  // Its account is.
+  std::string reported_files;
   VersionId version{};
   TimePoint sent;
   TimePoint deadline;
@@ -67,6 +70,14 @@ struct Copy {
   }
 };
 
+// How much an answer's folder holds.
+struct Extent {
+  std::int64_t files = -1;  // -1 is not known.
+  std::int64_t bytes = 0;
+
+  friend bool operator==(const Extent&, const Extent&) = default;
+};
+
 // A `workunit` row with its results, the oldest first.
 struct Work {
   WorkunitId id{};
@@ -81,6 +92,7 @@ struct Work {
   Fpops bound;
   Seconds delay_bound{};
   bool targeted = false;  // The scheduler makes its copies.
+  JobRules rules;
   int quorum = 1;
   int max_errors = 0;
   int max_successes = 0;
@@ -97,6 +109,7 @@ struct Work {
   VersionId homogeneous_version{};
   TimePoint next_look;
   std::vector<Copy> copies;
+  Extent kept;  // Known only to the step that keeps the answer.
 
   friend bool operator==(const Work&, const Work&) = default;
 

@@ -61,6 +61,22 @@ Sql in_range(const char* column, IdRange range) {
              range.least, range.most);
 }
 
+// As Taker::strikes_for() counts them.
+Sql strikes_against(const Taker& taker) {
+  const auto unless_forgiven = [&](int strikes) {
+    return strikes < Taker::most_strikes
+               ? Sql("IF({} < {}, 0, {})", ending_column(), taker.forgiven_before, strikes)
+               : Sql("{}", strikes);
+  };
+  // "+ 0" keeps the server on the index of workunits, and away from all of a user's results.
+  return Sql(
+      "(SELECT IFNULL(SUM(CASE {} WHEN {} THEN {} WHEN {} THEN {} ELSE {} END), 0) FROM result c"
+      " WHERE c.workunitid = w.id AND (c.hostid + 0 = {} OR c.userid + 0 = {}))",
+      fate_column(), Holder::Fate::silent, unless_forgiven(taker.strikes_for_silence),
+      Holder::Fate::failed, unless_forgiven(taker.strikes_for_failure), Taker::most_strikes,
+      taker.host, taker.user == UserId{} ? UserId{-1} : taker.user);
+}
+
 Sql fitting(const JobSearch& search) {
   Sql fits(
       "w.rsc_memory_bound <= {} AND w.rsc_disk_bound <= {} AND w.rsc_bandwidth_bound <= {}"
@@ -75,16 +91,10 @@ Sql fitting(const JobSearch& search) {
   if (!ranges.empty()) fits += Sql(" AND ({})", ranges);
   if (search.redundancy_class != 0)
     fits += Sql(" AND w.hr_class IN (0, {})", search.redundancy_class);
-
-  // "+ 0" keeps the server on the index of workunits, and away from all of a user's results.
-  const auto without_copy = [&](const Sql& holder) {
-    fits +=
-        Sql(" AND (SELECT COUNT(*) FROM result c WHERE c.workunitid = w.id AND {}) = 0", holder);
-  };
-  if (search.no_copy_with_user != UserId{})
-    without_copy(Sql("c.userid + 0 = {}", search.no_copy_with_user));
-  if (search.no_copy_on_host != HostId{})
-    without_copy(Sql("c.hostid + 0 = {}", search.no_copy_on_host));
+  if (search.taker) {
+    fits += Sql(" AND IF({} OR w.target_nresults > 1, {}, 0) < {}", search.single_copies_too,
+                strikes_against(*search.taker), Taker::most_strikes);
+  }
   return fits;
 }
 

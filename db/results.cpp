@@ -265,12 +265,12 @@ std::unordered_map<std::string, Job> jobs_named(Connection& connection,
 std::vector<Copy> sent_copies(Connection& connection, const std::vector<WorkunitId>& workunits) {
   std::vector<Copy> copies;
   in_batches(workunits, [&](auto batch) {
-    connection.each(Sql("SELECT workunitid, userid, hostid FROM result WHERE workunitid IN ({}) "
-                        "AND hostid + 0 > 0",
-                        batch),
+    connection.each(Sql("SELECT workunitid, userid, hostid, {}, {} FROM result c"
+                        " WHERE workunitid IN ({}) AND hostid + 0 > 0",
+                        fate_column(), ending_column(), batch),
                     [&](Row& row) {
-                      Copy& copy = copies.emplace_back();
-                      row.read(copy.workunit, copy.user, copy.host);
+                      Holder& holder = copies.emplace_back(Copy{row.get<WorkunitId>()}).holder;
+                      row.read(holder.user, holder.host, holder.fate, holder.ended);
                     });
   });
   return copies;

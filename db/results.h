@@ -32,8 +32,7 @@ namespace allot::db {
 
 struct Copy {
   WorkunitId workunit{};
-  UserId user{};
-  HostId host{};
+  Holder holder;
 };
 
 // Every copy of those jobs that was ever sent.

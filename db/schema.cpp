@@ -26,6 +26,8 @@ constexpr auto migrations = std::to_array<std::string_view>({
 #include "embedded/migration_7.inc"
     ,
 #include "embedded/migration_8.inc"
+    ,
+#include "embedded/migration_9.inc"
 });
 
 constexpr int latest_version = migrations.size();

@@ -15,6 +15,9 @@
 
 namespace allot {
 
+// In the document of a version whose wrapper takes instructions. Clients pass over it.
+inline constexpr std::string_view instructions_element = "<allot_takes_instructions/>";
+
 struct AppVersion {
   VersionId id{};
   AppId app{};
@@ -26,6 +29,7 @@ struct AppVersion {
   bool deprecated = false;
   bool beta = false;
   bool needs_network = false;
+  bool takes_instructions = false;  // Its main program is a wrapper that does.
   double pfc_samples = 0;  // The validator's statistics: peak FLOPs spent per estimated FLOP.
   double pfc_mean = 0;
   std::string xml;

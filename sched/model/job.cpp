@@ -64,7 +64,8 @@ Kind kind_of(const Job& job) {
             band(job.bandwidth, disk_ratio), band(job.estimate.value, estimate_ratio),
             band(job.delay_bound.count(), delay_ratio)});
   hash.add({job.stream, number(job.owner), job.size_class});
-  for (const bool trait : {job.needs_reliable_host, job.needs_quick_host, job.files.empty()})
+  for (const bool trait : {job.needs_reliable_host, job.needs_quick_host, job.files.empty(),
+                           job.rules.by_trust, job.rules.trusted_only, job.rules.needs_wrapper})
     hash.add(trait ? 1 : 0);
   for (const int keyword : job.keywords) hash.add(keyword);
   // Waiting raises a job's rank on a dedicated host, so only equal priorities keep their order.

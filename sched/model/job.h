@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "model/holder.h"
 #include "model/units.h"
 
 namespace allot {
@@ -38,6 +40,7 @@ struct Job {
   int redundancy_class = 0;         // Set by the first copy that was sent.
   int copies = 1;                   // That the workunit aims at.
   std::string container;            // The BUDA app that runs inside the wrapper, if any.
+  JobRules rules;
 
   // These keep their defaults unless the project's QueueRules give them a use.
   SendOrder order = SendOrder::priority;
@@ -143,10 +146,10 @@ struct JobSearch {
   Bytes max_disk;
   double max_bandwidth = std::numeric_limits<double>::max();
   Flops pace_below{std::numeric_limits<double>::max()};
-  std::vector<JobRange> ranges;  // If there are any, one of them must hold the job.
-  int redundancy_class = 0;      // If set, jobs that are tied to another are left out.
-  UserId no_copy_with_user{};
-  HostId no_copy_on_host{};
+  std::vector<JobRange> ranges;    // If there are any, one of them must hold the job.
+  int redundancy_class = 0;        // If set, jobs that are tied to another are left out.
+  std::optional<Taker> taker;      // If set, jobs at which it has had its turn are left out.
+  bool single_copies_too = false;  // That includes those that aim at one copy.
 };
 
 }  // namespace allot

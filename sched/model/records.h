@@ -56,6 +56,7 @@ struct UserRecord {
   std::int64_t team_id = 0;
   std::string team_name;
   bool targeted_only = false;
+  bool trusted = false;
 };
 
 struct HostRecord {

@@ -13,6 +13,7 @@ namespace allot {
 enum class Reason : std::uint8_t {
   // The request as a whole.
   sending_off,
+  server_disk,
   unsupported_platform,
   banned_system,
   banned_cpu,
@@ -49,6 +50,7 @@ enum class Reason : std::uint8_t {
   needs_reliable_host,
   needs_quick_host,
   needs_credit,
+  needs_trust,
   job_unneeded,
   // The volunteer's choices.
   processor_unwanted,
@@ -63,6 +65,7 @@ enum class Reason : std::uint8_t {
   no_plan_class_support,
   declared_too_old,
   outside_job_range,
+  needs_wrapper,
   other_version_pinned,
   too_few_gpus,
   no_such_gpu,

@@ -109,6 +109,8 @@ struct Settings {
   Seconds grace_period{};
   bool one_copy_per_user = false;
   bool one_copy_per_host = false;
+  bool own_validator = false;    // Our life cycle judges the results.
+  Seconds time_for_others{600};  // To take a job that a host has failed twice.
   bool resend_lost = false;
   bool non_cpu_intensive = false;
 

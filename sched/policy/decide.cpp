@@ -41,6 +41,7 @@ Verdict check_host(const Situation& situation) {
 
 Verdict check_sending(const Situation& situation) {
   if (situation.settings.dont_send_jobs) return Refusal{Reason::sending_off};
+  if (situation.server_is_short_of_space) return Refusal{Reason::server_disk};
   if (!situation.trusts_our_key) return Refusal{Reason::wrong_key};
   return std::nullopt;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "policy/holders.h"
 #include "policy/lineup.h"
 #include "policy/redundancy.h"
 #include "policy/usage.h"
@@ -107,12 +108,7 @@ class Filler {
   }
 
   [[nodiscard]] bool has_copy(const Job& job) const {
-    const Settings& settings = situation_.settings;
-    const auto [first, last] = supply_.claims.holders.equal_range(job.workunit);
-    return planner_.has_sent(job.workunit) || std::any_of(first, last, [&](const auto& entry) {
-             return (settings.one_copy_per_user && entry.second.user == situation_.user) ||
-                    (settings.one_copy_per_host && entry.second.host == situation_.host.id);
-           });
+    return planner_.has_sent(job.workunit) || has_had_its_turn(job, supply_.claims, situation_);
   }
 
   [[nodiscard]] bool kind_fits(const Cursor& cursor) {
@@ -170,7 +166,6 @@ class Filler {
 
   // A drained kind is searched if the request is still open, or if it was overtaken.
   void propose_searches() {
-    const Settings& settings = situation_.settings;
     for (Drained& drained : drained_) {
       Cursor& cursor = drained.cursor;
       JobSearch& search = cursor.search;
@@ -186,8 +181,8 @@ class Filler {
       if (const double rate = situation_.request.host.download_rate; rate > 0) {
         search.max_bandwidth = rate;
       }
-      if (settings.one_copy_per_user) search.no_copy_with_user = situation_.user;
-      if (settings.one_copy_per_host) search.no_copy_on_host = situation_.host.id;
+      search.taker = taker_for(cursor.queue->example, situation_);
+      search.single_copies_too = has_holder_rules({}, situation_.settings);
       fill_.searches.push_back(search);
     }
   }

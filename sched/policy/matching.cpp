@@ -70,6 +70,7 @@ Pull pull_of(const Job& job, FileKey file, const Situation& situation) {
 
 Verdict check_match(const App& app, const Job& job, const Situation& situation) {
   if (job.owner != UserId{} && job.owner != situation.user) return Refusal{Reason::other_owner};
+  if (job.rules.trusted_only && !situation.trusted) return Refusal{Reason::needs_trust};
   if (const Verdict refusal = check_choices(app, job, situation)) return refusal;
   if (const Verdict refusal = check_redundancy(app, job, situation.request.host)) return refusal;
   if (is_accelerated(app, job) && !situation.host.quick) return Refusal{Reason::needs_quick_host};

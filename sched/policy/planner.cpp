@@ -190,6 +190,10 @@ Offer Planner::offer_as(const Job& job, std::size_t index, Mode mode) const {
   task.resent = mode == Mode::resend;
 
   if (mode != Mode::kind && !candidate.jobs().holds(job)) return Refusal{Reason::outside_job_range};
+  if (job.rules.needs_wrapper &&
+      (candidate.version == nullptr || !candidate.version->takes_instructions)) {
+    return Refusal{Reason::needs_wrapper};
+  }
   const App& app = *candidate.app;
   if (job.needs_reliable_host && !app.beta && !candidate.reliable)
     return Refusal{Reason::needs_reliable_host};
@@ -202,8 +206,7 @@ Offer Planner::offer_as(const Job& job, std::size_t index, Mode mode) const {
   if (refusal) return *refusal;
 
   task.redundancy_class = redundancy_class(situation_.request.host, app.redundancy);
-  if (job.copies == 1 && app.untrusted_copies > 1 && !candidate.trusted && !task.resent)
-    task.copies = app.untrusted_copies;
+  if (!task.resent) task.copies = copies_if_run_by(job, candidate, situation_);
   return task;
 }
 

@@ -33,6 +33,8 @@ struct Situation {
   bool retry = false;  // The last reply never arrived.
   bool trusts_our_key = true;
   bool targeted_only = false;
+  bool trusted = false;  // The account is.
+  bool server_is_short_of_space = false;
   Keywords keywords;
   std::vector<Assignment> assignments;
   std::vector<FileKey> files;  // Those that attract jobs to the host, the most attractive first.

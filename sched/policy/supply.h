@@ -15,11 +15,6 @@ namespace allot::policy {
 // Who has which job: what the database says of the jobs on offer, and what the plans before this
 // one in the same transaction have taken.
 struct Claims {
-  struct Holder {
-    UserId user{};
-    HostId host{};
-  };
-
   std::unordered_set<ResultId> taken;
   std::unordered_multimap<WorkunitId, Holder> holders;
   std::map<WorkunitId, VersionId> homogeneous_versions;

@@ -34,6 +34,12 @@ bool is_trusted(const Standing& standing, Rng& rng) {
          !happens(1.0 / standing.consecutive_valid, rng);
 }
 
+int copies_if_run_by(const Job& job, const Candidate& candidate, const Situation& situation) {
+  if (job.copies != 1 || candidate.trusted || (job.rules.by_trust && situation.trusted)) return 0;
+  if (const int copies = candidate.app->untrusted_copies; copies > 1) return copies;
+  return job.rules.by_trust ? 2 : 0;
+}
+
 Seconds hurried_delay(const Task& task, const Settings& settings) {
   const Seconds full = task.job.delay_bound;
   const double scale = settings.reliability.deadline_scale;

@@ -1,3 +1,3 @@
 allot_layer(project
-  USES base config db model
-  LIBRARIES ${CRYPT_LIBRARY} Threads::Threads)
+  USES base config db model wrapping
+  LIBRARIES ${CRYPT_LIBRARY} Threads::Threads ZLIB::ZLIB)

@@ -19,10 +19,18 @@ class AdminXml {
 
   [[nodiscard]] bool flag(const xml::Element& element);  // False if it is missing.
   [[nodiscard]] double amount(const xml::Element& element);
+  [[nodiscard]] double number(const xml::Element& element);  // It may be negative.
   [[nodiscard]] std::string required_text(const xml::Element& parent, const char* name) const;
 
   // Where the client puts a file, under the task's folder.
   [[nodiscard]] std::string logical_name(const xml::Element& parent, const char* name) const;
+
+  // A template's one element of that name. It has a <file_ref> for each <file_info> beside it.
+  [[nodiscard]] xml::Element main_element(const xml::Element& root, const char* name) const;
+
+  // The other children, rewritten, and with flags in the one form that every client reads.
+  [[nodiscard]] std::string children_but(const xml::Element& parent,
+                                         std::initializer_list<std::string_view> left_out);
 
   [[noreturn]] void refuse(const xml::Element& element, const std::string& message) const;
 

@@ -11,14 +11,13 @@
 #include "db/life_cycle.h"
 #include "model/pattern.h"
 #include "project/downloads.h"
+#include "project/examiner.h"
 #include "project/keys.h"
 #include "project/scripts.h"
+#include "wrapping/instructions.h"
 
 namespace allot::project {
 namespace {
-
-// The wrapper finds the name of its program in this file.
-constexpr const char* wrapper_instructions = "allot_program";
 
 std::string describe_file(const config::Project& project, const Release::File& file) {
   const bool signed_elsewhere = !file.signature.empty();
@@ -55,6 +54,10 @@ std::string runnable(const fs::path& file) {
   if (!program.starts_with("#!")) return program;
   return program.substr(0, program.find('\n')).ends_with('\r') ? replace_all(program, "\r\n", "\n")
                                                                : program;
+}
+
+bool takes_instructions(std::string_view program) {
+  return contains(program, wrapping::wrapper_mark);
 }
 
 // Returns whether the role now has a script.
@@ -96,13 +99,6 @@ bool knows_boinc(std::string_view program) {
   return !api_version_of(program).empty() || contains(program, "boinc_finish_called");
 }
 
-bool is_wrapped(const App& app) {
-  return std::ranges::any_of(app.versions, [](const AppVersion& version) {
-    return !version.deprecated &&
-           contains(version.xml, fmt::format("<open_name>{}<", wrapper_instructions));
-  });
-}
-
 AppId add_app(db::Connection& connection, App app) {
   require_plain_name(app.name, "the name of an app");
   if (app.title.empty()) app.title = app.name;
@@ -118,15 +114,15 @@ App find_app(db::Connection& connection, const std::string& name) {
   const Catalog catalog = db::load_catalog(connection);
   const App* app = catalog.app_named(name);
   if (app == nullptr) {
-    throw std::runtime_error(
-        fmt::format("there is no app named {0}; try: allot app add {0}", name));
+    throw UnknownApp(fmt::format("there is no app named {0}; try: allot app add {0}", name));
   }
   return *app;
 }
 
 void set_handlers(db::Connection& connection, const config::Project& project,
                   const std::string& app, const Handlers& wanted) {
-  const AppId id = find_app(connection, app).id;
+  const App found = find_app(connection, app);
+  const AppId id = found.id;
   life::Handling handling = db::load_app_terms(connection).at(id).handling;
   if (!wanted.validator.empty()) {
     using enum life::Comparison;
@@ -141,6 +137,9 @@ void set_handlers(db::Connection& connection, const config::Project& project,
         install_script(project, app, "assimilator", wanted.assimilator, {"results"});
   }
   db::store_handling(connection, id, handling);
+  if (wanted.adaptive_replication)
+    db::set_adaptive_replication(connection, id, *wanted.adaptive_replication);
+  if (wanted.confirm_scripts) confirm_scripts(connection, project, found);
   db::retry_postponed(connection, id);
 }
 
@@ -168,6 +167,8 @@ VersionId publish_release(db::Connection& connection, const config::Project& pro
     if (file.main && api_version.empty()) api_version = api_version_of(file.content);
     version.xml += describe_file(project, file);
     references += refer_to_file(file);
+    if (file.main && takes_instructions(file.content))
+      references += fmt::format("{}\n", instructions_element);
   }
   if (!api_version.empty())
     references.insert(0,
@@ -196,13 +197,24 @@ VersionId add_version(db::Connection& connection, const config::Project& project
       throw std::invalid_argument("a version cannot have two files named " + logical);
     }
     const bool main = release.files.empty();
+    if (!wanted.wrapper.empty() && release.files.size() >= 2 && wrapping::is_reserved(logical))
+      throw std::invalid_argument("the client or the wrapper has a file of its own named " +
+                                  logical);
+    // The wrapper copies the program's files itself.
+    const bool copied = wanted.wrapper.empty() ? !main : logical == wrapping::program_file;
     release.files.push_back(
-        {prefix + logical, std::move(content), main ? "" : logical, main, !main});
+        {prefix + logical, std::move(content), main ? "" : logical, main, copied});
   };
   if (!wanted.wrapper.empty()) {
     add("allot-wrapper", read_file(wanted.wrapper));
-    add(wrapper_instructions, wanted.files.at(0).filename());
+    if (!takes_instructions(release.files.front().content)) {
+      throw std::invalid_argument(wanted.wrapper.string() + " is no allot-wrapper of this release");
+    }
+    add(wrapping::program_file, fmt::format("{}\n{}", wanted.files.at(0).filename().string(),
+                                            wanted.resumable ? wrapping::resumable_line : ""));
     release.api_version = "7.5.0";  // The first whose client adds no arguments of its own.
+  } else if (wanted.resumable) {
+    throw std::invalid_argument("--resumable is for a program that runs under the wrapper");
   }
   for (const fs::path& path : wanted.files) {
     add(path.filename(), path == wanted.files[0] ? runnable(path) : read_file(path));

@@ -1,6 +1,8 @@
 // Adding apps and their versions. Everything throws with a message for the admin.
 #pragma once
 
+#include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -12,6 +14,11 @@ namespace allot::project {
 
 AppId add_app(db::Connection& connection, App app);
 
+class UnknownApp : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 [[nodiscard]] App find_app(db::Connection& connection, const std::string& name);
 
 // How the life cycle is to treat an app's results. Each is a word or the path of a script, which is
@@ -20,13 +27,12 @@ struct Handlers {
   std::string validator;    // "bitwise" or "accept-all"
   std::string checker;      // "none"
   std::string assimilator;  // "results"
+  std::optional<bool> adaptive_replication;
+  bool confirm_scripts = false;  // Believe their rejections, though they have accepted nothing.
 };
 
 void set_handlers(db::Connection& connection, const config::Project& project,
                   const std::string& app, const Handlers& wanted);
-
-// Whether one of its versions runs under our wrapper.
-[[nodiscard]] bool is_wrapped(const App& app);
 
 // The release of BOINC's library that is linked into a program; empty if there is none.
 [[nodiscard]] std::string api_version_of(std::string_view program);
@@ -45,6 +51,7 @@ struct NewVersion {
   bool beta = false;
   std::vector<fs::path> files;  // The main program first.
   fs::path wrapper;             // If given, this runs the program.
+  bool resumable = false;       // The wrapper keeps its files when a task is restarted.
 };
 
 // Signs and publishes the files.

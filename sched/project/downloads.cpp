@@ -46,6 +46,7 @@ std::string publish_program(const config::Project& project, const std::string& n
                             std::string_view content) {
   const fs::path path = project.directory / project.options.download_dir / name;
   if (!fs::exists(path)) {
+    if (!has_room(project, path, content.size(), Writer::adding)) throw NoRoom(project, path);
     write_file(path, content);
   } else if (read_file(path) != content) {
     throw std::runtime_error(

@@ -2,258 +2,328 @@
 
 #include <algorithm>
 #include <set>
-#include <stdexcept>
 
 #include "base/digest.h"
 #include "base/text.h"
 #include "base/xml.h"
-#include "project/apps.h"
+#include "project/admin_xml.h"
 #include "project/downloads.h"
 #include "project/storage.h"
 #include "project/transition.h"
+#include "wrapping/archive.h"
 
 namespace allot::project {
 namespace {
 
-constexpr double default_bound_ratio = 24;
-constexpr int spare_copies = 3;
+using Fault = SubmitError::Kind;
 
-// The wrapper connects the program's standard streams to files of these names.
-constexpr const char* standard_input = "stdin";
-constexpr const char* standard_output = "stdout";
+// The sizes of the stock columns.
+constexpr std::size_t longest_description = 65535;
+constexpr std::size_t longest_job_name = 185;
 
-fs::path template_to_use(const config::Project& project, const fs::path& given,
-                         const std::string& usual_name) {
-  const fs::path usual = project.directory / "templates" / usual_name;
-  return given.empty() && fs::exists(usual) ? usual : given;
+std::string checksums_of(const StagedFile& file) {
+  return fmt::format("<md5_cksum>{}</md5_cksum>\n<nbytes>{}</nbytes>\n", file.md5, file.size);
 }
 
-OutputTemplate outputs_for(const config::Project& project, const Submission& wanted,
-                           const App& app) {
-  if (!wanted.outputs.empty()) return {wanted.outputs, wanted.output_limit};
-  const fs::path file = template_to_use(project, wanted.output_template, app.name + "_out");
-  if (!file.empty()) return OutputTemplate(file);
-  return {std::vector<std::string>(is_wrapped(app) ? 1 : 0, standard_output), wanted.output_limit};
+std::string urls_of(const std::string& url, bool gzip) {
+  return fmt::format("<url>{}</url>\n", xml::escape(url)) +
+         (gzip ? fmt::format("<gzipped_url>{}.gz</gzipped_url>\n", xml::escape(url)) : "");
 }
 
-std::vector<fs::path> inputs_in(const fs::path& folder) {
-  std::vector<fs::path> paths = visible_entries(folder);
-  if (paths.empty()) throw std::runtime_error(folder.string() + " holds no input files");
-  return paths;
+std::string remote_source(const InputTemplate::File& file, const std::string& name) {
+  std::string text;
+  for (const std::string& folder : file.folders) text += urls_of(folder + name, file.gzip);
+  return text + file.checksums;
 }
 
-// Returns the file's MD5 and the elements by which a client checks it.
-std::pair<std::string, std::string> checksums_of(const fs::path& path) {
-  if (fs::exists(path) && !fs::is_regular_file(path)) {
-    throw std::runtime_error(path.string() + " is not a plain file");
-  }
-  const std::string md5 = file_md5(path);
-  return {md5, fmt::format("<md5_cksum>{}</md5_cksum>\n<nbytes>{}</nbytes>\n", md5,
-                           fs::file_size(path))};
+std::string shared_name(const JobInput& input) {
+  return fmt::format("{}_{}", input.file.md5, plain_name(input.place.name));
 }
 
-std::string url_element(std::string_view url) {
-  return fmt::format("<url>{}</url>\n", xml::escape(url));
+void add_publications(std::vector<Publication>& files, const JobInput& input,
+                      const std::string& name) {
+  if (!input.file.md5.empty()) files.push_back({input.file, name});
+  if (input.gzipped) files.push_back({*input.gzipped, name + ".gz"});
+}
+
+bool is_client_name(const std::string& name) {
+  return survives_client_state(name) && trim(name) == name && name.size() < 250 &&
+         !contains(name, "\\") && !wrapping::is_reserved(fs::path(name).begin()->native());
 }
 
 }  // namespace
 
-JobMaker::JobMaker(const config::Project& project, const Submission& wanted, const App& app,
-                   TimePoint now)
+struct JobMaker::Description {
+  std::string files;
+  std::string references;
+  wrapping::Instructions instructions;
+  std::set<std::string> names;
+
+  // Other jobs may need a shared file, so the end of this one must leave it.
+  void add(const std::string& name, const std::string& source, const std::string& flags,
+           const std::string& open_name, const std::string& reference, bool shared) {
+    files +=
+        fmt::format("<file_info>\n<name>{}</name>\n{}{}{}</file_info>\n", xml::escape(name), source,
+                    flags, shared && !contains(flags, "<no_delete/>") ? "<no_delete/>\n" : "");
+    references += fmt::format(
+        "<file_ref>\n<file_name>{}</file_name>\n<open_name>{}</open_name>\n{}</file_ref>\n",
+        xml::escape(name), xml::escape(open_name), reference);
+  }
+};
+
+JobMaker::JobMaker(const config::Project& project, const BatchSpec& spec, AppId app,
+                   Abilities abilities, TimePoint now)
     : project_(project),
-      wanted_(wanted),
-      template_file_(template_to_use(project, wanted.input_template, app.name + "_in")),
-      template_(template_file_.empty() ? InputTemplate{} : read_input_template(template_file_)),
-      outputs_(outputs_for(project, wanted, app)),
-      writer_(project) {
-  if (!wanted.command_line.empty()) template_.command_line = wanted.command_line;
-  if (wanted.each.empty() && contains(template_.command_line, "{input}")) {
-    throw std::invalid_argument("{input} stands for a job's own file, so it needs --each FOLDER");
+      spec_(spec),
+      abilities_(std::move(abilities)),
+      template_(spec.input_template.value_or(InputTemplate{})),
+      warnings_(template_.warnings),
+      outputs_(settle_outputs()),
+      writer_(project),
+      common_(settle_figures(spec.figures, template_.figures, warnings_)) {
+  if (spec.resumable && !gives_instructions()) throw unsupported("--resumable needs the wrapper");
+  if (!abilities_.earlier_wrapper.empty()) {
+    warnings_.push_back("a restarted task will find the files of its first run, because " +
+                        abilities_.earlier_wrapper);
   }
-  if (!wanted.input_name.empty())
-    require_plain_name(wanted.input_name, "the name of an input file");
   for (InputTemplate::File& file : template_.files) {
-    if (!file.fixed_name.empty()) file.checksums = source_of(file);
+    if (!file.fixed_name.empty()) file.checksums = fixed_source(file);
   }
-  for (const fs::path& path : wanted.inputs) {
-    const std::string logical = path.filename().string();
-    if (template_file_.empty()) require_plain_name(logical, "the name of an input file");
-    const auto [md5, checksums] = checksums_of(path);
-    shared_.push_back(
-        {path, logical, fmt::format("{}_{}", md5, plain_name(logical)), checksums, true});
-  }
-  if (!wanted.each.empty()) list_entries();
-  settle_figures();
-  common_.work.app = app.id;
-  common_.work.output_template = outputs_.store(project);
-  // With its copies made here, the life cycle has nothing to do for a job until one is sent.
-  common_.work.next_look = project.options.life_cycle ? life::idle_until(common_.work, now) : now;
-}
-
-void JobMaker::list_entries() {
-  std::set<std::string> taken;  // The database takes names that differ in case for the same.
-  for (fs::path& path : inputs_in(wanted_.each)) {
-    const std::string name = path.filename().string();
-    std::string label = plain_name(name, 60);
-    if (!taken.insert(lower(label)).second) label += fmt::format("_{:.8}", md5_hex(name));
-    entries_.push_back({std::move(path), label});
-  }
-}
-
-void JobMaker::settle_figures() {
-  const auto figure = [&](const char* name, double otherwise) {
-    const auto found = template_.figures.find(name);
-    return found == template_.figures.end() || wanted_.insisted.contains(name) ? otherwise
-                                                                               : found->second;
-  };
-  const auto whole = [&](const char* name, int otherwise) {
-    return static_cast<int>(std::min(figure(name, otherwise), 1e9));
-  };
-  const Job& asked = wanted_.figures;
-  Job& demands = common_.figures = asked;
-  demands.memory = {figure("rsc_memory_bound", asked.memory.value)};
-  demands.disk = {figure("rsc_disk_bound", asked.disk.value)};
-  demands.bandwidth = figure("rsc_bandwidth_bound", asked.bandwidth);
-
   life::Work& work = common_.work;
-  work.estimate = {figure("rsc_fpops_est", asked.estimate.value)};
-  work.bound = {figure("rsc_fpops_bound", asked.bound.value)};
-  if (work.bound.value == 0) work.bound = work.estimate * default_bound_ratio;
-  work.delay_bound =
-      Seconds{std::min(figure("delay_bound", asked.delay_bound.count()), 365 * one_day.count())};
-  work.priority = whole("priority", asked.priority);
-  work.size_class = whole("size_class", -1);
-  work.credit = figure("credit", 0);
-  work.quorum =
-      std::max(1, whole("min_quorum", wanted_.quorum > 0 ? wanted_.quorum : wanted_.copies));
-  work.wanted = std::max(work.quorum, whole("target_nresults", wanted_.copies));
-  work.max_errors = whole("max_error_results", spare_copies);
-  work.max_successes = whole("max_success_results", work.wanted + spare_copies);
-  work.max_copies = whole("max_total_results", work.max_successes + spare_copies);
+  work.app = app;
+  work.rules.trusted_only = spec.trusted_only;
+  work.rules.needs_wrapper = gives_instructions();
+  work.output_template = outputs_.stored_name();
+  // With its copies made here, the life cycle has nothing to do for a job until one is sent.
+  work.next_look = project.options.life_cycle ? life::idle_until(work, now) : now;
+}
 
-  const auto require = [&](bool holds, std::string_view otherwise) {
-    if (!holds) throw std::runtime_error(fmt::format("{}: {}", template_file_.string(), otherwise));
-  };
-  require(work.estimate.value > 0 && work.delay_bound >= Seconds{1},
-          "<rsc_fpops_est> and <delay_bound> must be positive");
-  require(work.wanted <= std::min({work.max_successes, work.max_copies, 100}),
-          fmt::format("{} copies are more than <max_success_results>, <max_total_results> or 100",
-                      work.wanted));
+SubmitError JobMaker::unsupported(std::string_view what) const {
+  return {Fault::unsupported, fmt::format("{}, and {}", what, abilities_.obstacle)};
+}
+
+OutputTemplate JobMaker::settle_outputs() const {
+  if (spec_.outputs.empty() && spec_.output_template) return *spec_.output_template;
+  std::vector<std::string> names;
+  for (const std::string& output : spec_.outputs) {
+    std::string name = fs::path(output).lexically_normal();
+    const bool is_folder = name.ends_with('/') || name == ".";
+    if (name.ends_with('/')) name.pop_back();
+    if (!stays_inside(output) || std::ranges::count(names, name) > 0) {
+      throw SubmitError(
+          Fault::invalid,
+          fmt::format(R"(the output "{}" is named twice, or lies outside the task's folder)",
+                      printable(output)));
+    }
+    if (!gives_instructions() &&
+        (is_folder || wrapping::is_pattern(name) || !is_client_name(name))) {
+      throw unsupported(fmt::format(R"(the output "{}" is no plain file that a client can name)",
+                                    printable(output)));
+    }
+    names.push_back(name);
+  }
+  if (names.empty() && abilities_.wrapped) names.emplace_back(wrapping::standard_output);
+  using enum OutputTemplate::Taken;
+  if (gives_instructions()) return {names, spec_.output_limit, by_wrapper};
+  return {names, spec_.output_limit, abilities_.earlier_wrapper.empty() ? by_client : files_only};
 }
 
 // Where a client gets a file that the template names, and how it checks it.
-std::string JobMaker::source_of(const InputTemplate::File& fixed) const {
-  if (fixed.folders.empty()) {
-    return url_element(input_url(project_, fixed.fixed_name)) +
-           checksums_of(input_path(project_, fixed.fixed_name)).second;
+std::string JobMaker::fixed_source(const InputTemplate::File& file) const {
+  if (!file.folders.empty()) return remote_source(file, file.fixed_name);
+  const InputSpec staged{input_path(project_, file.fixed_name), file.fixed_name};
+  return urls_of(input_url(project_, file.fixed_name), false) +
+         checksums_of(measure(content_of(list_inputs({&staged, 1}, Folders::packed, {}).at(0))));
+}
+
+const InputTemplate::File* JobMaker::place_at(std::size_t index) const {
+  const auto places = template_.places();
+  return index < places.size() ? places[index] : nullptr;
+}
+
+std::vector<JobInput> JobMaker::list(std::span<const InputSpec> inputs,
+                                     std::size_t first_place) const {
+  const auto places = template_.places();
+  const Folders by_itself = gives_instructions() ? Folders::packed : Folders::listed;
+  return list_inputs(inputs, spec_.input_template ? Folders::visible : by_itself,
+                     std::span(places).subspan(std::min(first_place, places.size())));
+}
+
+void JobMaker::read_shared_inputs(Staging* staging) {
+  shared_ = list(spec_.shared_inputs, 0);
+  for (std::size_t i = 0; i < shared_.size(); ++i) {
+    JobInput& input = shared_[i];
+    const InputTemplate::File* place = place_at(i);
+    if (place != nullptr && !place->folders.empty()) continue;
+    // An earlier batch has often published it.
+    input.file = measure(content_of(input));
+    if (staging != nullptr && !staging->adopt(hashed_name(project_, shared_name(input))))
+      input.file = staging->stage(content_of(input));
+    if (place == nullptr || !place->gzip) continue;
+    const Content packed = gzipped(content_of(input));
+    input.gzipped = staging != nullptr ? staging->stage(packed) : measure(packed);
   }
-  std::string urls;
-  for (const std::string& folder : fixed.folders) urls += url_element(folder + fixed.fixed_name);
-  return urls + fixed.checksums;
 }
 
-std::size_t JobMaker::count() const {
-  return wanted_.each.empty() ? static_cast<std::size_t>(wanted_.count) : entries_.size();
-}
-
-std::string JobMaker::fingerprint() const {
-  std::string request = fmt::format("{} {} {} {} {} {}", wanted_.app, count(), common_.work.wanted,
-                                    common_.work.output_template, template_.command_line,
-                                    fs::weakly_canonical(wanted_.each).string());
-  for (const Input& input : shared_) request += input.stored_name;
-  return md5_hex(request);
-}
-
-std::vector<JobMaker::Input> JobMaker::own_inputs(const Entry& entry,
-                                                  const std::string& job) const {
-  std::vector<Input> inputs;
-  const auto add = [&](const fs::path& path, const std::string& logical) {
-    const auto [md5, checksums] = checksums_of(path);
-    inputs.push_back(
-        {path, logical, fmt::format("{:.12}_{}_{}", md5, job, inputs.size()), checksums});
+std::vector<JobInput> JobMaker::read_own_inputs(const JobSpec& job, Staging* staging) const {
+  const auto take = [&](const Content& content) {
+    return staging != nullptr ? staging->stage(content) : measure(content);
   };
-  if (fs::is_directory(entry.path)) {
-    for (const fs::path& path : inputs_in(entry.path))
-      add(path, plain_name(path.filename().string()));
-  } else if (!wanted_.input_name.empty()) {
-    add(entry.path, wanted_.input_name);
-  } else {
-    add(entry.path, contains(template_.command_line, "{input}") ? entry.label : standard_input);
+  std::vector<JobInput> inputs = list(job.inputs, shared_.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const InputTemplate::File* place = place_at(shared_.size() + i);
+    if (place != nullptr && !place->folders.empty()) continue;
+    inputs[i].file = take(content_of(inputs[i]));
+    if (place != nullptr && place->gzip) inputs[i].gzipped = take(gzipped(content_of(inputs[i])));
   }
   return inputs;
 }
 
-InputTemplate JobMaker::layout_for(const std::vector<Input>& inputs) const {
-  InputTemplate layout = template_;
-  if (!template_file_.empty()) {
-    const auto places = std::ranges::count(layout.files, "", &InputTemplate::File::fixed_name);
-    if (places == std::ssize(inputs)) return layout;
-    throw std::runtime_error(fmt::format("{} takes {} input files, and a job has {}",
-                                         template_file_.string(), places, inputs.size()));
+std::vector<Publication> JobMaker::shared_files() const {
+  std::vector<Publication> files;
+  for (const JobInput& input : shared_)
+    add_publications(files, input, hashed_name(project_, shared_name(input)));
+  return files;
+}
+
+std::string JobMaker::fingerprint() const {
+  std::string request = fmt::format("{} {} {} {}", spec_.app, spec_.jobs.size, common_.work.wanted,
+                                    common_.work.output_template);
+  for (const std::size_t index : {std::size_t{0}, spec_.jobs.size - 1}) {
+    const JobSpec job = spec_.jobs.at(index);
+    request += wrapping::encode({job.arguments});
+    for (const InputSpec& input : job.inputs) request += fs::weakly_canonical(input.source);
   }
-  for (const Input& input : inputs) {
-    if (std::ranges::count(inputs, input.logical_name, &Input::logical_name) > 1) {
-      throw std::runtime_error("a job would have two input files named " + input.logical_name);
+  for (const JobInput& input : shared_) request += shared_name(input);
+  return md5_hex(request);
+}
+
+void JobMaker::claim_name(Description& text, const std::string& name, bool through_client) const {
+  const std::string shown = printable(name);
+  if (!stays_inside(name) && through_client)
+    throw SubmitError(Fault::invalid, shown + " would lie outside the task's folder");
+  if (!text.names.insert(name).second)
+    throw SubmitError(Fault::invalid, "a job would have two input files named " + shown);
+  if (abilities_.own_files.contains(name)) {
+    throw SubmitError(
+        Fault::invalid,
+        fmt::format("the input {} has the name of one of the app's own files", shown));
+  }
+  const bool is_overwritten =
+      !abilities_.earlier_wrapper.empty() && name == wrapping::standard_output;
+  if (through_client && (is_overwritten || !is_client_name(name))) {
+    const std::string what = fmt::format(R"(a client cannot give a file the name "{}")", shown);
+    throw gives_instructions() ? SubmitError(Fault::invalid, what) : unsupported(what);
+  }
+}
+
+void JobMaker::describe_input(Description& text, const JobInput& input,
+                              const InputTemplate::File* place, const std::string& stored_name,
+                              bool shared) const {
+  const std::string own_name = input.source.filename();
+  if (place != nullptr && !place->folders.empty()) {
+    if (!is_safe_file_name(own_name) || !is_client_name(own_name))
+      throw SubmitError(Fault::invalid, printable(own_name) + " cannot be the name of a file");
+    text.add(own_name, remote_source(*place, own_name), place->flags,
+             place->open_name.empty() ? own_name : place->open_name, place->reference, shared);
+    return;
+  }
+  std::string source = urls_of(input_url(project_, stored_name), input.gzipped.has_value()) +
+                       checksums_of(input.file);
+  if (input.gzipped)
+    source += fmt::format("<gzipped_nbytes>{}</gzipped_nbytes>\n", input.gzipped->size);
+  if (place != nullptr) {
+    if (place->open_name.empty()) claim_name(text, own_name, true);
+    text.add(stored_name, source, place->flags,
+             place->open_name.empty() ? own_name : place->open_name, place->reference, shared);
+  } else if (gives_instructions()) {
+    if (input.place.name != ".") {
+      claim_name(text, input.place.name, false);
+    } else {
+      for (const fs::directory_entry& entry : fs::directory_iterator(input.source))
+        claim_name(text, entry.path().filename(), false);
     }
-    layout.files.push_back({.reference = fmt::format("<open_name>{}</open_name>\n<copy_file/>\n",
-                                                     input.logical_name)});
+    // The wrapper makes the copy, and so the client need not.
+    text.add(stored_name, source, "", wrapping::input_slot(text.instructions.inputs.size()), "",
+             shared);
+    text.instructions.inputs.push_back(input.place);
+  } else {
+    claim_name(text, input.place.name, true);
+    text.add(stored_name, source, "", input.place.name, "<copy_file/>\n", shared);
   }
-  return layout;
 }
 
-std::string JobMaker::describe(const std::vector<Input>& inputs, std::size_t index) const {
-  const InputTemplate layout = layout_for(inputs);
-  std::string files;
-  std::string references;
-  std::vector<std::string> own_names;
-  auto next = inputs.begin();
-  for (const InputTemplate::File& file : layout.files) {
-    const Input* input = file.fixed_name.empty() ? &*next++ : nullptr;
-    const std::string name = input != nullptr ? input->stored_name : xml::escape(file.fixed_name);
-    const bool shared = input == nullptr || input->shared;
-    // Other jobs may need a shared file, so the end of this one must leave it.
-    files += fmt::format(
-        "<file_info>\n<name>{}</name>\n{}{}{}</file_info>\n", name,
-        input != nullptr ? url_element(input_url(project_, name)) + input->checksums
-                         : file.checksums,
-        file.flags, shared && !contains(file.flags, "<no_delete/>") ? "<no_delete/>\n" : "");
-    references +=
-        fmt::format("<file_ref>\n<file_name>{}</file_name>\n{}</file_ref>\n", name, file.reference);
-    if (!shared) own_names.push_back(xml::Document(file.reference).top()["open_name"].text());
+std::string JobMaker::command_line(const Description& text, const JobSpec& job) const {
+  if (gives_instructions()) {
+    wrapping::Instructions instructions = text.instructions;
+    instructions.arguments = job.arguments;
+    instructions.resumable = spec_.resumable;
+    (outputs_.taken() == OutputTemplate::Taken::by_wrapper ? instructions.outputs
+                                                           : instructions.template_outputs) =
+        outputs_.names();
+    return wrapping::encode(instructions);
   }
-  const std::string arguments =
-      replace_all(replace_all(layout.command_line, "{n}", std::to_string(index + 1)), "{input}",
-                  fmt::to_string(fmt::join(own_names, " ")));
-  return fmt::format("{}<workunit>\n<command_line>\n{}\n</command_line>\n{}{}</workunit>\n", files,
-                     xml::escape(arguments), references, layout.other_elements);
+  try {
+    // A template's own line is written for the client, quotes and all.
+    return client_line(job.arguments, abilities_.runs_on_windows && template_.command_line.empty());
+  } catch (const std::invalid_argument& error) {
+    throw unsupported(fmt::format("{}. A client cannot carry that", error.what()));
+  }
 }
 
-MadeJob JobMaker::make(std::size_t index, const std::string& stem, int batch) {
-  MadeJob job{common_};
-  life::Work& work = job.rows.work;
+MadeJob JobMaker::make(const JobSpec& job, const std::vector<JobInput>& own_inputs,
+                       const std::string& name, int batch) {
+  if (name.size() > longest_job_name)
+    throw SubmitError(Fault::too_large, "this is too long for a job's name: " + name);
+  const std::size_t count = shared_.size() + own_inputs.size();
+  if (const std::size_t places = template_.places().size();
+      spec_.input_template && places != count) {
+    throw SubmitError(Fault::invalid, fmt::format("{} takes {} input files, and a job has {}",
+                                                  template_.name, places, count));
+  }
+
+  MadeJob made{common_};
+  Description text;
+  std::size_t next = 0;
+  const auto describe_next = [&](const InputTemplate::File* place) {
+    const bool shared = next < shared_.size();
+    const JobInput& input = shared ? shared_[next] : own_inputs[next - shared_.size()];
+    const std::string stored_name =
+        shared ? shared_name(input)
+               : fmt::format("{:.12}_{}_{}", input.file.md5, name, next - shared_.size());
+    describe_input(text, input, place, stored_name, shared);
+    if (!shared && !input.file.md5.empty())
+      add_publications(made.files, input, hashed_name(project_, stored_name));
+    ++next;
+  };
+  for (const InputTemplate::File& file : template_.files) {
+    if (file.fixed_name.empty()) {
+      describe_next(&file);
+    } else {
+      text.add(file.fixed_name, file.checksums, file.flags,
+               file.open_name.empty() ? file.fixed_name : file.open_name, file.reference, true);
+    }
+  }
+  while (next < count) describe_next(nullptr);
+
+  life::Work& work = made.rows.work;
   work.batch = batch;
-  work.name = stem;
-  std::vector<Input> inputs = shared_;
-  if (!entries_.empty()) {
-    work.name += '_' + entries_[index].label;
-    std::ranges::move(own_inputs(entries_[index], work.name), std::back_inserter(inputs));
-  } else if (count() > 1) {
-    work.name += fmt::format("_{}", index + 1);
-  }
-  if (work.name.size() > 185)
-    throw std::runtime_error("this is too long for a job's name: " + work.name);
-  work.xml = describe(inputs, index);
-  if (work.xml.size() > 65535) throw std::runtime_error("the job's description exceeds 64 KiB");
-  for (const Input& input : inputs) {
-    if (!input.shared || index == 0)
-      job.files.push_back({input.source, input_path(project_, input.stored_name)});
+  work.name = name;
+  work.xml = fmt::format("{}<workunit>\n<command_line>\n{}\n</command_line>\n{}{}</workunit>\n",
+                         text.files, xml::escape(command_line(text, job)), text.references,
+                         template_.other_elements);
+  if (work.xml.size() > longest_description) {
+    throw SubmitError(Fault::too_large,
+                      fmt::format("the arguments and the list of files of {} take {} bytes, and "
+                                  "the limit is {}; put some in an input file",
+                                  name, work.xml.size(), longest_description));
   }
   for (int copy = 0; copy < work.wanted; ++copy) {
-    const std::string name = fmt::format("{}_{}", work.name, copy);
+    const std::string task = fmt::format("{}_{}", name, copy);
     work.copies.push_back(
-        {.name = name, .xml = writer_.write(outputs_, name), .priority = work.priority});
+        {.name = task, .xml = writer_.write(outputs_, task), .priority = work.priority});
   }
-  return job;
+  return made;
 }
 
 }  // namespace allot::project

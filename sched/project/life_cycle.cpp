@@ -8,7 +8,9 @@
 #include "db/ledger.h"
 #include "db/life_cycle.h"
 #include "db/turns.h"
-#include "project/handlers.h"
+#include "project/answers.h"
+#include "project/disk.h"
+#include "project/examiner.h"
 #include "project/outputs.h"
 #include "project/templates.h"
 #include "project/transition.h"
@@ -67,7 +69,8 @@ class Step {
       const auto* from_database = dynamic_cast<const db::Error*>(&error);
       if (from_database != nullptr && from_database->is_outage()) throw;
       if ((from_database != nullptr && from_database->is_conflict()) || interrupted_()) return;
-      db::postpone(connection_, work.id, valid_utf8(error.what()), now_);
+      db::postpone(connection_, work.id, valid_utf8(error.what()), now_,
+                   dynamic_cast<const NoRoom*>(&error) != nullptr);
       tell(work, fmt::format("is postponed: {}", error.what()), "[WARNING] ");
     }
   }
@@ -79,14 +82,20 @@ class Step {
         break;
       case db::Need::validation: {
         const Scripts scripts = scripts_for(seen);
-        return [this, app, verdict = life::judge(seen, examiner_for(app.handling, scripts))](
-                   Work& work, life::Ledger& ledger) {
+        const life::Examiner examiner = examiner_for(connection_, seen, app.handling, scripts);
+        const life::Voting voting{project_.options.scheduling.one_copy_per_user,
+                                  app.replicates_adaptively};
+        return [this, app, verdict = life::judge(seen, examiner, voting)](Work& work,
+                                                                          life::Ledger& ledger) {
           life::enforce(verdict, work, ledger, app, project_.options.scheduling.daily_quota, now_);
         };
       }
       case db::Need::assimilation:
-        assimilate(connection_, seen, app.handling, scripts_for(seen));
-        return [](Work& work, life::Ledger&) { work.assimilation = Stage::done; };
+        return [kept = assimilate(connection_, seen, app.handling, scripts_for(seen))](
+                   Work& work, life::Ledger&) {
+          work.assimilation = Stage::done;
+          work.kept = kept;
+        };
       case db::Need::deletion:
         delete_files(project_, seen);
         return [seen](Work& work, life::Ledger&) { note_deleted(seen, work); };
@@ -129,6 +138,10 @@ class Step {
     db::store_works(connection_, before, works);
     db::store_ledger(connection_, ledger_before, ledger);
     db::end_postponement(connection_, ids);
+    if (need == db::Need::assimilation) {
+      db::record_answers(connection_, works);
+      db::record_outcomes(connection_, ids, now_);
+    }
     transaction.commit();
     for (std::size_t i = 0; i < works.size(); ++i) narrate(before[i], works[i]);
   }
@@ -199,6 +212,7 @@ std::size_t advance_jobs(db::Connection& connection, const config::Project& proj
   if (!turn || !lease.hold()) return 0;
   Step step(connection, project, now, report,
             [&] { return stop.stop_requested() || !lease.hold(); });
+  if (is_short_of_space(project)) trim_failed_uploads(connection, project);
   std::size_t handled = 0;
   for (const db::Need need :
        {db::Need::transition, db::Need::validation, db::Need::assimilation, db::Need::deletion}) {

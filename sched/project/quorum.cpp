@@ -1,7 +1,7 @@
 #include "project/quorum.h"
 
 #include <algorithm>
-#include <utility>
+#include <set>
 #include <vector>
 
 #include "project/credit.h"
@@ -15,21 +15,35 @@ bool is_open(const Copy& copy) {
   return copy.awaits_check() || (copy.succeeded() && copy.validation == Validation::inconclusive);
 }
 
-// Returns how many agree with `model`, itself included.
-int compare_with(const Copy& model, const std::vector<const Copy*>& sound, const Examiner& examiner,
-                 Verdict& verdict) {
-  int agreeing = 0;
+// Returns those that agree with `model`, itself included.
+std::vector<const Copy*> compare_with(const Copy& model, const std::vector<const Copy*>& sound,
+                                      const Examiner& examiner, Verdict& verdict) {
+  std::vector<const Copy*> agreeing;
   for (const Copy* copy : sound) {
     const bool same = copy == &model || examiner.agree(*copy, model);
     verdict.findings[copy->id] = same ? Finding::right : Finding::wrong;
-    if (same) ++agreeing;
+    if (same) agreeing.push_back(copy);
   }
   return agreeing;
 }
 
 }  // namespace
 
-Verdict judge(const Work& work, const Examiner& examiner) {
+int quorum_of(const Work& work, const Voting& voting) {
+  return work.rules.by_trust && !voting.adaptive ? std::max(work.quorum, 2) : work.quorum;
+}
+
+int voices_among(std::span<const Copy* const> copies, const Work& work, const Voting& voting) {
+  std::set<std::int64_t> voices;
+  for (const Copy* copy : copies) {
+    if (work.rules.trusted_only && !copy->trusted) continue;
+    voices.insert(voting.by_account || work.rules.by_trust ? number(copy->user)
+                                                           : number(copy->host));
+  }
+  return static_cast<int>(voices.size());
+}
+
+Verdict judge(const Work& work, const Examiner& examiner, const Voting& voting) {
   Verdict verdict;
   std::vector<const Copy*> sound;
   for (const Copy& copy : work.copies) {
@@ -38,12 +52,18 @@ Verdict judge(const Work& work, const Examiner& examiner) {
     verdict.findings[copy.id] = usable ? Finding::undecided : Finding::unsound;
     if (usable) sound.push_back(&copy);
   }
+  const auto trusted = std::ranges::find_if(sound, &Copy::trusted);
+  const int quorum = quorum_of(work, voting);
   if (const Copy* answer = work.answer()) {
     compare_with(*answer, sound, examiner, verdict);
-  } else if (std::cmp_greater_equal(sound.size(), work.quorum)) {
+  } else if (work.rules.by_trust && trusted != sound.end()) {
+    verdict.answer = (*trusted)->id;
+    compare_with(**trusted, sound, examiner, verdict);
+  } else if (voices_among(sound, work, voting) >= quorum) {
     for (const Copy* model : sound) {
       Verdict trial{verdict.findings, model->id};
-      if (compare_with(*model, sound, examiner, trial) > work.quorum / 2) return trial;
+      if (voices_among(compare_with(*model, sound, examiner, trial), work, voting) > quorum / 2)
+        return trial;
     }
   }
   return verdict;

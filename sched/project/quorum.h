@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <span>
 
 #include "db/life_records.h"
 
@@ -22,9 +23,21 @@ struct Verdict {
   ResultId answer{};  // Set only by the verdict that finds it.
 };
 
-// With a quorum of sound successes, the answer is the first that more than half a quorum agree on.
-// Later successes are compared with the answer.
-[[nodiscard]] Verdict judge(const Work& work, const Examiner& examiner);
+// Whose results count as separate opinions. Those of one host never do.
+struct Voting {
+  bool by_account = false;  // Nor do those of one account, whatever the job.
+  bool adaptive = false;    // The scheduler decides which hosts may run a job alone.
+};
+
+// That is needed without the result of a trusted account.
+[[nodiscard]] int quorum_of(const Work& work, const Voting& voting);
+[[nodiscard]] int voices_among(std::span<const Copy* const> copies, const Work& work,
+                               const Voting& voting);
+
+// With a quorum of voices among the sound successes, the answer is the first that more than half a
+// quorum agree on. For a job that goes by trust, a trusted account's is the answer by itself. Later
+// successes are compared with the answer.
+[[nodiscard]] Verdict judge(const Work& work, const Examiner& examiner, const Voting& voting = {});
 
 // Marks the copies, pays for the right ones, and asks for another copy if there is no agreement.
 // The job may have changed since it was judged: no copy is ever paid twice. Follow it with

@@ -1,14 +1,19 @@
 #include "project/scripts.h"
 
+#include <array>
 #include <csignal>
+#include <fstream>
 #include <stdexcept>
-#include <thread>
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "base/text.h"
+#include "project/disk.h"
 
 namespace allot::project {
 namespace {
@@ -23,7 +28,7 @@ std::vector<char*> as_c_array(std::vector<std::string>& strings) {
 
 // The server blocks and ignores signals that a script expects to get.
 pid_t spawn_script(std::vector<std::string>& arguments, std::vector<std::string>& environment,
-                   const fs::path& folder, const fs::path& output) {
+                   const fs::path& folder, int output) {
   sigset_t none;
   sigset_t all;
   sigemptyset(&none);
@@ -38,8 +43,7 @@ pid_t spawn_script(std::vector<std::string>& arguments, std::vector<std::string>
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output.c_str(),
-                                   O_WRONLY | O_CREAT | O_APPEND, 0644);
+  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
   posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
   posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
@@ -54,13 +58,59 @@ pid_t spawn_script(std::vector<std::string>& arguments, std::vector<std::string>
   return id;
 }
 
+// What a script prints goes to scripts.out while the disk has room, and its end is kept.
+class ScriptOutput {
+ public:
+  explicit ScriptOutput(const config::Project& project)
+      : project_(project), log_(config::log_directory(project.directory) / "scripts.out") {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("cannot start a script");
+    reading_ = Descriptor(ends[0]);
+    writing_ = Descriptor(ends[1]);
+    fs::create_directories(log_.parent_path());
+  }
+
+  [[nodiscard]] int descriptor() const { return writing_.get(); }
+
+  // Returns whether anything came within that time.
+  bool take(int milliseconds) {
+    constexpr std::size_t kept_bytes = 500;
+    pollfd waiting{reading_.get(), POLLIN};
+    if (poll(&waiting, 1, milliseconds) <= 0) return false;
+    std::string block(65536, '\0');
+    block.resize(static_cast<std::size_t>(
+        std::max<ssize_t>(0, read(waiting.fd, block.data(), block.size()))));
+    if (has_room(project_, log_, block.size(), Writer::adding))
+      std::ofstream(log_, std::ios::app) << block;
+    end_ += block;
+    end_.erase(0, end_.size() - std::min(end_.size(), kept_bytes));
+    return true;
+  }
+
+  [[nodiscard]] std::string last_words() const {
+    return printable(valid_utf8(fmt::to_string(fmt::join(split(end_, "\r\n"), " | "))));
+  }
+
+ private:
+  const config::Project& project_;
+  fs::path log_;
+  Descriptor reading_;
+  Descriptor writing_;
+  std::string end_;
+};
+
 }  // namespace
+
+std::string ScriptEnding::text() const {
+  return fmt::format("ended with status {}{}{}", status, last_words.empty() ? "" : ": ",
+                     last_words);
+}
 
 fs::path script_path(const config::Project& project, std::string_view app, std::string_view role) {
   return project.directory / "bin" / fmt::format("{}_{}", app, role);
 }
 
-int Scripts::run(std::string_view role, std::vector<std::string> arguments) const {
+ScriptEnding Scripts::run(std::string_view role, std::vector<std::string> arguments) const {
   arguments.insert(arguments.begin(), script_path(project, app, role));
   // Under CGI the rest of our environment is a stranger's request.
   std::vector<std::string> environment{"ALLOT_JOB=" + job, "ALLOT_BATCH=" + batch,
@@ -69,21 +119,21 @@ int Scripts::run(std::string_view role, std::vector<std::string> arguments) cons
     if (const char* value = std::getenv(name))
       environment.push_back(fmt::format("{}={}", name, value));
   }
-  const fs::path logs = config::log_directory(project.directory);
-  fs::create_directories(logs);
-  const pid_t id = spawn_script(arguments, environment, project.directory, logs / "scripts.out");
+  ScriptOutput output(project);
+  const pid_t id = spawn_script(arguments, environment, project.directory, output.descriptor());
 
   const auto deadline = std::chrono::steady_clock::now() + script_time_limit;
   int status = 0;
   pid_t ended = 0;
   while ((ended = waitpid(id, &status, WNOHANG)) == 0) {
     if (interrupted() || std::chrono::steady_clock::now() > deadline) kill(-id, SIGKILL);
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    output.take(2);
   }
+  output.take(0);
   if (ended != id || !WIFEXITED(status)) {
     throw std::runtime_error(arguments[0] + " was killed, or took more than ten minutes");
   }
-  return WEXITSTATUS(status);
+  return {WEXITSTATUS(status), output.last_words()};
 }
 
 }  // namespace allot::project

@@ -17,6 +17,14 @@ namespace allot::project {
 // Asked again and again while a script runs. It must not throw.
 using Interrupted = std::function<bool()>;
 
+struct ScriptEnding {
+  int status = 0;
+  std::string last_words;  // The end of what it printed, on one line.
+
+  // "ended with status 1: ImportError: ..."
+  [[nodiscard]] std::string text() const;
+};
+
 // Runs scripts for one job: in the project's folder, with no shell, with ALLOT_JOB and ALLOT_BATCH
 // set, and with their output appended to scripts.out beside the scheduler's log.
 struct Scripts {
@@ -26,9 +34,9 @@ struct Scripts {
   std::string batch;
   Interrupted interrupted;
 
-  // Returns the exit status. Throws if there is none: the script could not start, was killed, took
+  // Throws if there is no exit status: the script could not start, was killed, took
   // ten minutes, or was interrupted.
-  [[nodiscard]] int run(std::string_view role, std::vector<std::string> arguments) const;
+  [[nodiscard]] ScriptEnding run(std::string_view role, std::vector<std::string> arguments) const;
 };
 
 }  // namespace allot::project

@@ -1,15 +1,11 @@
 #include "project/storage.h"
 
 #include <algorithm>
-#include <array>
 #include <fstream>
-#include <memory>
 #include <stdexcept>
 #include <vector>
 
 #include <fmt/format.h>
-#include <openssl/evp.h>
-#include <unistd.h>
 
 #include "base/digest.h"
 #include "base/text.h"
@@ -75,18 +71,36 @@ std::vector<fs::path> visible_entries(const fs::path& folder) {
   return paths;
 }
 
-std::string file_md5(const fs::path& path) {
-  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> state(EVP_MD_CTX_new(),
-                                                                      EVP_MD_CTX_free);
-  if (EVP_DigestInit(state.get(), EVP_md5()) != 1)
-    throw std::runtime_error("OpenSSL offers no MD5");
+fs::path partial_path(const config::Project& project, const std::string& name) {
+  return project.directory / project.options.upload_dir / ".partial" / name;
+}
+
+fs::path draft_path(const config::Project& project, const std::string& name) {
+  return partial_path(project, '.' + name);
+}
+
+fs::path unpacked_path(const config::Project& project, const std::string& name) {
+  return project.directory / project.options.upload_dir / ".unpacked" / name;
+}
+
+void stream_file(const fs::path& path, const Sink& sink) {
   BlockReader reader(path);
-  for (std::string_view block = reader.next(); !block.empty(); block = reader.next()) {
-    EVP_DigestUpdate(state.get(), block.data(), block.size());
-  }
-  std::array<unsigned char, 16> digest{};
-  EVP_DigestFinal(state.get(), digest.data(), nullptr);
-  return to_hex(digest);
+  for (std::string_view block = reader.next(); !block.empty(); block = reader.next()) sink(block);
+}
+
+std::string file_md5(const fs::path& path) {
+  Md5 digest;
+  stream_file(path, [&](std::string_view block) { digest.add(block); });
+  return std::move(digest).hex();
+}
+
+bool is_read_only(const fs::path& path) {
+  return (fs::status(path).permissions() & fs::perms::owner_write) == fs::perms::none;
+}
+
+void make_read_only(const fs::path& path) {
+  fs::permissions(path, fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write,
+                  fs::perm_options::remove);
 }
 
 bool same_content(const fs::path& a, const fs::path& b, std::size_t skipped) {
@@ -99,25 +113,19 @@ bool same_content(const fs::path& a, const fs::path& b, std::size_t skipped) {
   return true;
 }
 
-void copy_durably(const fs::path& from, const fs::path& to) {
-  BlockReader reader(from);
+void copy_durably(const config::Project& project, const fs::path& from, const fs::path& to) {
+  GuardedFile copy(project, to, Writer::finishing);
+  copy.reserve(fs::file_size(from));
+  stream_file(from, [&](std::string_view block) { copy.write(block); });
+  copy.sync();
+  fs::permissions(to, fs::status(from).permissions());
+}
+
+void share_file(const config::Project& project, const fs::path& from, const fs::path& to) {
   fs::create_directories(to.parent_path());
-  // No safe name starts with a dot, and a draft that a crash has left is used again.
-  const fs::path draft = to.parent_path() / ('.' + to.filename().string());
-  const auto require_written = [&](bool done) {
-    if (done) return;
-    const int cause = errno;
-    fs::remove(draft);
-    throw std::system_error(cause, std::generic_category(), "cannot write " + to.string());
-  };
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(draft.c_str(), "wbe"), std::fclose);
-  require_written(file != nullptr);
-  for (std::string_view block = reader.next(); !block.empty(); block = reader.next()) {
-    require_written(std::fwrite(block.data(), 1, block.size(), file.get()) == block.size());
-  }
-  require_written(std::fflush(file.get()) == 0 && fdatasync(fileno(file.get())) == 0);
-  fs::permissions(draft, world_readable);
-  fs::rename(draft, to);
+  std::error_code no_link;
+  fs::create_hard_link(from, to, no_link);
+  if (no_link) copy_durably(project, from, to);
 }
 
 }  // namespace allot::project

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "config/project.h"
+#include "project/disk.h"
 
 namespace allot::project {
 
@@ -21,13 +22,24 @@ namespace allot::project {
 // In order, and without the hidden ones that editors and file managers leave behind.
 [[nodiscard]] std::vector<fs::path> visible_entries(const fs::path& folder);
 
+// The places of an upload that is still arriving, of one that is being finished or sealed, and of
+// an archive's contents while scripts look at them. No upload's own name starts with a dot.
+[[nodiscard]] fs::path partial_path(const config::Project& project, const std::string& name);
+[[nodiscard]] fs::path draft_path(const config::Project& project, const std::string& name);
+[[nodiscard]] fs::path unpacked_path(const config::Project& project, const std::string& name);
+
+void stream_file(const fs::path& path, const Sink& sink);
 [[nodiscard]] std::string file_md5(const fs::path& path);
+
+[[nodiscard]] bool is_read_only(const fs::path& path);
+void make_read_only(const fs::path& path);
 
 // Leaves the first `skipped` bytes of both out.
 [[nodiscard]] bool same_content(const fs::path& a, const fs::path& b, std::size_t skipped = 0);
 
-// Creates missing folders. Once it returns the copy is on the disk, and there never is a part of
-// one.
-void copy_durably(const fs::path& from, const fs::path& to);
+// Both create missing folders, and leave the content on the disk. The second is for a file that
+// never changes: on the same file system it only gives it another name.
+void copy_durably(const config::Project& project, const fs::path& from, const fs::path& to);
+void share_file(const config::Project& project, const fs::path& from, const fs::path& to);
 
 }  // namespace allot::project

@@ -1,7 +1,6 @@
 #include "project/templates.h"
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include <fmt/format.h>
@@ -11,18 +10,10 @@
 #include "project/admin_xml.h"
 #include "project/scaffold.h"
 #include "project/storage.h"
+#include "wrapping/instructions.h"
 
 namespace allot::project {
 namespace {
-
-constexpr auto figure_names = std::to_array<std::string_view>(
-    {"rsc_fpops_est", "rsc_fpops_bound", "rsc_memory_bound", "rsc_disk_bound",
-     "rsc_bandwidth_bound", "delay_bound", "min_quorum", "target_nresults", "max_error_results",
-     "max_total_results", "max_success_results", "size_class", "priority", "credit"});
-
-constexpr auto flag_names = std::to_array<std::string_view>(
-    {"copy_file", "executable", "generated_locally", "gzip_when_done", "no_delete", "no_validate",
-     "optional", "report_immediately", "sticky", "upload_when_present"});
 
 // The stock macros are tags that stand inside a text, so they are read as these.
 constexpr std::string_view stem_mark = "@OUTFILE@";
@@ -61,90 +52,16 @@ std::string with_stems(std::string_view text, std::string_view before, std::stri
   return out += text;
 }
 
-std::string children_but(AdminXml& file, const xml::Element& parent,
-                         std::initializer_list<std::string_view> left_out) {
-  std::string text;
-  for (const xml::Element& child : parent.children()) {
-    if (std::ranges::count(left_out, child.name()) > 0) continue;
-    if (std::ranges::count(flag_names, child.name()) == 0) {
-      text += rewritten(child);
-    } else if (file.flag(child)) {
-      text += fmt::format("<{}/>\n", child.name());
-    }
-  }
-  return text;
-}
-
-// The one element beside the <file_info> elements. It has a <file_ref> for each of them.
-xml::Element main_element(const AdminXml& file, const xml::Element& root, const char* name) {
-  for (const xml::Element& child : root.children()) {
-    if (child.name() != "file_info" && child.name() != name) {
-      file.refuse(child, fmt::format("expected <file_info> or <{}>, not <{}>", name, child.name()));
-    }
-  }
-  const std::vector<xml::Element> found = root.children(name);
-  if (found.size() != 1) {
-    file.refuse(found.empty() ? root : found[1], fmt::format("the template needs one <{}>", name));
-  }
-  const std::size_t files = root.children("file_info").size();
-  if (const std::size_t references = found[0].children("file_ref").size(); references != files) {
-    file.refuse(found[0],
-                fmt::format("there are {} <file_info> and {} <file_ref>", files, references));
-  }
-  return found[0];
-}
-
-InputTemplate::File read_input_file(AdminXml& file, const xml::Element& info,
-                                    const xml::Element& reference) {
-  (void)file.logical_name(reference, "open_name");
-  InputTemplate::File input{
-      .fixed_name = info["physical_name"].text(),
-      .flags = children_but(file, info,
-                            {"number", "physical_name", "url", "md5_cksum", "nbytes", "gzip"}),
-      .reference = children_but(file, reference, {"file_number", "file_name"})};
-  if (info["physical_name"] && !is_safe_file_name(input.fixed_name)) {
-    file.refuse(info["physical_name"], "<physical_name> must be a file's name, without a folder");
-  }
-  for (const xml::Element& url : info.children("url")) input.folders.push_back(url.text());
-  if (!input.folders.empty()) {
-    (void)file.required_text(info, "physical_name");
-    (void)file.required_text(info, "nbytes");
-    input.checksums = fmt::format("<md5_cksum>{}</md5_cksum>\n<nbytes>{:.0f}</nbytes>\n",
-                                  xml::escape(file.required_text(info, "md5_cksum")),
-                                  file.amount(info["nbytes"]));
-  }
-  return input;
-}
-
 }  // namespace
-
-InputTemplate read_input_template(const fs::path& file) {
-  AdminXml source(file, read_file(file));
-  const xml::Element root = source.inside("input_template");
-  const xml::Element job = main_element(source, root, "workunit");
-  const std::vector<xml::Element> references = job.children("file_ref");
-
-  InputTemplate read;
-  for (const xml::Element& info : root.children("file_info")) {
-    read.files.push_back(read_input_file(source, info, references[read.files.size()]));
-  }
-  for (const xml::Element& element : job.children()) {
-    const std::string name(element.name());
-    if (std::ranges::count(figure_names, name) > 0) {
-      read.figures[name] = source.amount(element);
-    } else if (name == "command_line") {
-      read.command_line = element.text();
-    } else if (name != "file_ref" && name != "batch") {
-      read.other_elements += rewritten(element);
-    }
-  }
-  return read;
-}
 
 OutputTemplate::OutputTemplate(const fs::path& file) {
   AdminXml source(file, with_marks(read_file(file)));
   const xml::Element root = source.inside("output_template");
-  const xml::Element result = main_element(source, root, "result");
+  for (const xml::Element& child : root.children()) {
+    if (child.name() != "file_info" && child.name() != "result")
+      source.refuse(child, fmt::format("expected <file_info> or <result>, not <{}>", child.name()));
+  }
+  const xml::Element result = source.main_element(root, "result");
 
   std::set<std::string> unreferenced;
   for (const xml::Element& info : root.children("file_info")) {
@@ -156,34 +73,45 @@ OutputTemplate::OutputTemplate(const fs::path& file) {
     (void)source.required_text(info, "max_nbytes");
     if (!info["upload_url"]) (void)source.required_text(info, "url");
     files_.push_back({xml::escape(name), Bytes{source.amount(info["max_nbytes"])},
-                      children_but(source, info, {"name", "max_nbytes", "xml_signature"})});
+                      source.children_but(info, {"name", "max_nbytes", "xml_signature"})});
   }
   for (const xml::Element& reference : result.children("file_ref")) {
     if (unreferenced.erase(source.required_text(reference, "file_name")) == 0) {
       source.refuse(reference["file_name"],
                     "<file_name> must be the <name> of a <file_info>, once");
     }
-    (void)source.logical_name(reference, "open_name");
-    result_ += fmt::format("<file_ref>\n{}</file_ref>\n", children_but(source, reference, {}));
+    if (reference["open_name"]) names_.push_back(source.logical_name(reference, "open_name"));
+    result_ += fmt::format("<file_ref>\n{}</file_ref>\n", source.children_but(reference, {}));
   }
-  result_ += children_but(source, result, {"file_ref"});
+  result_ += source.children_but(result, {"file_ref"});
 }
 
-OutputTemplate::OutputTemplate(const std::vector<std::string>& names, Bytes limit) {
-  for (const std::string& logical : names) {
-    if (!stays_inside(logical) || std::ranges::count(names, logical) > 1) {
-      throw std::invalid_argument(fmt::format(
-          R"(the output "{}" is named twice, or lies outside the task's folder)", logical));
+OutputTemplate::OutputTemplate(const std::vector<std::string>& names, Bytes limit, Taken taken)
+    : taken_(taken), names_(names) {
+  for (const std::string& name : names) {
+    if (taken == Taken::by_wrapper) {
+      add_output(
+          wrapping::output_slot(files_.size()), limit,
+          fmt::format("<{0}>{1}</{0}>\n", packed_name_element, wrapping::percent_encoded(name)));
+      continue;
     }
-    const std::string name = fmt::format("{}{}@", stem_mark, files_.size());
-    files_.push_back(
-        {name, limit,
-         fmt::format("<generated_locally/>\n<upload_when_present/>\n<url>{}</url>\n", url_mark)});
-    result_ += fmt::format(
-        "<file_ref>\n<file_name>{}</file_name>\n<open_name>{}</open_name>\n<copy_file/>\n</"
-        "file_ref>\n",
-        name, xml::escape(logical));
+    // A client uploads a folder as an empty file. Only a folder answers to "name/", so the client
+    // moves it away under that name, and then finds the real output missing.
+    if (taken == Taken::files_only && name != wrapping::standard_output)
+      add_output(name + '/', limit, "<optional/>\n");
+    add_output(name, limit, "");
   }
+}
+
+void OutputTemplate::add_output(const std::string& open_name, Bytes limit, std::string_view more) {
+  const std::string name = fmt::format("{}{}@", stem_mark, files_.size());
+  files_.push_back(
+      {name, limit,
+       fmt::format("<generated_locally/>\n<upload_when_present/>\n<url>{}</url>\n", url_mark)});
+  result_ += fmt::format(
+      "<file_ref>\n<file_name>{}</file_name>\n<open_name>{}</open_name>\n<copy_file/>\n{}"
+      "</file_ref>\n",
+      name, xml::escape(open_name), more);
 }
 
 std::string OutputTemplate::render(const std::string& stem, const std::string& url,
@@ -207,12 +135,14 @@ std::string OutputTemplate::render(const std::string& stem, const std::string& u
   return text + fmt::format("<result>\n{}</result>\n", fill(result_));
 }
 
-std::string OutputTemplate::store(const config::Project& project) const {
-  const std::string text = render("", "<UPLOAD_URL/>", nullptr);
-  const std::string path = result_.empty() ? "templates/no_outputs"
-                                           : fmt::format("templates/outputs_{:.16}", md5_hex(text));
-  if (!fs::exists(project.directory / path)) write_file(project.directory / path, text);
-  return path;
+std::string OutputTemplate::stored_name() const {
+  if (result_.empty()) return "templates/no_outputs";
+  return fmt::format("templates/outputs_{:.16}", md5_hex(render("", "<UPLOAD_URL/>", nullptr)));
+}
+
+void OutputTemplate::store(const config::Project& project) const {
+  if (const fs::path path = project.directory / stored_name(); !fs::exists(path))
+    write_file(path, render("", "<UPLOAD_URL/>", nullptr));
 }
 
 // The random part keeps one volunteer from guessing the names of another's files.

@@ -1,7 +1,7 @@
-// The stock input and output templates, and the job texts that are made from them.
+// The stock output template, and the texts of results that are made from it.
 #pragma once
 
-#include <map>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,38 +11,32 @@
 
 namespace allot::project {
 
-// Texts hold finished XML, an element to a line, as the client's parser needs it.
-struct InputTemplate {
-  struct File {
-    std::string fixed_name;            // Empty if the submitter supplies the file.
-    std::vector<std::string> folders;  // The URLs of other servers' folders that hold a fixed file.
-    std::string checksums;             // For such a file.
-    std::string flags;
-    std::string reference;  // The inside of its <file_ref>, less the name.
-  };
-
-  std::vector<File> files;
-  std::string command_line;
-  std::map<std::string, double, std::less<>> figures;  // Such as "delay_bound".
-  std::string other_elements;
-};
-
-// Throws config::Unusable, with the file and line, for a broken one.
-[[nodiscard]] InputTemplate read_input_template(const fs::path& file);
+// In the <file_ref> of an output that the wrapper takes: its real name, percent-encoded.
+inline constexpr const char* packed_name_element = "allot_name";
 
 class OutputTemplate {
  public:
+  enum class Taken : std::uint8_t {
+    by_client,
+    files_only,  // The same, and a folder in an output's place fails the task.
+    by_wrapper,  // Any of them may be a folder or a pattern.
+  };
+
   // Throws config::Unusable, with the file and line, for a broken one.
   explicit OutputTemplate(const fs::path& file);
 
   // For files that the program leaves in its folder under these names.
-  OutputTemplate(const std::vector<std::string>& names, Bytes limit);
+  OutputTemplate(const std::vector<std::string>& names, Bytes limit,
+                 Taken taken = Taken::by_client);
 
   [[nodiscard]] bool has_files() const { return !files_.empty(); }
+  [[nodiscard]] Taken taken() const { return taken_; }
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
 
   // Keeps it under a name that follows from its content, so that no later edit changes a running
-  // job. Returns the path from the project's folder.
-  [[nodiscard]] std::string store(const config::Project& project) const;
+  // job. That name is a path from the project's folder.
+  [[nodiscard]] std::string stored_name() const;
+  void store(const config::Project& project) const;
 
   // The text of one copy. `key` signs the names and size limits, if it is given.
   [[nodiscard]] std::string expand(const std::string& result_name, const std::string& upload_url,
@@ -58,6 +52,10 @@ class OutputTemplate {
   [[nodiscard]] std::string render(const std::string& stem, const std::string& url,
                                    const PrivateKey* key) const;
 
+  void add_output(const std::string& open_name, Bytes limit, std::string_view more);
+
+  Taken taken_ = Taken::by_client;
+  std::vector<std::string> names_;
   std::vector<File> files_;
   std::string result_;
 };

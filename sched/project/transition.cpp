@@ -14,6 +14,7 @@ struct Census {
   int over = 0;
   int successes = 0;
   int unchecked = 0;
+  int unchecked_and_trusted = 0;
   int errors = 0;
   int unanswered = 0;
   int unsendable = 0;
@@ -24,6 +25,7 @@ void count_ended(Census& census, const Copy& copy) {
   if (copy.outcome == Outcome::success) {
     if (copy.validation != Validation::invalid) ++census.successes;
     if (copy.awaits_check()) ++census.unchecked;
+    if (copy.awaits_check() && copy.trusted) ++census.unchecked_and_trusted;
   } else if (copy.outcome == could_not_send) {
     ++census.unsendable;
   } else if (copy.outcome == Outcome::validate_error ||
@@ -91,8 +93,9 @@ void retry_or_fail(Work& work, const Rules& rules) {
   if (census.unsendable > 0) work.failures |= failure::unsendable;
   if (census.errors > work.max_errors) work.failures |= failure::too_many_errors;
   // Unlike the stock rule, this lets the last copies finish while they could still make a quorum.
+  const int fewest = work.rules.by_trust ? 1 : work.quorum;
   const bool hopeless = census.unsent + census.running + census.unchecked == 0 ||
-                        census.unsent + census.running + census.successes < work.quorum;
+                        census.unsent + census.running + census.successes < fewest;
   if (missing > 0 && allowed <= 0 && hopeless) work.failures |= failure::too_many_copies;
   if (work.failures != 0) return;
 
@@ -150,7 +153,8 @@ void transition(Work& work, Ledger& ledger, const Rules& rules, TimePoint now) {
 
   const Census census = take_census(work);
   work.needs_validation =
-      census.unchecked > 0 && (work.has_answer() || census.successes >= work.quorum);
+      (census.unchecked > 0 && (work.has_answer() || census.successes >= work.quorum)) ||
+      (census.unchecked_and_trusted > 0 && work.rules.by_trust);
 
   TimePoint next = ended ? never : idle_until(work, now);
   if (work.assimilation == Stage::done) next = std::min(next, release_files(work, rules, now));

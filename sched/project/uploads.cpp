@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <fstream>
 #include <utility>
 #include <vector>
 
@@ -24,9 +25,6 @@ using Status = UploadReply::Status;
 using BodyReader = std::function<std::size_t(std::span<char>)>;
 
 constexpr std::size_t longest_upload_header = 8192;
-
-// The database is often on the same disk, and must not be starved by uploads.
-constexpr std::uintmax_t disk_reserve = 100'000'000;
 
 struct UploadRefused : std::runtime_error {
   UploadRefused(Status outcome, const std::string& message)
@@ -81,12 +79,6 @@ class UploadRequest {
   bool started_ = false;
 };
 
-fs::path place_for(const config::Project& project, const std::string& name) {
-  if (!is_safe_file_name(name))
-    throw UploadRefused(Status::give_up, "the file's name is missing or not allowed");
-  return upload_path(project, name);
-}
-
 mode_t octal_mode(const std::string& text) {
   mode_t mode = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), mode, 8);
@@ -110,53 +102,155 @@ void check_permit(const config::Project& project, const UploadRequest& request) 
   }
 }
 
-void write_upload(UploadRequest& request, int file, std::uintmax_t from, std::uintmax_t size,
-                  const fs::path& path) {
-  std::string_view block;
-  while (from < size) {
-    if (block.empty()) block = request.next_block();
-    if (block.empty())
-      throw UploadRefused(Status::try_later, path.filename().string() + " was cut off");
-    const ssize_t written =
-        pwrite(file, block.data(), std::min<std::uintmax_t>(block.size(), size - from),
-               static_cast<off_t>(from));
-    if (written < 0) throw_errno("cannot write " + path.string());
-    block.remove_prefix(static_cast<std::size_t>(written));
-    from += static_cast<std::uintmax_t>(written);
-  }
-  if (fdatasync(file) != 0) throw_errno("cannot write " + path.string());
-}
+// One request about one file.
+class Upload {
+ public:
+  Upload(const config::Project& project, std::string name, const NeedForUpload& need_for)
+      : project_(project),
+        name_(std::move(name)),
+        need_for_(need_for),
+        path_(upload_path(project, name_)),
+        partial_(partial_path(project, name_)),
+        draft_(draft_path(project, name_)) {}
 
-void store_upload(const config::Project& project, UploadRequest& request) {
-  const config::Options& options = project.options;
-  const fs::path path = place_for(project, request.text("name"));
-  if (!options.ignore_upload_certificates) check_permit(project, request);
-  const std::uintmax_t size = request.bytes("nbytes");
-  const std::uintmax_t offset =
-      request.text("offset").empty() ? 0 : std::min(size, request.bytes("offset"));
+  // A client asks this before it sends any but a small file, so this is where it is turned away at
+  // the least cost.
+  [[nodiscard]] std::uintmax_t size_so_far() const {
+    if (fs::exists(path_)) return fs::file_size(path_);
+    require_awaited();
+    if (is_short_of_space(project_) ||
+        !has_room(project_, path_, size_or_zero(draft_), Writer::adding))
+      throw NoRoom(project_, path_);
+    return size_or_zero(partial_);
+  }
 
-  // A read-only file is complete, or has been judged.
-  if (fs::exists(path) &&
-      (fs::status(path).permissions() & fs::perms::owner_write) == fs::perms::none)
-    return;
-  fs::create_directories(path.parent_path());
-  if (fs::space(path.parent_path()).available < size - offset + disk_reserve) {
-    throw UploadRefused(Status::try_later, "the server's disk is full");
+  [[nodiscard]] std::uintmax_t store(UploadRequest& request) const {
+    const std::uintmax_t size = request.bytes("nbytes");
+    const std::uintmax_t offset =
+        request.text("offset").empty() ? 0 : std::min(size, request.bytes("offset"));
+    const std::string md5 = lower(request.text("md5_cksum"));
+    if (fs::exists(path_) && (is_read_only(path_) || fs::file_size(path_) >= size)) {
+      if (fs::file_size(path_) == size && (md5.empty() || md5 == file_md5(path_))) return size;
+      throw UploadRefused(Status::give_up, name_ + " has arrived already, with other content");
+    }
+    require_awaited();
+    // The stock handler, like our first release, keeps a part under the file's own name.
+    fs::create_directories(partial_.parent_path());
+    if (fs::exists(path_)) fs::rename(path_, partial_);
+
+    GuardedFile file(project_, partial_, Writer::adding, open_partial(offset), offset);
+    reserve(file, size - offset);
+    receive(request, file, size);
+    file.sync();
+    if (!md5.empty() && md5 != file_md5(draft_)) {
+      fs::remove(draft_);
+      throw UploadRefused(offset == 0 ? Status::give_up : Status::try_later,
+                          name_ + " does not have its checksum");
+    }
+    give_name();
+    return size;
   }
-  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC,
-                             octal_mode(options.partial_upload_mode)));
-  if (!file) throw_errno("cannot write " + path.string());
-  if (flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
-    throw UploadRefused(Status::try_later, path.filename().string() + " is already being uploaded");
+
+ private:
+  static std::uintmax_t size_or_zero(const fs::path& path) {
+    std::error_code missing;
+    const std::uintmax_t size = fs::file_size(path, missing);
+    return missing ? 0 : size;
   }
-  if (fs::file_size(path) < offset) {
-    throw UploadRefused(Status::try_later, fmt::format("{} has fewer than {} bytes here",
-                                                       path.filename().string(), offset));
+
+  void require_awaited() const {
+    if (need_for_(name_) != db::UploadNeed::awaited)
+      throw UploadRefused(Status::give_up, name_ + " is no longer needed");
   }
-  fs::resize_file(path, offset);
-  write_upload(request, file.get(), offset, size, path);
-  if (!options.complete_upload_mode.empty())
-    fchmod(file.get(), octal_mode(options.complete_upload_mode));
+
+  [[nodiscard]] Descriptor open_partial(std::uintmax_t offset) const {
+    Descriptor file(open(partial_.c_str(), O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC,
+                         octal_mode(project_.options.partial_upload_mode)));
+    if (!file) throw_errno("cannot write " + partial_.string());
+    // Until we have the lock, its holder may make it the finished file.
+    struct stat ours{};
+    struct stat named{};
+    if (flock(file.get(), LOCK_EX | LOCK_NB) != 0 || fstat(file.get(), &ours) != 0 ||
+        stat(partial_.c_str(), &named) != 0 || ours.st_ino != named.st_ino) {
+      throw UploadRefused(Status::try_later, name_ + " is already being uploaded");
+    }
+    const Descriptor finishing(open(draft_.c_str(), O_RDONLY | O_CLOEXEC));
+    if ((finishing && flock(finishing.get(), LOCK_SH | LOCK_NB) != 0) || fs::exists(path_)) {
+      fs::remove(partial_);
+      throw UploadRefused(Status::try_later, name_ + " is already being uploaded");
+    }
+    if (std::cmp_less(ours.st_size, offset)) {
+      throw UploadRefused(Status::try_later,
+                          fmt::format("{} has fewer than {} bytes here", name_, offset));
+    }
+    return file;
+  }
+
+  // The question for the size does not tell the file's own. So a draft without content keeps it,
+  // and the client is not made to send the file again while it cannot fit.
+  void reserve(GuardedFile& file, std::uintmax_t bytes) const {
+    try {
+      file.reserve(bytes);
+    } catch (const NoRoom&) {
+      if (!fs::exists(draft_) && std::ofstream(draft_)) fs::resize_file(draft_, bytes);
+      throw;
+    }
+  }
+
+  // A client that is told that all its bytes are here takes the file for delivered. So a part is
+  // never as long as its file: it becomes the draft before the last block is written.
+  void receive(UploadRequest& request, GuardedFile& file, std::uintmax_t size) const {
+    for (;;) {
+      const std::uintmax_t left = size - file.size();
+      const std::string_view block = left > 0 ? request.next_block() : "";
+      if (block.size() >= left) {
+        fs::rename(partial_, draft_);
+        file.write(block.substr(0, left));
+        return;
+      }
+      if (block.empty()) throw UploadRefused(Status::try_later, name_ + " was cut off");
+      file.write(block);
+    }
+  }
+
+  void give_name() const {
+    if (const std::string& mode = project_.options.complete_upload_mode; mode.empty()) {
+      make_read_only(draft_);
+    } else {
+      fs::permissions(draft_, fs::perms{octal_mode(mode)});
+    }
+    fs::create_directories(path_.parent_path());
+    fs::create_hard_link(draft_, path_);
+    fs::remove(draft_);
+    sync_folder(path_.parent_path());
+    // Its job's files may have been deleted while it was on its way.
+    if (need_for_(name_) == db::UploadNeed::none) {
+      fs::remove(path_);
+      throw UploadRefused(Status::give_up, name_ + " is no longer needed");
+    }
+  }
+
+  const config::Project& project_;
+  std::string name_;
+  const NeedForUpload& need_for_;
+  fs::path path_;
+  fs::path partial_;
+  fs::path draft_;
+};
+
+std::uintmax_t serve_upload(const config::Project& project, UploadRequest& request,
+                            const NeedForUpload& need_for) {
+  if (fs::exists(project.directory / "stop_upload"))
+    throw UploadRefused(Status::try_later, "uploads are stopped for maintenance");
+  const std::string name = request.text(request.has_data() ? "name" : "get_file_size");
+  if (!request.has_data() && name.empty())
+    throw UploadRefused(Status::try_later, "the request is incomplete");
+  if (!is_safe_file_name(name))
+    throw UploadRefused(Status::give_up, "the file's name is missing or not allowed");
+  const Upload upload(project, name, need_for);
+  if (!request.has_data()) return upload.size_so_far();
+  if (!project.options.ignore_upload_certificates) check_permit(project, request);
+  return upload.store(request);
 }
 
 }  // namespace
@@ -169,20 +263,14 @@ std::string UploadReply::text() const {
                          : fmt::format("<message>{}</message>", xml::escape(message)));
 }
 
-UploadReply receive_upload(const config::Project& project, const BodyReader& read) {
+UploadReply receive_upload(const config::Project& project, const BodyReader& read,
+                           const NeedForUpload& need_for) {
   UploadRequest request(read);
   UploadReply reply;
   try {
-    if (fs::exists(project.directory / "stop_upload"))
-      throw UploadRefused(Status::try_later, "uploads are stopped for maintenance");
-    const std::string name = request.text(request.has_data() ? "name" : "get_file_size");
-    if (request.has_data()) {
-      store_upload(project, request);
-    } else if (name.empty()) {
-      throw UploadRefused(Status::try_later, "the request is incomplete");
-    }
-    const fs::path path = place_for(project, name);
-    reply.size = fs::exists(path) ? fs::file_size(path) : 0;
+    reply.size = serve_upload(project, request, need_for);
+  } catch (const NoRoom&) {
+    reply = {Status::try_later, "the server's disk is full"};
   } catch (const UploadRefused& refusal) {
     reply = {refusal.status, refusal.what()};
   } catch (const std::exception& error) {
@@ -192,6 +280,11 @@ UploadReply receive_upload(const config::Project& project, const BodyReader& rea
   while (!request.next_block().empty()) {
   }
   return reply;
+}
+
+void remove_upload(const config::Project& project, const std::string& name) {
+  for (const auto place : {partial_path, draft_path, upload_path}) fs::remove(place(project, name));
+  for (const char* start : {".", ""}) fs::remove_all(unpacked_path(project, start + name));
 }
 
 }  // namespace allot::project

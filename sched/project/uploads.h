@@ -1,4 +1,7 @@
 // The stock upload protocol: a client asks how much of a file has arrived, and sends the rest.
+//
+// A file gets its name only when it is whole and has the checksum that its sender announced. It is
+// read-only from then on, and no later request changes it.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +10,7 @@
 #include <string>
 
 #include "config/project.h"
+#include "db/uploads.h"
 
 namespace allot::project {
 
@@ -21,9 +25,16 @@ struct UploadReply {
   [[nodiscard]] std::string text() const;
 };
 
+// Says whether a file of that name is needed. It may throw.
+using NeedForUpload = std::function<db::UploadNeed(const std::string& name)>;
+
 // Takes the request from `read`, which returns 0 at its end, and writes it to the disk as it comes.
 // What arrived of an interrupted file is kept. `done` means that the file is on the disk.
 [[nodiscard]] UploadReply receive_upload(const config::Project& project,
-                                         const std::function<std::size_t(std::span<char>)>& read);
+                                         const std::function<std::size_t(std::span<char>)>& read,
+                                         const NeedForUpload& need_for);
+
+// The file, and whatever there is of it under other names.
+void remove_upload(const config::Project& project, const std::string& name);
 
 }  // namespace allot::project

@@ -61,6 +61,8 @@ UserRecord add_user(db::Connection& connection, const std::string& email, const 
   return user;
 }
 
+bool has_password(const UserRecord& user) { return user.password_hash.starts_with('$'); }
+
 bool is_users_proof(const UserRecord& user, const std::string& proof) {
   if (proof.size() != 32) return false;
   const std::string& stored = user.password_hash;

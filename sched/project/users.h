@@ -32,6 +32,9 @@ class AccountError : public std::runtime_error {
 [[nodiscard]] UserRecord add_user(db::Connection& connection, const std::string& email,
                                   const std::string& name, const std::string& proof = "");
 
+// Whether somebody chose its password, which only happens at sign-up and on the web site.
+[[nodiscard]] bool has_password(const UserRecord& user);
+
 // Takes what the stock pages take: the password, or the account's key in its place.
 [[nodiscard]] bool is_users_proof(const UserRecord& user, const std::string& proof);
 

@@ -71,10 +71,28 @@ http::Response Routes::page(const http::Exchange& exchange) {
   return {"text/plain; charset=utf-8", "the server is busy\n", 503, "Cache-Control: no-store\r\n"};
 }
 
+// The stock daemons have uses for uploads that belong to no result, and remove stale ones.
+db::UploadNeed Routes::need_for_upload(const config::Project& project, const std::string& name) {
+  const config::Options& options = project.options;
+  if (!options.life_cycle) return db::UploadNeed::awaited;
+  const std::scoped_lock lock(uploads_mutex_);
+  // A kept connection may have died of old age.
+  for (bool was_open = uploads_database_.is_open();; was_open = false) {
+    try {
+      return db::need_for_upload(uploads_database_.open(options.database, options.database_timeout),
+                                 name);
+    } catch (const db::Error&) {
+      uploads_database_.close();
+      if (!was_open) throw;
+    }
+  }
+}
+
 http::Response Routes::upload(const config::Project* project, const http::Exchange& exchange) {
   using Status = project::UploadReply::Status;
+  const auto need_for = [&](const std::string& name) { return need_for_upload(*project, name); };
   const project::UploadReply reply =
-      project != nullptr ? project::receive_upload(*project, exchange.read)
+      project != nullptr ? project::receive_upload(*project, exchange.read, need_for)
                          : project::UploadReply{Status::try_later, "the server is busy"};
   if (reply.status != Status::done) {
     scheduler_.log().line(

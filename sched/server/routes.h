@@ -1,10 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
 #include <optional>
 #include <string>
 
 #include "base/http.h"
+#include "db/uploads.h"
 #include "service/scheduler.h"
 
 namespace allot::server {
@@ -34,7 +36,12 @@ class Routes {
   [[nodiscard]] http::Response account(const config::Project& project,
                                        const http::Exchange& exchange);
 
+  [[nodiscard]] db::UploadNeed need_for_upload(const config::Project& project,
+                                               const std::string& name);
+
   service::Scheduler& scheduler_;
+  std::mutex uploads_mutex_;
+  service::Database uploads_database_;
   std::atomic<int> page_seats_;
   std::atomic<int> account_seats_;
 };

@@ -80,6 +80,7 @@ std::string_view advice_for(const Refusal& refusal) {
     case Reason::not_declared:
       return "Update that file, or remove it to get the project's own versions.";
     case Reason::class_undefined:
+    case Reason::needs_wrapper:
       return "Only the project's administrators can mend that.";
     default:
       return "";

@@ -6,6 +6,7 @@
 #include "db/queue.h"
 #include "db/results.h"
 #include "policy/decide.h"
+#include "policy/holders.h"
 #include "service/extracts.h"
 
 namespace allot::service {
@@ -125,17 +126,15 @@ class Allocator {
 
   // Notes that the jobs are locked, and who has copies of them. Returns whether anybody has.
   bool admit(const std::vector<Job>& jobs) {
+    const Settings& settings = applicants_.front().situation.settings;
     std::vector<WorkunitId> workunits;
     for (const Job& job : jobs) {
       locked_.insert(job.result);
-      workunits.push_back(job.workunit);
+      if (policy::has_holder_rules(job, settings) && !holders_.contains(job.workunit))
+        workunits.push_back(job.workunit);
     }
-    const Settings& settings = applicants_.front().situation.settings;
-    if (!settings.one_copy_per_user && !settings.one_copy_per_host) return false;
     const std::vector<db::Copy> copies = db::sent_copies(connection_, workunits);
-    for (const db::Copy& copy : copies) {
-      holders_.emplace(copy.workunit, policy::Claims::Holder{copy.user, copy.host});
-    }
+    for (const db::Copy& copy : copies) holders_.emplace(copy.workunit, copy.holder);
     return !copies.empty();
   }
 
@@ -201,8 +200,7 @@ Allocated allocate(db::Connection& connection, const Hints& hints,
 Allocated allocate(std::span<const JobQueue> queues, std::span<const db::Copy> copies,
                    std::span<Applicant> applicants) {
   policy::Claims claims;
-  for (const db::Copy& copy : copies)
-    claims.holders.emplace(copy.workunit, policy::Claims::Holder{copy.user, copy.host});
+  for (const db::Copy& copy : copies) claims.holders.emplace(copy.workunit, copy.holder);
   return {decide_in_turn(queues, applicants, std::move(claims))};
 }
 

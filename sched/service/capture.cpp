@@ -4,12 +4,15 @@
 
 #include <unistd.h>
 
+#include "project/disk.h"
+
 namespace allot::service {
 
 // The stock scheduler takes a relative path from where it runs.
 Capture::Capture(const config::Project* project, std::uint64_t serial, const Log& log) : log_(log) {
   if (project == nullptr || project->options.capture_dir.empty()) return;
   const fs::path folder = project->directory / "cgi-bin" / project->options.capture_dir;
+  if (!project::has_room(*project, folder, 0, project::Writer::adding)) return;
   stem_ = (folder / fmt::format("{}_{}_sched", getpid(), serial)).lexically_normal().string();
 }
 

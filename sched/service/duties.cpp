@@ -4,10 +4,12 @@
 #include "db/cluster.h"
 #include "db/holdings.h"
 #include "db/job_row.h"
+#include "db/outcomes.h"
 #include "db/queue.h"
 #include "db/runtimes.h"
 #include "db/schema.h"
 #include "db/stale_jobs.h"
+#include "project/staging.h"
 #include "service/catalog.h"
 
 namespace allot::service {
@@ -54,6 +56,10 @@ DutiesDone run_duties(db::Connection& connection, const config::Project& project
     db::sweep_runtimes(connection);
     db::sweep_holdings(connection);
     if (!project.reservations) db::forget_good_policy(connection);
+  }
+  if (is_due("sweep_batches", 5)) {
+    db::sweep_outcomes(connection, now);
+    project::sweep_staging(connection, project);
   }
   if (is_due("survey_cpus", 3600)) db::survey_cpu_speeds(connection);
   if (daemons_may_run() && is_due("scale_credit", 600)) scale_credit(connection, project, done);

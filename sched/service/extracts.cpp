@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "db/queue.h"
+#include "policy/holders.h"
 
 namespace allot::service {
 namespace {
@@ -48,10 +49,10 @@ bool Extracts::extend(const policy::Situation& situation, const Plan& plan,
 
 bool Extracts::read(const policy::Situation& situation, FileKey file, std::size_t count,
                     std::vector<JobQueue>& queues) {
-  const Settings& settings = situation.settings;
-  JobSearch search{.count = count, .max_disk = situation.request.host.disk.free};
-  if (settings.one_copy_per_user) search.no_copy_with_user = situation.user;
-  if (settings.one_copy_per_host) search.no_copy_on_host = situation.host.id;
+  const JobSearch search{.count = count,
+                         .max_disk = situation.request.host.disk.free,
+                         .taker = policy::taker_for({}, situation),
+                         .single_copies_too = policy::has_holder_rules({}, situation.settings)};
   std::vector<Job> jobs = db::jobs_using(connection_, file, search, rules_);
   next_count_[{situation.host.id, file}] = jobs.size() == count ? count * 4 : 0;
 

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "base/digest.h"
+#include "project/disk.h"
 #include "service/links.h"
 
 namespace allot::service {
@@ -35,7 +36,8 @@ void collect_time_stats(Call& call, HostId host) {
   const fs::path path = call.project->directory /
                         fmt::format("time_stats_log/{}/{}", number(host) % 1000, number(host));
   try {
-    if (fs::exists(path)) return;
+    if (fs::exists(path) || !project::has_room(*call.project, path, 0, project::Writer::adding))
+      return;
     if (call.request.time_stats_log) write_file(path, *call.request.time_stats_log);
     call.answer.reply.ask_for_time_stats = !call.request.time_stats_log;
   } catch (const std::system_error& error) {

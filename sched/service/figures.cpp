@@ -59,10 +59,4 @@ std::string_view source_name(SpeedSource source) {
   return names.at(number(source));
 }
 
-std::string printable(std::string text) {
-  std::ranges::replace_if(
-      text, [](char c) { return static_cast<unsigned char>(c) < ' ' || c == '\x7f'; }, '?');
-  return text;
-}
-
 }  // namespace allot::service

@@ -34,8 +34,4 @@ namespace allot::service {
 // "the benchmark", "the host's reports".
 [[nodiscard]] std::string_view source_name(SpeedSource source);
 
-// Control characters become '?', so that text from a host can neither forge a line nor steer a
-// terminal.
-[[nodiscard]] std::string printable(std::string text);
-
 }  // namespace allot::service

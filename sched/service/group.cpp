@@ -14,6 +14,7 @@
 #include "policy/identity.h"
 #include "policy/quota.h"
 #include "policy/weak_cards.h"
+#include "project/disk.h"
 #include "service/assigned_jobs.h"
 #include "service/code_signing.h"
 #include "service/dedicated_hosts.h"
@@ -123,6 +124,7 @@ class Group {
     const Request& request = call.request;
     policy::Situation situation{request, *context_.catalog, settings(),
                                 now_,    identity.user.id,  identity.host};
+    situation.trusted = identity.user.trusted;
     Answer answer{.match = identity.match};
     if (identity.match == Match::id) {
       situation.retry = policy::repeats_last_request(identity.host, request);
@@ -150,7 +152,10 @@ class Group {
     standings_ = db::lock_standings(connection_, all);
     holdings_.load(continuing);
     auto held = holdings_.tasks_of(wanting_work, {.credentials = settings().has_reservations});
+    const bool short_of_space =
+        !wanting_work.empty() && project::is_short_of_space(context_.project);
     for (Member& member : members_) {
+      member.situation.server_is_short_of_space = short_of_space;
       member.situation.standings = standings_[member.host()];
       member.situation.held = std::move(held[member.host()]);
       policy::roll_day(member.situation);

@@ -109,6 +109,19 @@ void Log::add(const LogBlock& block) const {
   flush();
 }
 
+std::string Log::within_space(std::string text) const {
+  LogBlock notice;
+  if (!has_free_space(file_, space_to_leave_)) {
+    if (dropped_lines_ == 0) notice.add("[CRITICAL] the disk is nearly full, so the log pauses");
+    dropped_lines_ += std::ranges::count(std::exchange(text, {}), '\n');
+  } else if (dropped_lines_ > 0) {
+    notice.add("[WARNING] {} lines were dropped while the disk was nearly full",
+               std::exchange(dropped_lines_, 0));
+  }
+  if (notice.lines().empty()) return text;
+  return (json_ ? notice.json() : notice.text()) + text;
+}
+
 void Log::flush() const {
   const std::scoped_lock lock(mutex_);
   std::string text;
@@ -116,6 +129,7 @@ void Log::flush() const {
     const std::scoped_lock pending(pending_mutex_);
     text.swap(pending_);
   }
+  if (!text.empty()) text = within_space(std::move(text));
   if (text.empty()) return;
   if (inode_at(file_) != inode_) open();
   logger_->log(spdlog::level::info, spdlog::string_view_t(text));

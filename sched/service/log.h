@@ -57,6 +57,10 @@ class Log {
 
   void use_json(bool on) { json_ = on; }
 
+  // Lines are dropped while the disk has less than this free. The log says when that begins and
+  // ends.
+  void leave_free(Bytes space) { space_to_leave_ = space.value; }
+
   void write(const LogBlock& block) const {
     add(block);
     flush();
@@ -75,13 +79,16 @@ class Log {
 
  private:
   void open() const;
+  [[nodiscard]] std::string within_space(std::string text) const;
 
   fs::path file_;
   std::atomic<bool> json_ = false;
+  std::atomic<double> space_to_leave_ = 0;
   mutable std::mutex pending_mutex_;
   mutable std::string pending_;
   mutable std::mutex mutex_;  // For the file.
   mutable std::shared_ptr<spdlog::logger> logger_;
+  mutable std::ptrdiff_t dropped_lines_ = 0;
   mutable std::uint64_t inode_ = 0;  // Of what was at the path when it was opened.
 };
 

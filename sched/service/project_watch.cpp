@@ -1,5 +1,7 @@
 #include "service/project_watch.h"
 
+#include "project/disk.h"
+
 namespace allot::service {
 
 std::shared_ptr<const config::Project> ProjectWatch::current() {
@@ -17,6 +19,7 @@ std::shared_ptr<const config::Project> ProjectWatch::current() {
     project_ =
         std::make_shared<const config::Project>(config::load_project(directory_, project_.get()));
     log_.use_json(project_->options.log_as_json);
+    log_.leave_free(project::space_to_leave(*project_, project::Writer::finishing));
     for (const config::Fault& fault : project_->faults) block.add("[WARNING] {}", fault.text());
   } catch (const std::exception& error) {
     block.add("[CRITICAL] {}{}", error.what(), project_ ? "; keeping the last good settings" : "");

@@ -189,6 +189,8 @@ std::string describe_request(const Refusal& refusal) {
   switch (refusal.reason) {
     case Reason::sending_off:
       return "the project is not sending tasks at present";
+    case Reason::server_disk:
+      return "the project's server is short of disk space";
     case Reason::unsupported_platform:
       return "the project does not support this type of computer";
     case Reason::banned_system:
@@ -289,6 +291,10 @@ std::string describe_job(const Refusal& refusal) {
       return "has urgent jobs, which need a computer that returns results sooner than most";
     case Reason::needs_credit:
       return "is only for computers that have already earned credit";
+    case Reason::needs_trust:
+      return "has jobs that are only for accounts that the project trusts";
+    case Reason::needs_wrapper:
+      return "has jobs that need a version with a newer wrapper";
     case Reason::keyword:
       return fmt::format("has jobs with keyword {:.0f}, which your preferences rule out",
                          refusal.needed);
@@ -314,6 +320,7 @@ std::string describe_job(const Refusal& refusal) {
 
 std::string_view name_of(Reason reason) {
   static constexpr std::array names{"sending_off",
+                                    "server_disk",
                                     "unsupported_platform",
                                     "banned_system",
                                     "banned_cpu",
@@ -347,6 +354,7 @@ std::string_view name_of(Reason reason) {
                                     "needs_reliable_host",
                                     "needs_quick_host",
                                     "needs_credit",
+                                    "needs_trust",
                                     "job_unneeded",
                                     "processor_unwanted",
                                     "app_unselected",
@@ -359,6 +367,7 @@ std::string_view name_of(Reason reason) {
                                     "no_plan_class_support",
                                     "declared_too_old",
                                     "outside_job_range",
+                                    "needs_wrapper",
                                     "other_version_pinned",
                                     "too_few_gpus",
                                     "no_such_gpu",

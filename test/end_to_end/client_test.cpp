@@ -21,10 +21,11 @@ class OneJobClient : public RealClient {
   std::string run_one_job() {
     LiveProject& project = site_.project();
     write_file(folder() / "input.txt", "hello");
-    project::Submission job{
-        .app = "app", .command_line = "a&b", .inputs = {folder() / "input.txt"}};
-    job.figures.estimate = {1e12};
-    job.figures.memory = job.figures.disk = {1e7};
+    const project::BatchSpec job{
+        .app = "app",
+        .jobs = project::jobs_of({.arguments = {"a&b"}}),
+        .shared_inputs = {{folder() / "input.txt", "input.txt"}},
+        .figures = {.estimate = 1e12, .memory = 1e7, .disk = 1e7, .copies = 1}};
     project::submit(project.database(), config::load_project(project.folder()), job);
 
     stack::Process client = start({"--no_gui_rpc"});

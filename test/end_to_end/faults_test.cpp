@@ -11,14 +11,15 @@ Run fault_test(const std::string& options) {
   return run(command);
 }
 
-TEST_CASE("with every sort of fault, nothing is lost and nothing is sent twice", "[faults]") {
-  const Run trial = fault_test("--requests 10000 --faults 10 --seed 1");
+TEST_CASE("with every sort of fault, nothing is lost or sent twice, and every answer is right",
+          "[faults]") {
+  const Run trial = fault_test("--requests 10000 --faults 11 --seed 1");
   INFO(trial.output);
   CHECK(trial.status == 0);
   CHECK_THAT(trial.output, Has("No violation.") && Has("full_disk"));
-  for (const char* fault :
-       {"server_killed", "server_frozen", "database_killed", "database_frozen", "cut_midway",
-        "cut_before_commit", "cut_after_commit", "failing_writes", "deadlock"}) {
+  for (const char* fault : {"server_killed", "server_frozen", "database_killed", "database_frozen",
+                            "cut_midway", "cut_before_commit", "cut_after_commit", "failing_writes",
+                            "deadlock", "disk_crowded_by_uploads"}) {
     CHECK_THAT(trial.output, Has(fault));
   }
 }
@@ -34,6 +35,7 @@ TEST_CASE("the checker finds a fault that is planted in the scheduler", "[faults
   const auto [plant, found] = GENERATE(table<std::string, std::string>({
       {"early-acknowledgement", "acknowledged and not stored"},
       {"unconditional-claim", "sent to two hosts"},
+      {"writable-uploads", "a wrong answer"},
   }));
   const Run trial =
       fault_test("--requests 5000 --jobs 1000 --faults 0 --patience 0 --plant " + plant);

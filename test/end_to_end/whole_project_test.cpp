@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/digest.h"
+#include "project/apps.h"
 #include "project/storage.h"
-#include "project/templates.h"
 #include "stack/nginx.h"
 #include "support/admin.h"
 #include "support/uploading.h"
@@ -13,16 +13,11 @@
 namespace allot::test {
 namespace {
 
-// The second client never finishes, and the first lies once.
+// The second client never finishes, and the first lies.
 constexpr const char* unreliable_factor = R"sh(#!/bin/sh
-case $PWD in */client2/*) exec sleep 600 ;; esac
-if mkdir ../../has_lied 2>/dev/null; then echo wrong; else factor; fi
+case $PWD in */client2/*) exec sleep 600 ;; */client1/*) exec echo wrong ;; esac
+factor
 )sh";
-
-void edit_config(const fs::path& folder, const std::string& elements) {
-  write_file(folder / "config.xml",
-             replace_all(read_file(folder / "config.xml"), "</config>", elements + "</config>"));
-}
 
 TEST_CASE_METHOD(Admin, "real clients finish a batch, though one is killed and one lies",
                  "[walk_through]") {
@@ -30,17 +25,17 @@ TEST_CASE_METHOD(Admin, "real clients finish a batch, though one is killed and o
   write_file(folder() / "inputs/a", "12\n");
   write_file(folder() / "inputs/b", "35\n");
   succeeds({"init", "--url", fmt::format("http://127.0.0.1:{}/", stack::free_port())});
-  edit_config(folder(),
+  add_options(folder(),
               "<min_sendwork_interval>0</min_sendwork_interval><next_rpc_delay>2</next_rpc_delay>");
   succeeds({"up"});
   succeeds({"app", "add", "factor", "factor"});
   succeeds({"submit", "factor", "--each", "inputs", "--batch", "first", "--quorum", "2", "--copies",
-            "3", "--fpops", "1e9"});
-  succeeds({"up", "--clients", "2"});
+            "4", "--fpops", "1e9"});
+  succeeds({"up", "--clients", "4"});
 
   const fs::path logs = config::log_directory(folder());
-  REQUIRE(stack::eventually(
-      [&] { return contains(read_file(logs / "client2.out"), "Starting task"); }));
+  for (const char* client : {"client1.out", "client2.out"})
+    REQUIRE(stack::eventually([&] { return contains(read_file(logs / client), "Starting task"); }));
   crash("client2");
   // The week until its deadlines passes at once.
   db::Connection database(config::load_project(folder()).options.database);
@@ -49,7 +44,9 @@ TEST_CASE_METHOD(Admin, "real clients finish a batch, though one is killed and o
       " SET r.report_deadline = 1, w.transition_time = 1 WHERE u.name = 'client2'"));
   const Run collected = allot({"collect", "first", "outputs", "--timeout", "4m"});
 
-  const std::string log = read_file(logs / "scheduler.log");
+  std::string log;
+  std::ignore = stack::eventually(
+      [&] { return contains(log = read_file(logs / "scheduler.log"), "disagrees"); });
   INFO(collected.output << log << read_file(logs / "client1.out"));
   REQUIRE(collected.status == 0);
   CHECK(read_file(folder() / "outputs/a/stdout") == "12: 2 2 3\n");
@@ -76,7 +73,7 @@ void check_account_pages(const std::string& url, const fs::path& folder) {
   CHECK_THAT(page("create", "email_addr=b@c.d&user_name=%3Cb%3E&passwd_hash=" + proof),
              Has("-188"));
 
-  edit_config(folder, "<disable_account_creation/>");
+  add_options(folder, "<disable_account_creation/>");
   CHECK_THAT(fetch_page(url + "get_project_config.php"), Has("<account_creation_disabled/>"));
   CHECK_THAT(page("create", "email_addr=b@c.d&user_name=B&passwd_hash=" + proof),
              Has("no new accounts"));
@@ -88,7 +85,11 @@ void check_transfers(const std::string& url, const config::Project& files) {
   CHECK(fetch_page(url + "download/file") == "content");
   CHECK_THAT(fetch_page(url), Has("<scheduler>"));
 
-  const std::string text = project::CopyWriter(files).write({{"out"}, Bytes{1e7}}, "job_0");
+  db::Connection database(files.options.database);
+  project::add_app(database, {.name = "app"});
+  project::submit(database, files, {.app = "app", .outputs = {"out"}});
+  database.execute(db::Sql("UPDATE result SET server_state = 4, report_deadline = 2e9"));
+  const auto text = database.value<std::string>(db::Sql("SELECT xml_doc_in FROM result"));
   const xml::Document document(text);
   const xml::Element info = document.top()["file_info"];
   write_file(files.directory / "body", upload_request(info, std::string(3'000'000, 'x')));

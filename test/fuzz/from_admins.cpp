@@ -7,6 +7,7 @@
 #include "config/plan_class_spec.h"
 #include "fuzz/targets.h"
 #include "policy/placement.h"
+#include "project/input_template.h"
 #include "project/templates.h"
 #include "stack/process.h"
 

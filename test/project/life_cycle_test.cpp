@@ -10,81 +10,10 @@
 #include "project/storage.h"
 #include "stack/network.h"
 #include "support/catch.h"
-#include "support/live_project.h"
-#include "support/uploading.h"
+#include "support/workshop.h"
 
 namespace allot::test {
 namespace {
-
-// Jobs of quorum 2 in the batch "b", each with an input and an output.
-class Workshop : public LiveProject {
- public:
-  Workshop() {
-    configure(
-        "<allot_life_cycle/><one_result_per_user_per_wu/><allot_limit_risk>0</allot_limit_risk>"
-        "<max_wus_to_send>500</max_wus_to_send>");
-    add_version();
-  }
-
-  void add_jobs(int count) {
-    for (int i = 0; i < count; ++i) write_file(folder() / "in" / std::to_string(i), "input");
-    project::submit(
-        database(), config::load_project(folder()),
-        {.app = "app", .batch = "b", .each = folder() / "in", .outputs = {"out"}, .quorum = 2});
-  }
-
-  // A new volunteer takes every job that it may, and uploads `output` for each, if there is one.
-  fleet::Computer take_jobs(const std::string& output) {
-    fleet::Computer computer = new_computer();
-    computer.seconds = 1e7;
-    computer.cpus = 64;
-    const fleet::Reply reply = call(computer);
-    REQUIRE_FALSE(reply.tasks().empty());
-    for (const xml::Element& info : reply.all("file_info")) {
-      if (output.empty() || !info["max_nbytes"]) continue;
-      REQUIRE(post_upload(config::load_project(folder()), upload_request(info, output))
-                  .message.empty());
-    }
-    computer.seconds = 0;
-    return computer;
-  }
-
-  void run_jobs(const std::string& output, int exit_status = 0) {
-    fleet::Computer computer = take_jobs(output);
-    computer.finish_all(exit_status);
-    execute("UPDATE result SET sent_time = sent_time - 100 WHERE server_state = 4");
-    call(computer);
-  }
-
-  void settle(Seconds ahead = Seconds{1}) {
-    const config::Project files = config::load_project(folder());
-    const auto note = [&](const std::string& line) { story += line + '\n'; };
-    while (project::advance_jobs(database(), files, later(current_time(), ahead), note) > 0) {
-    }
-  }
-
-  std::string script(const std::string& name, const std::string& text) {
-    write_file(folder() / name, "#!/bin/sh\r\n" + text + "\r\n");
-    return folder() / name;
-  }
-
-  void handle_by(const project::Handlers& handlers) {
-    project::set_handlers(database(), config::load_project(folder()), "app", handlers);
-  }
-
-  // Each copy's outcome and validate_state.
-  std::string fates() {
-    return query<std::string>(
-        "SELECT GROUP_CONCAT(outcome, validate_state ORDER BY id SEPARATOR ' ') FROM result");
-  }
-
-  [[nodiscard]] auto files_in(const char* name) const {
-    return std::ranges::count_if(fs::recursive_directory_iterator(folder() / name),
-                                 [](const auto& entry) { return entry.is_regular_file(); });
-  }
-
-  std::string story;
-};
 
 TEST_CASE_METHOD(Workshop, "a job outlasts silence, an error, a lost file and a wrong result",
                  "[life]") {

@@ -54,7 +54,8 @@ TEST_CASE("an upload has one mode while it arrives and another when it is whole"
       "<fuh_set_initial_permission>0700</fuh_set_initial_permission>"
       "<fuh_set_completed_permission>0440</fuh_set_completed_permission>");
 
-  CHECK(fs::status(site.upload(1)).permissions() == fs::perms{0700});
+  CHECK(fs::status(project::partial_path(site.home, site.upload(1).filename())).permissions() ==
+        fs::perms{0700});
   CHECK(fs::status(site.upload()).permissions() == fs::perms{0440});
 }
 
@@ -130,7 +131,11 @@ struct OneJob : LiveProject {
     configure("<allot_life_cycle/>" + elements);
     add_version();
     project::submit(database(), config::load_project(folder()),
-                    {.app = "app", .name = "job", .batch = "b", .outputs = {"out"}});
+                    {.app = "app",
+                     .job_name = "job",
+                     .batch = "b",
+                     .outputs = {"out"},
+                     .figures = {.copies = 1}});
     reply = call(computer);
     REQUIRE(reply.tasks().size() == 1);
     computer.seconds = 0;

@@ -145,6 +145,131 @@ TEST_CASE_METHOD(Submitter, "a submission that is killed can be made again", "[s
   CHECK(published() == 300);
 }
 
+TEST_CASE_METHOD(Submitter, "what a killed submission has published is swept away", "[submit]") {
+  {
+    db::Connection other(config::load_project(folder()).options.database);
+    other.execute(db::Sql("LOCK TABLES result READ"));
+    stack::Process submit(command("submit app --each in"));
+    submit.await([&] { return published() == 5; });  // Two files under two names each, and a lock.
+    submit.stop(SIGKILL);
+  }
+  fleet::Computer computer = new_computer();
+  call(computer);
+
+  CHECK(published() == 0);
+}
+
+TEST_CASE_METHOD(Submitter, "a small submission does not wait for a large one", "[submit]") {
+  int small_ones = 0;
+  project::submit(database(), config::load_project(folder()),
+                  {.app = "app",
+                   .batch = "large",
+                   .jobs = project::jobs_of({.each = folder() / "in"}),
+                   .shared_inputs = {{folder() / "in/a.txt", "a.txt"}}},
+                  [&](auto, auto) {
+                    types(fmt::format("submit app --batch small{} --input in/a.txt", ++small_ones));
+                  });
+
+  CHECK(small_ones == 3);  // Twice while it stages its files, and once inside its transaction.
+  CHECK(query("SELECT COUNT(*) FROM workunit") == 5);
+  CHECK(published() == 3);
+}
+
+TEST_CASE_METHOD(Submitter, "a change to jobs that exist is refused by name", "[submit]") {
+  const std::string same = "submit app --each in --batch b ";
+  types(same + "--output out");
+  put("in/new", "");
+  for (const auto& [options, message] : std::vector<std::pair<std::string, std::string>>{
+           {"--quorum 2", "was submitted without --quorum"},
+           {"--copies 2", "was submitted without --copies"},
+           {"--deadline 1m", "has --deadline 604800, not 60"},
+           {"--memory 1e9", "has --memory 5e+08, not 1e+09"},
+           {"--disk 1", "--disk"},
+           {"--fpops 1e9", "--fpops"},
+           {"--priority -1", "has --priority 0, not -1"},
+           {"--trusted-only", "was submitted without --trusted-only"},
+           {"--output-limit 5", "--output-limit"},
+           {"--output more", "another --output"},
+           {"-- x", "has other arguments"}}) {
+    is_refused(same + "--output out " += options, message);
+  }
+  CHECK_THAT(types(same + "--output out --deadline 7d"),
+             Has("Submitted 1 job to app. The batch had 2 jobs"));
+  put("in/a.txt", "changed");
+  is_refused(same + "--output out", "b_a.txt is taken by a job that has other input files");
+
+  types("submit app --batch c --quorum 2");
+  execute("UPDATE workunit SET target_nresults = 3 WHERE name = 'c'");
+  types("submit app --batch c --copies 2");
+  is_refused("submit app --batch c --quorum 3", "has --quorum 2, not 3");
+}
+
+TEST_CASE_METHOD(Submitter, "a template's input may stay on another server", "[submit]") {
+  put("t", replace_all(one_input, "<number>0</number>",
+                       "<url>http://data.example.org/videos/</url><md5_cksum>abc</"
+                       "md5_cksum><nbytes>5e9</nbytes><gzip/><gzipped_nbytes>7</gzipped_nbytes>"));
+  types("submit app --input-template t --input birds.mp4");
+
+  CHECK_THAT(query<std::string>("SELECT xml_doc FROM workunit"),
+             Has("<name>birds.mp4</name>\n<url>http://data.example.org/videos/birds.mp4</"
+                 "url>\n<gzipped_url>http://data.example.org/videos/birds.mp4.gz<") &&
+                 Has("<nbytes>5000000000</nbytes>\n<gzipped_nbytes>7<"));
+  CHECK(published() == 0);
+}
+
+TEST_CASE_METHOD(Submitter, "a template's files have their stock names and compressed copies",
+                 "[submit]") {
+  put("t", replace_all(replace_all(one_input, "<open_name>in</open_name>", ""),
+                       "<number>0</number>", "<gzip/>"));
+  types("submit app --input-template t --each in --command-line {input}");
+  const auto text = query<std::string>("SELECT xml_doc FROM workunit WHERE name LIKE '%b_c%'");
+  const xml::Document document(text);
+  const std::string packed(after(document.top()["file_info"]["gzipped_url"].text(), "/example/"));
+
+  CHECK_THAT(text, Has("<open_name>b c.txt</open_name>") && Has("\n\"b c.txt\"\n"));
+  CHECK(run({{"zcat", packed}, folder()}).output == std::string(5000, 'b'));
+  CHECK(document.top()["file_info"]["gzipped_nbytes"].text() ==
+        std::to_string(fs::file_size(folder() / packed)));
+  put("t", replace_all(one_input, "<open_name>in</open_name><copy_file/>", ""));
+  is_refused("submit app --input-template t --each in", "t:4: <file_ref> needs <open_name>");
+}
+
+TEST_CASE_METHOD(Submitter,
+                 "a template's figures mean what they do to create_work, and yield to options",
+                 "[submit]") {
+  const auto [elements, options, columns,
+              expected] = GENERATE(table<std::string, std::string, std::string, std::string>({
+      {"<rsc_fpops_bound>1e13</rsc_fpops_bound>", "--fpops 1e14", "rsc_fpops_est, rsc_fpops_bound",
+       "100000000000000 2.4e15"},
+      {"<rsc_fpops_bound>1e9</rsc_fpops_bound>", "", "rsc_fpops_est, rsc_fpops_bound",
+       "1000000000 1000000000"},
+      {"<target_nresults>3</target_nresults><max_success_results>1</"
+       "max_success_results><max_total_results>2</max_total_results>",
+       "", "min_quorum, max_success_results, max_total_results", "1 3 3"},
+      {"<min_quorum>3</min_quorum>", "--copies 2", "min_quorum, target_nresults", "2 2"},
+      {"<size_class>-1</size_class><priority>-5</priority>", "", "size_class, priority", "-1 -5"},
+      {"<batch>1</batch>", "", "batch", "1"},
+      {"<batch>77</batch>", "", "batch", "77"},
+      {"<batch>1</batch>", "--batch own", "batch", "2"},
+      {R"(<command_line>a\b "c d" --e='f</command_line>)", "",
+       R"(xml_doc LIKE '%a_b "c d" --e=_f%')", "1"},
+  }));
+  types("submit app --batch first");
+  put("t", "<input_template><workunit>" + elements + "</workunit><job_params/></input_template>");
+  types("submit app --name job --input-template t " + options);
+
+  CHECK(query<std::string>("SELECT CONCAT_WS(' ', " + columns +
+                           ") FROM workunit WHERE name = 'job'") == expected);
+}
+
+TEST_CASE_METHOD(Submitter, "a slip in a template or in the figures is pointed out", "[submit]") {
+  put("t", "<workunit>\n<rsc_disk_boinc>2e11</rsc_disk_boinc></workunit>");
+  CHECK_THAT(types("submit app --input-template t"),
+             Has("t:2: <rsc_disk_boinc> has no effect here; did you mean rsc_disk_bound?"));
+  is_refused("submit app --fpops 1e14 --fpops-bound 1e13", "is below the estimate");
+  is_refused("submit app --command-line a -- b", "not both");
+}
+
 TEST_CASE_METHOD(Submitter, "waiting ends with the batch, and says what failed", "[submit]") {
   types("submit app --batch b --count 3");
   is_refused("wait b --timeout 0", "0 failed, 0 cancelled, 3 unfinished");

@@ -13,7 +13,7 @@ namespace {
 
 // Adds to a file of its own, until another appears.
 constexpr const char* ticker = R"sh(#!/bin/sh
-until [ -e "../../$1.end" ]; do echo >>"../../$1.ticks"; sleep 0.1; done
+until [ -e "../../../$1.end" ]; do echo >>"../../../$1.ticks"; sleep 0.1; done
 )sh";
 
 class ClusterNode {

@@ -27,7 +27,7 @@ TEST_CASE_METHOD(LiveProject, "a submission is seen though newer results were co
   const config::Project files = config::load_project(folder());
   db::Connection submitter(files.options.database);
 
-  project::submit(submitter, files, {.app = "app", .name = "late"}, [&](auto, auto) {
+  project::submit(submitter, files, {.app = "app", .job_name = "late"}, [&](auto, auto) {
     add_copy_of_first_job(database(), "newer");
     CHECK(call(computer).tasks().empty());
   });

@@ -38,6 +38,9 @@ class Admin {
     CHECK_THAT(result.output, Has(message));
   }
 
+  // Adds elements to config.xml.
+  void configure(const std::string& elements) const { add_options(folder(), elements); }
+
   // Returns once the service has gone.
   void crash(const std::string& service) const {
     const fs::path record = folder() / "run" / (service + ".pid");

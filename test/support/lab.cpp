@@ -38,17 +38,18 @@ SRCFG[anorgjobs] ACCESS=DEDICATED
 )";
 
 void submit_job(LiveProject& project, const LabJob& job, TimePoint time) {
-  project::Submission wanted{.app = job.app,
-                             .name = job.name,
-                             .command_line = job.name,
-                             .batch = job.name,
-                             .job_class = job.job_class,
-                             .submitter = job.submitter};
-  wanted.figures.estimate = {job.seconds * 1e9};
-  wanted.figures.memory = gigabyte * job.gigabytes;
-  wanted.figures.disk = {1e7};
-  wanted.figures.delay_bound = job.delay_bound;
-  wanted.figures.priority = job.priority;
+  const project::BatchSpec wanted{.app = job.app,
+                                  .job_name = job.name,
+                                  .batch = job.name,
+                                  .owner = UserId{job.submitter},
+                                  .job_class = job.job_class,
+                                  .jobs = project::jobs_of({.arguments = {job.name}}),
+                                  .figures = {.estimate = job.seconds * 1e9,
+                                              .memory = gigabyte.value * job.gigabytes,
+                                              .disk = 1e7,
+                                              .delay_bound = job.delay_bound.count(),
+                                              .copies = 1,
+                                              .priority = job.priority}};
   project::submit(project.database(), config::load_project(project.folder()), wanted);
   project.database().execute(
       db::Sql("UPDATE workunit SET create_time = {0}, transition_time = {0} WHERE name = {1}", time,

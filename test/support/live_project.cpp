@@ -25,8 +25,8 @@ LiveProject::LiveProject(const std::string& url) {
                   shared.login.password));
 }
 
-void LiveProject::configure(const std::string& elements) const {
-  const fs::path path = folder() / "config.xml";
+void add_options(const fs::path& folder, const std::string& elements) {
+  const fs::path path = folder / "config.xml";
   write_file(path, replace_all(read_file(path), "</config>", elements + "\n</config>"));
 }
 
@@ -66,11 +66,11 @@ VersionId LiveProject::add_version(const std::string& plan_class, const std::str
 }
 
 void LiveProject::submit(int count, const std::string& name, int copies, const std::string& app) {
-  project::Submission jobs{.app = app, .name = name, .count = count, .copies = copies};
-  if (count == 1) jobs.name += "_1";
-  jobs.figures.estimate = {1e12};
-  jobs.figures.memory = jobs.figures.disk = {1e6};
-  project::submit(database(), config::load_project(folder()), jobs);
+  project::submit(database(), config::load_project(folder()),
+                  {.app = app,
+                   .job_name = count == 1 ? name + "_1" : name,
+                   .jobs = project::jobs_of({.count = static_cast<std::size_t>(count)}),
+                   .figures = {.estimate = 1e12, .memory = 1e6, .disk = 1e6, .copies = copies}});
 }
 
 fleet::Computer LiveProject::new_computer() {

@@ -7,11 +7,15 @@
 #include "db/connection.h"
 #include "fleet/computer.h"
 #include "project/jobs.h"
+#include "project/sweep.h"
 #include "service/scheduler.h"
 #include "stack/mariadb.h"
 #include "support/scenario.h"
 
 namespace allot::test {
+
+// Adds elements to the config.xml in that folder.
+void add_options(const fs::path& folder, const std::string& elements);
 
 // Has the app "app" and nothing else. The process's one MariaDB is emptied for each.
 class LiveProject {
@@ -24,7 +28,7 @@ class LiveProject {
   void set_daemon(const std::string& command, bool enabled = false) const;
 
   // Adds elements to config.xml.
-  void configure(const std::string& elements) const;
+  void configure(const std::string& elements) const { add_options(folder(), elements); }
 
   VersionId add_version(const std::string& plan_class = "", const std::string& app = "app",
                         const std::string& number = "1.00", const fs::path& program = {});

@@ -1,5 +1,7 @@
 #include <random>
 
+#include <fmt/format.h>
+
 #include "base/address.h"
 #include "base/text.h"
 #include "config/plan_class_spec.h"

@@ -11,6 +11,7 @@
 #include "project/apps.h"
 #include "project/jobs.h"
 #include "project/scaffold.h"
+#include "project/sweep.h"
 #include "project/users.h"
 #include "stack/mariadb.h"
 #include "stack/network.h"
@@ -74,14 +75,19 @@ void Testbed::add_work(db::Connection& connection, const Setup& setup) {
                             .files = {file}});
     }
     const auto submit = [&](const std::string& name, int in_all, Bytes memory) {
-      project::Submission jobs{.app = app, .name = app + name, .inputs = {file}};
-      jobs.count = (in_all + number) / setup.apps;
-      jobs.figures.estimate = {task_seconds * fleet::Computer{}.speed};
-      jobs.figures.memory = memory;
-      if (jobs.count > 0) project::submit(connection, project_, jobs);
+      const auto count = static_cast<std::size_t>((in_all + number) / setup.apps);
+      if (count == 0) return;
+      project::submit(connection, project_,
+                      {.app = app,
+                       .job_name = app + name,
+                       .jobs = project::jobs_of({.count = count}),
+                       .shared_inputs = {{file, file.filename()}},
+                       .figures = {.estimate = task_seconds * fleet::Computer{}.speed,
+                                   .memory = memory.value,
+                                   .copies = 1}});
     };
     submit("_huge", setup.unusable, Bytes{10 * fleet::Computer{}.memory});
-    submit("_job", setup.jobs, project::Submission{}.figures.memory);
+    submit("_job", setup.jobs, Bytes{5e8});
   }
 }
 

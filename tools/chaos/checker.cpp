@@ -8,7 +8,10 @@
 
 #include "base/text.h"
 #include "chaos/rules.h"
-#include "project/handlers.h"
+#include "chaos/uploader.h"
+#include "project/collection.h"
+#include "project/storage.h"
+#include "stack/process.h"
 
 namespace allot::chaos {
 namespace {
@@ -48,7 +51,6 @@ void check_reports(const History& history, StoredResults& results, Violations& v
 
 void check_deliveries(const History& history, StoredResults& results, Violations& violations) {
   std::unordered_map<std::string_view, std::string_view> computers;
-  std::map<std::pair<std::string_view, int>, std::string_view> copies;
   for (const Delivery& sent : history.deliveries) {
     if (const auto first = computers.emplace(sent.task, sent.computer).first->second;
         first != sent.computer) {
@@ -56,10 +58,6 @@ void check_deliveries(const History& history, StoredResults& results, Violations
           fmt::format("{} to {} and {}", sent.task, first, sent.computer));
     } else if (results[sent.task].computer != sent.computer) {
       violations["sent and not recorded"].insert(sent.task + " to " + sent.computer);
-    }
-    if (const auto first = copies.try_emplace({sent.job, sent.account}, sent.task).first->second;
-        first != sent.task) {
-      violations["two copies for one user"].insert(fmt::format("{} and {}", first, sent.task));
     }
   }
 }
@@ -84,41 +82,87 @@ void check_hoards(const History& history, StoredResults& results, Violations& vi
   }
 }
 
-void check_jobs(db::Connection& connection, const config::Project& project,
-                Violations& violations) {
+void check_jobs(db::Connection& connection, Violations& violations) {
   const auto each_is = [&](const char* violation, const Sql& query) {
     for (const std::string& name : connection.column<std::string>(query))
       violations[violation].insert(name);
   };
   each_is("a job has not ended", Sql("SELECT name FROM workunit WHERE assimilate_state <> 2"));
-  each_is("two copies for one user", Sql("SELECT MIN(name) FROM result WHERE userid > 0"
-                                         " GROUP BY workunitid, userid HAVING COUNT(*) > 1"));
+  // An account gets another copy only when its last has failed, timed out or been abandoned.
+  const auto stood_when_sent = [](const char* one, const char* other) {
+    return Sql(
+        "({0}.outcome IN (0, 1) OR {0}.received_time > {1}.sent_time) AND {0}.report_deadline > "
+        "{1}.sent_time"
+        " AND {0}.id NOT IN (SELECT id FROM detached)",
+        Sql::trusted(one), Sql::trusted(other));
+  };
+  each_is("two copies for one user",
+          Sql("SELECT b.name FROM result a JOIN result b ON b.workunitid = a.workunitid"
+              " AND b.userid + 0 = a.userid AND b.id <> a.id WHERE a.userid > 0 AND a.sent_time <= "
+              "b.sent_time"
+              " AND {} AND (a.sent_time < b.sent_time OR {})",
+              stood_when_sent("a", "b"), stood_when_sent("b", "a")));
+  each_is("an answer rests on one account that is not trusted",
+          Sql("SELECT w.name FROM workunit w JOIN result r ON r.workunitid = w.id AND "
+              "r.validate_state = 1"
+              " LEFT JOIN allot_trusted t ON t.user_id = r.userid GROUP BY w.name"
+              " HAVING COUNT(DISTINCT r.userid) < 2 AND COUNT(t.user_id) = 0"));
   each_is("credit differs from that of the results",
           Sql("SELECT email_addr FROM user u WHERE ABS(total_credit - (SELECT"
               " IFNULL(SUM(granted_credit), 0) FROM result WHERE userid = u.id)) > 1e-9 * "
               "total_credit"));
-  for (const std::string& job : connection.column<std::string>(Sql(
-           "SELECT name FROM workunit WHERE assimilate_state = 2 AND canonical_resultid > 0"))) {
-    const fs::path answer = project::results_folder(project, "") / job / "stderr";
-    if (!fs::exists(answer) || !contains(read_file(answer), "</stderr_txt>"))
-      violations["an answer was not kept"].insert(job);
-  }
 }
 
 }  // namespace
 
-void check(const History& history, db::Connection& connection, const config::Project& project,
-           Violations& violations) {
+void note_detached_tasks(db::Connection& connection) {
+  connection.execute(Sql("CREATE TABLE detached (id BIGINT PRIMARY KEY)"));
+  connection.execute(
+      Sql("CREATE TRIGGER detaching AFTER UPDATE ON result FOR EACH ROW"
+          " IF NEW.outcome = {} THEN INSERT IGNORE INTO detached VALUES (NEW.id); END IF",
+          Outcome::detached));
+}
+
+void check(const History& history, db::Connection& connection, Violations& violations) {
   StoredResults results = read_results(connection);
   check_reports(history, results, violations);
   check_deliveries(history, results, violations);
   check_hoards(history, results, violations);
   for (const std::string& excess : history.excesses) violations["a limit passed"].insert(excess);
-  check_jobs(connection, project, violations);
+  check_jobs(connection, violations);
+}
+
+std::int64_t check_answers(db::Connection& connection, const config::Project& project,
+                           Violations& violations) {
+  std::int64_t compared = 0;
+  for (const db::Batch& batch : db::newest_batches(connection, 1'000'000)) {
+    const stack::ScratchFolder folder;
+    const project::Collection collection =
+        project::collect(connection, project, batch, folder.path());
+    for (const std::string& job : collection.missing)
+      violations["an answer was not kept"].insert(job);
+    for (const fs::path& answer : project::visible_entries(folder.path())) {
+      const std::string label = answer.filename();
+      const std::string job = label == batch.name ? label : batch.name + '_' + label;
+      if (read_file(answer / "out") != right_answer(job)) violations["a wrong answer"].insert(job);
+      ++compared;
+    }
+  }
+  if (connection.value<bool>(
+          Sql("SELECT 1 FROM result WHERE hostid > 0 AND file_delete_state <> 2 LIMIT 1")))
+    return compared;
+  for (const auto& entry :
+       fs::recursive_directory_iterator(project.directory / project.options.upload_dir)) {
+    if (entry.is_regular_file() && entry.file_size() > 0 &&
+        !contains(entry.path().native(), "/failed/"))
+      violations["an upload was left behind"].insert(entry.path().filename());
+  }
+  return compared;
 }
 
 int unended_jobs(db::Connection& connection) {
-  return connection.value<int>(Sql("SELECT COUNT(*) FROM workunit WHERE assimilate_state <> 2"));
+  return connection.value<int>(
+      Sql("SELECT COUNT(*) FROM workunit w WHERE assimilate_state <> 2 OR file_delete_state <> 2"));
 }
 
 }  // namespace allot::chaos

@@ -105,12 +105,42 @@ bool cause_deadlock(const Scene& scene) {
   }
 }
 
-// The tables have some room of their own, which trickle messages use up. Long reports would too,
-// but MariaDB 10.11 can lose a row that is growing when the disk is full, which no scheduler can
-// mend.
+// The hosts have far more to upload than there is room for. The database must keep its share, and
+// go on taking reports.
+bool crowd_disk(const Scene& scene) {
+  UploadScene& uploads = scene.fleet.uploads;
+  const SmallDisk& disk = scene.rig.disk();
+  scene.rig.submit(200, Seconds{20});
+  std::this_thread::sleep_for(1s);
+  const std::int64_t turned_away = uploads.without_room;
+  const std::int64_t told = scene.fleet.told_of_full_disk;
+  uploads.crowding = true;
+  disk.leave_free(disk_reserve * 1.6);
+  Bytes least = disk.free_space();
+  const auto watch_until = [&](std::chrono::seconds patience, const auto& condition) {
+    return stack::eventually(
+        [&] { return least = std::min(least, disk.free_space()), condition(); }, patience);
+  };
+  const bool noticed = watch_until(10s, [&] {
+    return uploads.without_room > turned_away && scene.fleet.told_of_full_disk > told;
+  });
+  const std::int64_t served = scene.fleet.served;
+  if (!watch_until(60s, [&] { return scene.fleet.served > served + 200; }))
+    scene.violations["service stopped while the disk was short"].insert("for a minute");
+  if (least < disk_reserve * 0.25)
+    scene.violations["the database's room was taken"].insert(
+        fmt::format("{:.0f} bytes were left", least.value));
+  uploads.crowding = false;
+  disk.make_room();
+  return noticed;
+}
+
+// Another program takes the last byte. The tables have some room of their own, which trickle
+// messages use up. Long reports would too, but MariaDB 10.11 can lose a row that is growing when
+// the disk is full, which no scheduler can mend.
 bool fill_disk(const Scene& scene) {
   scene.fleet.verbose = true;
-  scene.rig.disk().fill();
+  scene.rig.disk().leave_free({});
   const bool noticed = makes_refusals(scene, 15s);
   std::this_thread::sleep_for(500ms);
   scene.fleet.verbose = false;
@@ -134,7 +164,9 @@ std::vector<Fault> faults_for(Rig& rig) {
   // Its nodes share the disk, and one that cannot apply a write leaves for good.
   if (rig.databases().count() > 1) return faults;
   faults.push_back({"deadlock", cause_deadlock});
-  if (rig.disk().can_fill()) faults.push_back({"full_disk", fill_disk});
+  if (rig.disk().can_fill())
+    faults.insert(faults.end(),
+                  {{"disk_crowded_by_uploads", crowd_disk}, {"full_disk", fill_disk}});
   return faults;
 }
 

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "chaos/checker.h"
 #include "chaos/rig.h"
 #include "chaos/volunteers.h"
 
@@ -13,6 +14,7 @@ struct Scene {
   Rig& rig;
   Volunteers& fleet;
   std::mt19937_64& chance;
+  Violations& violations;
 };
 
 struct Fault {

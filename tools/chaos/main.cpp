@@ -17,7 +17,7 @@ int run(int argc, char** argv) {
 
   CLI::App app(
       "Runs a fleet against three schedulers while things break, and checks that nothing was lost "
-      "or sent twice.",
+      "or sent twice, and that every answer is right.",
       "faults");
   app.option_defaults()->always_capture_default();
   const CLI::Range positive(1, 100'000'000, "POSITIVE");
@@ -34,13 +34,14 @@ int run(int argc, char** argv) {
   app.add_option("--seed", trial.seed, "Settles the order of the faults, and the hosts' dice");
   app.add_flag("--galera", trial.layout.galera, "Use a cluster of three nodes");
   app.add_option("--plant", plant, "Make the scheduler faulty, to see the checker fail")
-      ->check(CLI::IsMember({"early-acknowledgement", "unconditional-claim"}));
+      ->check(CLI::IsMember({"early-acknowledgement", "unconditional-claim", "writable-uploads"}));
   app.add_option("--scheduler", trial.layout.scheduler, "The program to try")
       ->check(CLI::ExistingFile);
   app.add_option("--logs", trial.logs, "Copy the servers' logs to this folder");
   CLI11_PARSE(app, argc, argv);
   if (plant == "early-acknowledgement") trial.layout.plant = chaos::Plant::early_acknowledgement;
   if (plant == "unconditional-claim") trial.layout.plant = chaos::Plant::unconditional_claim;
+  if (plant == "writable-uploads") trial.layout.plant = chaos::Plant::writable_uploads;
 
   std::signal(SIGPIPE, SIG_IGN);
   const chaos::Outcome outcome = chaos::hold(trial);

@@ -14,8 +14,13 @@ namespace allot::chaos {
 // Where to cut a transaction that has changed results.
 enum class Cut : std::uint8_t { none, midway, before_commit, after_commit };
 
-// A fault of the scheduler's own, made by changing what it says and hears.
-enum class Plant : std::uint8_t { none, early_acknowledgement, unconditional_claim };
+// A fault of the scheduler's own, made by changing what it says and hears, or its files.
+enum class Plant : std::uint8_t {
+  none,
+  early_acknowledgement,
+  unconditional_claim,
+  writable_uploads
+};
 
 // Stands between the schedulers and a database on loopback, and reads their statements.
 class Relay {

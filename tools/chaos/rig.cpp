@@ -5,10 +5,12 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "chaos/checker.h"
 #include "chaos/rules.h"
 #include "project/apps.h"
 #include "project/jobs.h"
 #include "project/scaffold.h"
+#include "project/sweep.h"
 #include "stack/nginx.h"
 
 namespace allot::chaos {
@@ -17,6 +19,17 @@ namespace {
 constexpr std::string_view nginx_example =
 #include "embedded/nginx_upstream.inc"
     ;
+
+constexpr std::string_view upload_location = R"(
+    location = /example_cgi/file_upload_handler {
+        client_max_body_size 0;
+        fastcgi_pass allot;
+        fastcgi_request_buffering off;
+        fastcgi_param REQUEST_METHOD $request_method;
+        fastcgi_param REQUEST_URI $request_uri;
+        fastcgi_param CONTENT_LENGTH $content_length;
+    }
+)";
 
 // The last of a repeated option counts.
 constexpr std::string_view trial_options = R"(
@@ -27,6 +40,7 @@ constexpr std::string_view trial_options = R"(
 <min_sendwork_interval>0</min_sendwork_interval><daily_result_quota>0</daily_result_quota>
 <max_wus_to_send>{in_reply}</max_wus_to_send><max_wus_in_progress>{on_cpu}</max_wus_in_progress>
 <allot_new_account_tasks>{new_account}</allot_new_account_tasks>
+<allot_disk_reserve_mb>{reserve}</allot_disk_reserve_mb>
 <sched_debug_level>2</sched_debug_level>
 )";
 
@@ -42,12 +56,14 @@ config::Project make_shared_folder(const fs::path& folder, const DatabaseLogin& 
                .name = "Faults",
                .database = login,
                .options = fmt::format(trial_options, fmt::arg("shared", folder.string()),
+                                      fmt::arg("reserve", disk_reserve.value / 1e6),
                                       fmt::arg("timeout", database_timeout.count()),
                                       fmt::arg("in_reply", most_in_reply / cpus_per_host),
                                       fmt::arg("on_cpu", most_on_host / cpus_per_host),
                                       fmt::arg("new_account", most_for_new_account))});
   config::Project made = config::load_project(folder);
   db::Connection connection(login);
+  note_detached_tasks(connection);
   write_file(folder / "program", "#!/bin/sh\n");
   project::add_app(connection, {.name = "app"});
   project::add_version(connection, made,
@@ -83,6 +99,7 @@ fs::path Rig::folder_of(std::size_t server) const {
 std::string Rig::site() const {
   std::string text =
       replace_all(nginx_example, "listen 80", "listen unix:" + web_socket().string());
+  text = replace_all(text, "    # In place of", std::string(upload_location) + "    # In place of");
   for (std::size_t number = 0; number < server_count; ++number) {
     text = replace_all(
         text, fmt::format("10.0.0.1{}:9000 fail_timeout=10s", number + 1),
@@ -123,11 +140,15 @@ void Rig::restart_server(std::size_t number) {
       .await([&] { return bool(stack::connect_to(socket)); });
 }
 
+// Every other lot has a quorum of 2, and the rest go by trust.
 void Rig::submit(int jobs, Seconds deadline) {
-  project::Submission lot{
-      .app = "app", .name = fmt::format("lot{}", ++lots_), .count = jobs, .copies = 2};
-  lot.figures.estimate = {1e9};
-  lot.figures.delay_bound = deadline;
+  project::BatchSpec lot{.app = "app",
+                         .batch = fmt::format("lot{}", ++lots_),
+                         .jobs = project::jobs_of({.count = static_cast<std::size_t>(jobs)}),
+                         .outputs = {"out"},
+                         .output_limit = {largest_output},
+                         .figures = {.estimate = 1e9, .delay_bound = deadline.count()}};
+  if (lots_ % 2 == 0) lot.figures.copies = 2;
   db::Connection connection(databases_.login(), Seconds{600});
   project::submit(connection, project_, lot);
 }

@@ -40,10 +40,11 @@ bool SmallDisk::resize(const std::string& size) const {
 }
 
 // It cannot be made smaller than its files, which are growing.
-void SmallDisk::fill() const {
+void SmallDisk::leave_free(Bytes space) const {
   const auto shrink = [&] {
-    const fs::space_info space = fs::space(folder_);
-    return resize(std::to_string(space.capacity - space.free));
+    const fs::space_info now = fs::space(folder_);
+    return resize(
+        std::to_string(now.capacity - now.free + static_cast<std::uintmax_t>(space.value)));
   };
   if (!stack::eventually(shrink)) throw_errno("cannot fill " + folder_.string());
 }

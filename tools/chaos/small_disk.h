@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/files.h"
+#include "model/units.h"
 
 namespace allot::chaos {
 
@@ -17,8 +18,10 @@ class SmallDisk {
   [[nodiscard]] bool can_fill() const { return mounted_; }
 
   // These take away its free space, and give it back.
-  void fill() const;
+  void leave_free(Bytes space) const;
   void make_room() const;
+
+  [[nodiscard]] Bytes free_space() const { return {static_cast<double>(fs::space(folder_).free)}; }
 
  private:
   [[nodiscard]] bool resize(const std::string& size) const;

@@ -21,7 +21,8 @@ class Referee {
       : trial_(trial),
         rig_(rig),
         jobs_per_stage_(std::max(1, (trial.jobs > 0 ? trial.jobs : trial.requests / 10) / stages)),
-        fleet_(first_connection, rig.web_socket(),
+        uploads_{rig.project(), rig.web_socket(), trial.layout.plant == Plant::writable_uploads},
+        fleet_(first_connection, uploads_,
                {trial.seed, std::min(1.0, 2.3 * stages * jobs_per_stage_ / trial.requests)}),
         chance_(trial.seed) {}
 
@@ -42,13 +43,23 @@ class Referee {
          {"tasks_delivered", std::ssize(history.deliveries)},
          {"of_them_to_hoarders", std::ranges::count_if(history.deliveries, &Delivery::hoarded)},
          {"reports_acknowledged", std::ssize(history.acknowledgements)},
-         {"faults", struck_}}};
+         {"uploads_cut", uploads_.cut},
+         {"uploads_repeated", uploads_.repeated},
+         {"uploads_extended", uploads_.extended},
+         {"uploads_delayed", uploads_.delayed},
+         {"uploads_falsified", uploads_.falsified},
+         {"uploads_without_room", uploads_.without_room},
+         {"faults", struck_}},
+        violations_};
+    db::Connection first_node(rig_.databases().login(), Seconds{600});
+    outcome.figures.emplace_back("answers_compared",
+                                 check_answers(first_node, rig_.project(), outcome.violations));
     for (const auto& [name, count] : counts_) outcome.figures.emplace_back(name, count);
     for (std::size_t i = 0; i < memory_.size(); ++i)
       outcome.figures.emplace_back(fmt::format("server_kb_after_stage_{}", i + 1), memory_[i]);
     for (std::size_t node = 0; node < rig_.databases().count(); ++node) {
       db::Connection connection(rig_.databases().login(node), Seconds{600});
-      check(history, connection, rig_.project(), outcome.violations);
+      check(history, connection, outcome.violations);
     }
     const std::int64_t growth = std::ranges::min(std::span(memory_).last(3)) -
                                 std::ranges::max(std::span(memory_).first(3));
@@ -92,7 +103,7 @@ class Referee {
     }
     const Fault fault = coming_.back();
     coming_.pop_back();
-    for (int attempt = 1; !fault.strike({rig_, fleet_, chance_}); ++attempt) {
+    for (int attempt = 1; !fault.strike({rig_, fleet_, chance_, violations_}); ++attempt) {
       if (attempt == 30) throw std::runtime_error(fmt::format("{} has no effect", fault.name));
       // A fleet that has run out of jobs writes no results.
       rig_.submit(spare_jobs, Seconds{trial_.deadline});
@@ -116,7 +127,9 @@ class Referee {
   const Trial& trial_;
   Rig& rig_;
   int jobs_per_stage_;
+  UploadScene uploads_;
   Volunteers fleet_;
+  Violations violations_;
   std::mt19937_64 chance_;
   std::vector<Fault> coming_;
   int jobs_ = 0;

@@ -1,6 +1,7 @@
 #include "chaos/volunteers.h"
 
 #include <algorithm>
+#include <map>
 #include <random>
 #include <thread>
 #include <utility>
@@ -9,6 +10,7 @@
 
 #include "base/text.h"
 #include "chaos/rules.h"
+#include "db/trust.h"
 #include "fleet/computer.h"
 #include "project/users.h"
 #include "stack/network.h"
@@ -19,6 +21,7 @@ namespace {
 // Accounts are few, so that two hosts of one often call together.
 constexpr int account_count = 20;
 constexpr int hoarding_accounts = 2;
+constexpr int first_trusted_account = 15;
 constexpr int lane_count = 48;
 constexpr int hosts_per_lane = 5;
 
@@ -26,19 +29,6 @@ constexpr double mishap_chance = 0.005;
 
 double unix_seconds() {
   return Seconds(std::chrono::system_clock::now().time_since_epoch()).count();
-}
-
-// The response, with its headers. Empty if there is none.
-std::string ask_nginx(const fs::path& socket, std::string_view route, std::string_view body) {
-  const Descriptor peer = stack::connect_to(socket);
-  const std::string request = fmt::format(
-      "{} /example_cgi/cgi{} HTTP/1.0\r\nAuthorization: Bearer password\r\n"
-      "Content-Length: {}\r\n\r\n{}",
-      body.empty() ? "GET" : "POST", route, body.size(), body);
-  std::string response;
-  for (bool open = stack::send_all(peer.get(), request); open;)
-    open = stack::receive_some(peer.get(), response);
-  return response;
 }
 
 std::string token_of(const fleet::FinishedTask& task) {
@@ -64,11 +54,15 @@ class Volunteers::Lane {
       if (host.hoards() && fleet_.winding_up) continue;
       host.hoards() ? hoard(host) : work(host);
       call(host);
-      if (happens(0.001)) ask_nginx(fleet_.web_socket_, happens(0.99) ? "/health" : "/metrics", "");
+      if (happens(0.001))
+        std::ignore = ask_nginx(fleet_.uploads.web_socket,
+                                happens(0.99) ? "/cgi/health" : "/cgi/metrics", "");
+      uploader_.finish_late_ones();
       // What is left waits for deadlines and the life cycle, which needs the CPU.
       if (fleet_.winding_up && host.computer.tasks.empty())
         std::this_thread::sleep_for(std::chrono::milliseconds(200));
     }
+    uploader_.finish_late_ones(true);
     return std::move(history_);
   }
 
@@ -77,6 +71,8 @@ class Volunteers::Lane {
     fleet::Computer computer;
     int account = 0;
     std::optional<fleet::Computer> former;  // As it was at an earlier call.
+    std::map<std::string, std::pair<std::string, fleet::UploadCertificate>>
+        outputs;  // With the job.
 
     [[nodiscard]] bool hoards() const { return account < hoarding_accounts; }
   };
@@ -97,10 +93,20 @@ class Volunteers::Lane {
     fleet::Computer& computer = host.computer;
     std::size_t count = happens(fleet_.habits_.finish_chance) ? 1 : 0;
     if (fleet_.winding_up) count = computer.tasks.size();
+    if (fleet_.uploads.crowding) count = 1;
     for (; count > 0 && !computer.tasks.empty(); --count) {
-      computer.finished.push_back({computer.tasks.front(), happens(0.03) ? 1 : 0, 1,
+      const auto& [job, output] = host.outputs.at(computer.tasks.front());
+      const auto file = uploader_.upload(output, job, host.account < first_trusted_account);
+      if (!file) return;
+      host.outputs.erase(computer.tasks.front());
+      // While the disk is short, reports make rows grow. MariaDB has lost such rows on a full one.
+      const bool is_long = fleet_.uploads.crowding || happens(0.002);
+      computer.finished.push_back({computer.tasks.front(),
+                                   happens(0.03) ? 1 : 0,
+                                   1,
                                    fmt::format("report{}-{};{}", number_, ++serial_,
-                                               std::string(happens(0.002) ? 60'000 : 0, '.'))});
+                                               std::string(is_long ? 60'000 : 0, '.')),
+                                   {*file}});
       computer.workload.erase(computer.tasks.front());
       computer.tasks.erase(computer.tasks.begin());
     }
@@ -140,11 +146,17 @@ class Volunteers::Lane {
       return;
     }
     computer.accept(reply);
+    for (const xml::Element& result : reply.all("result")) {
+      const std::string task = result["name"].text();
+      if (!host.hoards())
+        host.outputs[task] = {result["wu_name"].text(), fleet::certificates_for(reply, task).at(0)};
+    }
     check_limits(reply, computer);
   }
 
   [[nodiscard]] fleet::Reply post(const std::string& request) const {
-    fleet::Reply reply(ask_nginx(fleet_.web_socket_, "", request));
+    fleet::Reply reply(ask_nginx(fleet_.uploads.web_socket, "/cgi", request));
+    if (contains(reply.text(), "short of disk space")) ++fleet_.told_of_full_disk;
     if (reply.is_whole() && !reply["project_is_down"]) {
       ++fleet_.served;
     } else {
@@ -183,16 +195,19 @@ class Volunteers::Lane {
   Volunteers& fleet_;
   int number_;
   std::mt19937_64 chance_;
+  Uploader uploader_{fleet_.uploads, chance_};
   int serial_ = 0;
   std::vector<Host> hosts_;
   History history_;
 };
 
-Volunteers::Volunteers(db::Connection& connection, fs::path web_socket, Habits habits)
-    : web_socket_(std::move(web_socket)), habits_(habits) {
+Volunteers::Volunteers(db::Connection& connection, UploadScene& scene, Habits habits)
+    : uploads(scene), habits_(habits) {
   for (int account = 0; account < account_count; ++account) {
-    keys_.push_back(
-        project::add_user(connection, fmt::format("{}@example.org", account), "").authenticator);
+    const UserRecord user =
+        project::add_user(connection, fmt::format("{}@example.org", account), "");
+    if (account >= first_trusted_account) db::trust_user(connection, user.id, user.created);
+    keys_.push_back(user.authenticator);
   }
   for (int lane = 0; lane < lane_count; ++lane)
     lanes_.push_back(

@@ -8,6 +8,7 @@
 #include "cli/session.h"
 #include "project/apps.h"
 #include "project/jobs.h"
+#include "project/sweep.h"
 
 namespace allot::cli {
 
@@ -28,6 +29,7 @@ void down(const Context& context);
 void migrate(const Context& context);
 void status(const Context& context);
 void add_user(const Context& context, const std::string& email, const std::string& name);
+void trust_user(const Context& context, const std::string& email, bool trusted);
 
 // Apps and versions.
 
@@ -55,7 +57,19 @@ void reset_statistics(const Context& context, const std::string& app, std::int64
 
 // Jobs.
 
-void submit(const Context& context, project::Submission submission);
+// What is typed for `allot submit`. The jobs, the shared inputs and the templates of `spec` are
+// still to be filled in from the rest.
+struct SubmitRequest {
+  project::BatchSpec spec;
+  project::Sweep sweep;
+  std::optional<std::string> command_line;
+  std::vector<fs::path> inputs;
+  fs::path input_template;  // These default to templates/<app>_in and _out, where those exist.
+  fs::path output_template;
+  bool has_output_limit = false;
+};
+
+void submit(const Context& context, SubmitRequest request);
 void cancel(const Context& context, const std::vector<std::string>& names);
 // Copies the outputs if there is a `folder`. Then throws unless every job has its answer.
 void wait_for_batch(const Context& context, const std::string& name, Seconds patience,

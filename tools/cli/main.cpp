@@ -1,5 +1,6 @@
 #include <cstdlib>
 #include <limits>
+#include <span>
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
@@ -31,8 +32,8 @@ struct Arguments {
   cli::VersionRequest version{{.platform = cli::own_platform}};
   cli::Simulation simulation;
   diagnose::Question question;
-  project::Submission submission;
-  double deadline = submission.figures.delay_bound.count();
+  cli::SubmitRequest submission;
+  std::int64_t owner = 0;
   std::string batch;
   std::vector<std::string> names;
   double timeout = std::numeric_limits<double>::infinity();
@@ -48,8 +49,7 @@ CLI::Option* add_path(CLI::App& command, const char* name, auto& target, const c
   return command.add_option(name, target, description)->type_name("PATH")->default_str("");
 }
 
-CLI::Option* add_time(CLI::App& command, const char* name, double& seconds,
-                      const char* description) {
+CLI::Option* add_time(CLI::App& command, const char* name, auto& seconds, const char* description) {
   const std::map<std::string, double> units{{"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
   return command.add_option(name, seconds, description)
       ->transform(CLI::AsNumberWithUnit(units).description(""))
@@ -105,6 +105,10 @@ void add_handler_options(CLI::App& command, project::Handlers& handlers) {
                      "Looks at one result: none (at first) or a script");
   command.add_option("--assimilator", handlers.assimilator,
                      "Takes a job's answer: results (that folder; at first) or a script");
+  command
+      .add_flag("--adaptive-replication,!--no-adaptive-replication", handlers.adaptive_replication,
+                "Whether a host with a run of valid results may run jobs alone; at first not")
+      ->default_str("");
 }
 
 void add_version_options(CLI::App& command, cli::VersionRequest& version) {
@@ -115,6 +119,8 @@ void add_version_options(CLI::App& command, cli::VersionRequest& version) {
       add_path(command, "--wrapper", version.wrapper, "An allot-wrapper built for that platform");
   command.add_flag("--no-wrapper", version.bare, "The program talks to the BOINC client by itself")
       ->excludes(wrapper);
+  command.add_flag("--resumable", version.resumable,
+                   "The program makes its own checkpoints, so a restarted task keeps its files");
 }
 
 void define_additions(CLI::App& root, Arguments& args) {
@@ -132,6 +138,8 @@ void define_additions(CLI::App& root, Arguments& args) {
   CLI::App* set = add_command(*app->get_parent(), "set", "Change how an app's results are handled");
   set->add_option("name", args.app.name, "The app's name")->required();
   add_handler_options(*set, args.handlers);
+  set->add_flag("--confirm-scripts", args.handlers.confirm_scripts,
+                "Believe the checker and validator, though they have accepted nothing yet");
   set->callback([&] { cli::set_app(args.context, args.app.name, args.handlers); });
 
   CLI::App* version =
@@ -141,14 +149,21 @@ void define_additions(CLI::App& root, Arguments& args) {
   CLI::Option* number = version->add_option("version", args.version.version, "Such as 1.05");
   add_version_options(*version, args.version);
   version->add_flag("--beta", args.version.beta, "Only for volunteers who allow test apps");
-  for (const char* name : {"--platform", "--plan-class", "--wrapper", "--beta"})
+  for (const char* name : {"--platform", "--plan-class", "--wrapper", "--beta", "--resumable"})
     version->get_option(name)->needs(number);
   version->callback([&] { cli::add_version(args.context, args.version); });
 
-  CLI::App* user = add_to("user", "Manage volunteers", "Add an account and print its key");
+  CLI::App* user = add_to("user", "Manage volunteers", "Add a trusted account and print its key");
   user->add_option("email", args.email, "Its e-mail address")->required();
   user->add_option("--name", args.user_name, "Its display name");
   user->callback([&] { cli::add_user(args.context, args.email, args.user_name); });
+  for (const bool trusted : {true, false}) {
+    CLI::App* mark = add_command(
+        *user->get_parent(), trusted ? "trust" : "distrust",
+        trusted ? "Take an account's results without a second opinion" : "End that trust");
+    mark->add_option("email", args.email, "Its e-mail address")->required();
+    mark->callback([&args, trusted] { cli::trust_user(args.context, args.email, trusted); });
+  }
 }
 
 void define_corrections(CLI::App& root, Arguments& args) {
@@ -221,24 +236,27 @@ void define_simulate(CLI::App& root, Arguments& args) {
   simulate->callback([&] { cli::simulate(args.context, args.simulation); });
 }
 
-void add_file_options(CLI::App& submit, project::Submission& jobs) {
-  CLI::Option* each =
-      add_path(submit, "--each", jobs.each, "A job for each file, or each folder, in this folder")
-          ->excludes("--count");
+void add_file_options(CLI::App& submit, cli::SubmitRequest& jobs) {
+  CLI::Option* each = add_path(submit, "--each", jobs.sweep.each,
+                               "A job for each file, or each folder, in this folder")
+                          ->excludes("--count");
   submit
-      .add_option("--input-name", jobs.input_name,
+      .add_option("--input-name", jobs.sweep.input_name,
                   "What the program calls that file; by default it is standard input")
       ->needs(each);
-  add_path(submit, "--input", jobs.inputs, "A file for every job's folder; may be repeated")
+  add_path(submit, "--input", jobs.inputs,
+           "A file or folder for every job's folder; may be repeated")
       ->allow_extra_args(false);
   CLI::Option* output =
-      add_path(submit, "--output", jobs.outputs,
-               "A file that the program writes; may be repeated; by default stdout")
+      add_path(
+          submit, "--output", jobs.spec.outputs,
+          "A file, folder or pattern that the program writes; may be repeated; by default stdout")
           ->allow_extra_args(false);
-  CLI::Option* limit =
-      submit
-          .add_option("--output-limit", jobs.output_limit.value, "Bytes that each output may have")
-          ->check(CLI::Range(1.0, 1e15, "POSITIVE"));
+  CLI::Option* limit = submit
+                           .add_option("--output-limit", jobs.spec.output_limit.value,
+                                       "Bytes that each output may have")
+                           ->check(CLI::Range(1.0, 1e15, "POSITIVE"))
+                           ->each([&](const std::string&) { jobs.has_output_limit = true; });
   add_path(submit, "--input-template", jobs.input_template,
            "A stock template; by default templates/APP_in, if it exists");
   add_path(submit, "--output-template", jobs.output_template,
@@ -246,67 +264,67 @@ void add_file_options(CLI::App& submit, project::Submission& jobs) {
       ->excludes(output, limit);
 }
 
-void add_figure_options(CLI::App& submit, Arguments& args) {
-  project::Submission& jobs = args.submission;
-  const CLI::Range positive(1.0, 1e30, "POSITIVE");
-  // One that is typed outranks the template's element.
-  const auto over = [&](const char* element) {
-    return [&jobs, element](const std::string&) { jobs.insisted.insert(element); };
+void add_figure_options(CLI::App& submit, project::Figures& figures) {
+  const auto add_count = [&](const char* name, std::optional<double>& target,
+                             const char* description) {
+    return submit.add_option_function<int>(
+        name, [&target](int value) { target = value; }, description);
   };
-  submit.add_option("--quorum", jobs.quorum, "How many results are compared")
+  const auto add_amount = [&](const char* name, std::optional<double>& target,
+                              const char* description, const char* usual) {
+    submit.add_option(name, target, description)
+        ->check(CLI::Range(1.0, 1e30, "POSITIVE"))
+        ->default_str(usual);
+  };
+  add_count("--quorum", figures.quorum, "How many results are compared")
       ->check(CLI::Range(1, 100))
-      ->default_str("all the copies")
-      ->each(over("min_quorum"));
-  submit
-      .add_option("--copies", jobs.copies,
-                  "How many times each job is run at first; at least the quorum")
-      ->check(CLI::Range(1, 100))
-      ->each(over("target_nresults"));
-  submit.add_option("--priority", jobs.figures.priority, "Higher goes first")
-      ->each(over("priority"));
-  submit.add_option("--fpops", jobs.figures.estimate.value, "Estimated floating-point operations")
-      ->check(positive)
-      ->each(over("rsc_fpops_est"));
-  submit
-      .add_option("--fpops-bound", jobs.figures.bound.value, "Operations before a task is aborted")
-      ->check(positive)
-      ->default_str("24 times --fpops")
-      ->each(over("rsc_fpops_bound"));
-  submit.add_option("--memory", jobs.figures.memory.value, "Bytes of memory needed")
-      ->check(positive)
-      ->each(over("rsc_memory_bound"));
-  submit.add_option("--disk", jobs.figures.disk.value, "Bytes of disk needed")
-      ->check(positive)
-      ->each(over("rsc_disk_bound"));
-  add_time(submit, "--deadline", args.deadline,
+      ->default_str("1 of a trusted account, or 2");
+  add_count("--copies", figures.copies,
+            "How many times each job is run at first; at least the quorum")
+      ->check(CLI::Range(1, 100));
+  add_count("--priority", figures.priority, "Higher goes first")->default_str("0");
+  add_amount("--fpops", figures.estimate, "Estimated floating-point operations", "3.6e12");
+  add_amount("--fpops-bound", figures.bound, "Operations before a task is aborted",
+             "24 times --fpops");
+  add_amount("--memory", figures.memory, "Bytes of memory needed", "5e8");
+  add_amount("--disk", figures.disk, "Bytes of disk needed", "1e9");
+  add_time(submit, "--deadline", figures.delay_bound,
            "From sending to the deadline, such as 90 (seconds), 5m, 2h or 7d")
       ->check(CLI::Range(1.0, 365 * one_day.count()).description(""))
-      ->default_str("7d")
-      ->each(over("delay_bound"));
+      ->default_str("7d");
 }
 
 void define_submit(CLI::App& root, Arguments& args) {
-  project::Submission& jobs = args.submission;
+  cli::SubmitRequest& jobs = args.submission;
+  project::BatchSpec& spec = jobs.spec;
   CLI::App* submit = add_command(root, "submit", "Create jobs, all of them or none");
-  submit->add_option("app", jobs.app, "The app's name")->required();
+  submit->footer("The program's exact arguments may follow --, in place of --command-line.");
+  submit->add_option("app", spec.app, "The app's name")->required();
   submit->add_option("--batch", args.batch,
                      "The batch's name; jobs that it has already are passed over");
-  submit->add_option("--count", jobs.count, "How many jobs")->check(CLI::Range(1, 10'000'000));
-  submit->add_option("--name", jobs.name, "The job's name, or the stem of the jobs' names");
-  submit->add_option("--command-line", jobs.command_line,
-                     "Arguments; {n} is the job's number, and {input} its file from --each");
-  submit->add_option("--class", jobs.job_class,
+  submit->add_option("--count", jobs.sweep.count, "How many jobs")
+      ->check(CLI::Range(1, 10'000'000));
+  submit->add_option("--name", spec.job_name, "The job's name, or the stem of the jobs' names");
+  submit->add_option_function<std::string>(
+      "--command-line", [&](const std::string& line) { jobs.command_line = line; },
+      "Arguments, split as by a shell; {n} is the job's number, and {input} its file from --each");
+  submit->add_flag("--resumable", spec.resumable,
+                   "The program makes its own checkpoints, so a restarted task keeps its files");
+  submit->add_flag("--trusted-only", spec.trusted_only, "Send the batch to trusted accounts only");
+  submit->add_option("--class", spec.job_class,
                      "The batch's class in reservations.cfg, if not the app's name");
   submit
-      ->add_option("--user", jobs.submitter,
+      ->add_option("--user", args.owner,
                    "The id of the user who submits the batch, for groups and shares")
       ->check(CLI::PositiveNumber)
       ->default_str("");
   add_file_options(*submit, jobs);
-  add_figure_options(*submit, args);
+  add_figure_options(*submit, spec.figures);
   submit->callback([&] {
-    jobs.figures.delay_bound = Seconds{args.deadline};
-    if (!args.batch.empty()) jobs.batch = args.batch;
+    if (jobs.command_line && !jobs.sweep.arguments.empty())
+      throw std::invalid_argument("give the arguments with --command-line or after --, not both");
+    spec.owner = UserId{args.owner};
+    if (!args.batch.empty()) spec.batch = args.batch;
     cli::submit(args.context, jobs);
   });
 }
@@ -377,6 +395,20 @@ void define_self_description(CLI::App& root, Arguments& args) {
   });
 }
 
+// The parser gives "[a,b]" and "++" meanings of its own, so it never sees what follows "--" in a
+// submission. Returns how many words are left for it.
+int take_exact_arguments(std::span<char*> words, project::Arguments& arguments) {
+  const auto place_of = [](auto range, std::string_view word) {
+    return std::ranges::find(range, word, [](const char* one) { return std::string_view(one); }) -
+           range.begin();
+  };
+  const auto dashes = place_of(words, "--");
+  if (place_of(words, "submit") >= dashes || dashes == std::ssize(words))
+    return static_cast<int>(words.size());
+  arguments.assign(words.begin() + dashes + 1, words.end());
+  return static_cast<int>(dashes);
+}
+
 int run(int argc, char** argv) {
   Arguments args;
   CLI::App root("Set up and run a BOINC project with the Allot scheduler.", "allot");
@@ -396,6 +428,8 @@ int run(int argc, char** argv) {
   define_diagnosis(root, args);
   define_simulate(root, args);
   define_self_description(root, args);
+  argc =
+      take_exact_arguments({argv, static_cast<std::size_t>(argc)}, args.submission.sweep.arguments);
   CLI11_PARSE(root, argc, argv);
   return EXIT_SUCCESS;
 }

@@ -14,6 +14,7 @@
 #include "db/admin.h"
 #include "db/batches.h"
 #include "db/life_cycle.h"
+#include "db/trust.h"
 #include "model/pattern.h"
 #include "project/scaffold.h"
 #include "project/users.h"
@@ -200,9 +201,24 @@ void status(const Context& context) {
 void add_user(const Context& context, const std::string& email, const std::string& name) {
   Session session(context);
   const UserRecord user = project::add_user(session.connection, email, name);
+  db::trust_user(session.connection, user.id, current_time());
   // The key alone, so that a script can capture it.
   print(context, {{"id", number(user.id)}, {"authenticator", user.authenticator}},
         user.authenticator);
+}
+
+void trust_user(const Context& context, const std::string& email, bool trusted) {
+  Session session(context);
+  const auto user = db::find_account(session.connection, lower(trim(email)));
+  if (!user) throw std::runtime_error("there is no account with the address " + email);
+  if (trusted) {
+    db::trust_user(session.connection, user->id, current_time());
+  } else {
+    db::distrust_user(session.connection, user->id);
+  }
+  print(context, {{"id", number(user->id)}, {"trusted", trusted}},
+        fmt::format("User {}, {}, is {}.", number(user->id), printable(user->email),
+                    trusted ? "trusted: its results need no second opinion" : "not trusted"));
 }
 
 }  // namespace allot::cli

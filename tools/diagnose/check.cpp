@@ -85,8 +85,8 @@ void check(const cli::Context& context) {
   for (const auto& [file, line, message, severity] : findings) {
     const bool warning = severity == Severity::warning;
     lines.push_back(
-        service::printable(fmt::format("{}{}: {}{}", file, line > 0 ? fmt::format(":{}", line) : "",
-                                       warning ? "warning: " : "", message)));
+        printable(fmt::format("{}{}: {}{}", file, line > 0 ? fmt::format(":{}", line) : "",
+                              warning ? "warning: " : "", message)));
     list.push_back({{"file", file},
                     {"line", line},
                     {"severity", warning ? "warning" : "error"},

@@ -7,11 +7,11 @@
 #include <fmt/format.h>
 
 #include "base/clock.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "base/xml.h"
 #include "db/history.h"
 #include "diagnose/findings.h"
-#include "diagnose/spelling.h"
 #include "policy/usage.h"
 #include "service/figures.h"
 #include "service/wording.h"

@@ -7,11 +7,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "base/xml.h"
 #include "config/option_table.h"
 #include "diagnose/findings.h"
-#include "diagnose/spelling.h"
 #include "project/keys.h"
 
 namespace allot::diagnose {

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "cli/output.h"
 #include "db/inspection.h"
 #include "diagnose/commands.h"
@@ -25,7 +26,7 @@ struct Explanation {
   cli::Json json = cli::Json::object();
   std::string text;
 
-  void add_line(const std::string& line) { text += service::printable(line) + '\n'; }
+  void add_line(const std::string& line) { text += printable(line) + '\n'; }
 };
 
 std::string verdict_on(const Plan& plan, std::size_t index) {

@@ -2,6 +2,7 @@
 #include <map>
 #include <stdexcept>
 
+#include "base/text.h"
 #include "cli/output.h"
 #include "db/inspection.h"
 #include "db/job_row.h"
@@ -134,7 +135,7 @@ void explain_job(const cli::Context& context, const Question& question) {
   }
   json["verdict"] = verdict;
   std::string text = fmt::format(
-      "Job {}, {}\n{}\n{}{}", number(state->id), service::printable(state->name), verdict,
+      "Job {}, {}\n{}\n{}{}", number(state->id), printable(state->name), verdict,
       answers.text("Offered alone to each, once it has finished its tasks"), copies.text("Copies"));
   text.pop_back();
   cli::print(context, json, text);

@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "cli/output.h"
 #include "config/calendar.h"
 #include "db/nodes.h"
@@ -93,8 +94,7 @@ void list_reservations(const cli::Context& context) {
   cli::Session session(context);
   config::Faults faults;
   const Catalog catalog = service::read_catalog(session.connection, session.project, faults);
-  for (const config::Fault& fault : faults)
-    fmt::print(stderr, "{}\n", service::printable(fault.text()));
+  for (const config::Fault& fault : faults) fmt::print(stderr, "{}\n", printable(fault.text()));
   if (!catalog.cluster) {
     if (session.project.reservations)
       throw std::runtime_error("reservations.cfg has faults, and no earlier version was sound");

@@ -12,7 +12,7 @@ namespace allot::diagnose {
 void Table::add(Row row) {
   widths_.resize(std::max(widths_.size(), row.size()));
   for (std::size_t i = 0; i < row.size(); ++i) {
-    row[i] = service::printable(valid_utf8(std::move(row[i])));
+    row[i] = printable(valid_utf8(std::move(row[i])));
     // A row's last cell may run on over the columns after it.
     if (i + 1 < row.size()) widths_[i] = std::max(widths_[i], row[i].size());
   }

@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "base/xml.h"
-#include "diagnose/spelling.h"
 #include "service/figures.h"
 #include "service/messages.h"
 #include "service/wording.h"
@@ -134,7 +134,7 @@ std::string Trial::outcome() const {
   if (!reply.plan.tasks.empty())
     return service::counted(static_cast<double>(reply.plan.tasks.size()), "task");
   return reason().empty() ? "no work, since none was asked for"
-                          : "no work. " + service::printable(reply.messages.front().text);
+                          : "no work. " + printable(reply.messages.front().text);
 }
 
 std::string Trial::reason() const {

@@ -99,8 +99,13 @@ std::string hardware(const Computer& computer) {
 
 std::string report(const FinishedTask& task) {
   const bool success = task.exit_status == 0;
-  const std::string output = field("name", task.name + "_r1_0") + field("nbytes", 2e4) +
-                             field("max_nbytes", 5e6) + field("md5_cksum", md5_hex(task.name));
+  const std::vector<ReportedFile> made_up{{task.name + "_r1_0", 20'000, md5_hex(task.name)}};
+  std::string outputs;
+  for (const ReportedFile& file : task.files.empty() ? made_up : task.files) {
+    outputs += block("file_info", field("name", file.name) +
+                                      field("nbytes", static_cast<double>(file.size)) +
+                                      field("max_nbytes", 5e6) + field("md5_cksum", file.md5));
+  }
   return block(
       "result",
       field("name", task.name) + field("final_cpu_time", task.elapsed) +
@@ -110,7 +115,7 @@ std::string report(const FinishedTask& task) {
           field("app_version_num", 100) +
           block("stderr_out", fmt::format("<![CDATA[\n<stderr_txt>\n{}\n</stderr_txt>\n]]>\n",
                                           task.stderr_text)) +
-          (success ? block("file_info", output) : ""));
+          (success ? outputs : ""));
 }
 
 std::string progress_of(const Computer& computer) {

@@ -10,11 +10,18 @@
 
 namespace allot::fleet {
 
+struct ReportedFile {
+  std::string name;
+  std::size_t size = 0;
+  std::string md5;
+};
+
 struct FinishedTask {
   std::string name;
   int exit_status = 0;
   double elapsed = 100;
   std::string stderr_text = "done";
+  std::vector<ReportedFile> files;  // If there are none, a success names a made-up one.
 };
 
 struct TaskProgress {

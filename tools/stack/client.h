@@ -14,4 +14,7 @@ namespace allot::stack {
 [[nodiscard]] Command client_command(db::Connection& connection, const config::Project& project,
                                      const std::string& name);
 
+// Trusts the accounts that were made for the clients in the project's folder.
+void trust_local_clients(db::Connection& connection, const config::Project& project);
+
 }  // namespace allot::stack

@@ -137,12 +137,15 @@ void bring_up(const config::Project& project, int clients) {
       return Process(command);
     });
   }
+  trust_local_clients(connection, project);
   for (Process& process : started) process.release();
 }
 
 void bring_down(const fs::path& directory) {
   const Descriptor lock = lock_services(directory);
   const std::vector<std::string> services = known_services(directory);
+  // On a full disk MariaDB waits for room for ever. Like the others, it may safely be killed.
+  const bool is_stuck = !has_free_space(directory, 1e7);
   for (const std::string& service : std::views::reverse(services)) {
     const fs::path record = record_of(directory, service);
     const auto ends_on = [&](int signal, std::chrono::seconds patience) {
@@ -152,7 +155,8 @@ void bring_down(const fs::path& directory) {
     // SIGQUIT asks nginx to finish its requests first, but an upload may take hours.
     if (service == "nginx" && ends_on(SIGQUIT, std::chrono::seconds{5})) {
       stop_orphaned_nginx(directory, record);
-    } else if (!ends_on(SIGTERM, std::chrono::seconds{60})) {
+    } else if (!ends_on(SIGTERM, std::chrono::seconds{is_stuck ? 5 : 60}) &&
+               !ends_on(SIGKILL, std::chrono::seconds{60})) {
       throw std::runtime_error(service + " has not stopped");
     }
     fs::remove(record);

@@ -22,9 +22,8 @@ location @allot_too_large {{
     fastcgi_param REMOTE_ADDR $remote_addr;
 }}
 location = {path}{upload_route} {{
-    # Each file has a signed limit. Unbuffered, an interrupted upload can be resumed.
+    # Each file has a signed limit.
     client_max_body_size 0;
-    fastcgi_request_buffering off;
     {pass}
 }}
 location ~ ^{path}(get_project_config|create_account|lookup_account)\.php$ {{
@@ -44,6 +43,9 @@ location {path} {{
 
 constexpr std::string_view nginx_pass = R"(fastcgi_pass {};
     fastcgi_keep_conn on;
+    # Nothing waits on the disk, which may be short. An interrupted upload can then be resumed.
+    fastcgi_request_buffering off;
+    fastcgi_max_temp_file_size 0;
     fastcgi_param REQUEST_METHOD $request_method;
     fastcgi_param REQUEST_URI $request_uri;
     fastcgi_param QUERY_STRING $query_string;
@@ -58,6 +60,8 @@ limit_conn_zone $binary_remote_addr zone=peers:1m;
 server {{
 listen {address}:{port};
 limit_conn peers 2000;
+limit_conn_log_level info;
+log_not_found off;
 client_header_timeout 20s;
 {locations}}})";
 

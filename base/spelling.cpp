@@ -1,4 +1,4 @@
-#include "diagnose/spelling.h"
+#include "base/spelling.h"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-namespace allot::diagnose {
+namespace allot {
 namespace {
 
 // The letters added, dropped, changed or swapped with a neighbour that make `a` into `b`.
@@ -42,4 +42,4 @@ std::string suggestion(std::string_view word, const std::vector<std::string_view
   return closest.empty() ? "" : fmt::format("; did you mean {}?", closest);
 }
 
-}  // namespace allot::diagnose
+}  // namespace allot

@@ -1,0 +1,51 @@
+// The holders of a job's copies, and what their copies count against somebody who wants one more.
+#pragma once
+
+#include <cstdint>
+
+#include "model/units.h"
+
+namespace allot {
+
+struct Settings;
+
+// What a job's submitter has asked of those who run it.
+struct JobRules {
+  bool by_trust = false;  // One result of a trusted account will do, or two of different accounts.
+  bool trusted_only = false;
+  bool needs_wrapper = false;  // A version whose wrapper takes instructions.
+
+  friend bool operator==(const JobRules&, const JobRules&) = default;
+};
+
+struct Holder {
+  enum class Fate : std::uint8_t {
+    standing,  // Running, or a success.
+    silent,    // Overdue or given up by its host, which may still report it.
+    failed,
+  };
+
+  UserId user{};
+  HostId host{};
+  Fate fate = Fate::standing;
+  TimePoint ended;
+};
+
+struct Taker {
+  static constexpr int most_strikes = 2;  // With that many it gets no further copy.
+
+  UserId user{};  // None if only the host's own copies count.
+  HostId host{};
+  int strikes_for_silence = most_strikes;
+  int strikes_for_failure = most_strikes;
+  bool is_forgiven = false;
+  TimePoint forgiven_before;  // A single strike is void if the copy ended before this.
+
+  [[nodiscard]] int strikes_for(const Holder& holder) const;
+};
+
+// With no time yet for `forgiven_before`.
+[[nodiscard]] Taker taker_of(const JobRules& rules, UserId user, HostId host, bool trusted,
+                             const Settings& settings);
+
+}  // namespace allot
