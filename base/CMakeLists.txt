@@ -1,2 +1,3 @@
 allot_layer(base
-  LIBRARIES fmt::fmt OpenSSL::Crypto pugixml::pugixml uriparser::uriparser)
+  LIBRARIES fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto pugixml::pugixml spdlog::spdlog
+            Threads::Threads uriparser::uriparser)

@@ -8,7 +8,7 @@
 #include "config/diagnosis_options.h"
 #include "config/project_options.h"
 #include "config/source_file.h"
-#include "model/reply.h"
+#include "model/hosts/reply.h"
 #include "model/settings.h"
 
 namespace allot::config {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "base/files.h"
+#include "config/aux_config.h"
 #include "config/options.h"
-#include "config/reservations.h"
-#include "config/steering.h"
+#include "config/reservations/reservations.h"
 #include "model/plan_class.h"
 
 namespace allot::config {

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "model/cluster.h"
 #include "model/plan_class.h"
+#include "model/reservations/dedicated_hosts.h"
 #include "model/units.h"
 
 namespace allot {

@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "model/catalog.h"
-#include "model/job.h"
-#include "model/node.h"
-#include "model/records.h"
+#include "model/hosts/records.h"
+#include "model/hosts/request.h"
+#include "model/jobs/sendable_result.h"
 #include "model/refusal.h"
-#include "model/request.h"
+#include "model/reservations/node.h"
 
 namespace allot {
 

@@ -10,8 +10,8 @@
 #include <variant>
 #include <vector>
 
-#include "model/host.h"
-#include "model/job.h"
+#include "model/hosts/host.h"
+#include "model/jobs/sendable_result.h"
 #include "model/pattern.h"
 #include "model/units.h"
 

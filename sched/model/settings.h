@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/job.h"
+#include "model/jobs/sendable_result.h"
 #include "model/pattern.h"
 #include "model/units.h"
 

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "policy/assignments.h"
-#include "policy/fill.h"
-#include "policy/names.h"
-#include "policy/planner.h"
-#include "policy/polls.h"
-#include "policy/resend.h"
-#include "policy/speed.h"
-#include "policy/usage.h"
+#include "policy/dispatch/assignments.h"
+#include "policy/dispatch/fill.h"
+#include "policy/dispatch/planner.h"
+#include "policy/dispatch/resend.h"
+#include "policy/estimates/speed.h"
+#include "policy/reservations/polls.h"
+#include "policy/versions/names.h"
+#include "policy/versions/usage.h"
 
 namespace allot::policy {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "model/plan.h"
-#include "policy/chance.h"
-#include "policy/situation.h"
-#include "policy/supply.h"
+#include "policy/dispatch/supply.h"
+#include "policy/random.h"
+#include "policy/snapshot.h"
 
 namespace allot::policy {
 

@@ -1,3 +1,3 @@
 allot_layer(project
-  USES base config db model wrapping
-  LIBRARIES ${CRYPT_LIBRARY} Threads::Threads ZLIB::ZLIB)
+  USES base config db model policy wrapping
+  LIBRARIES ${CRYPT_LIBRARY} ZLIB::ZLIB)

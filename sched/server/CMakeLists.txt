@@ -1,5 +1,5 @@
 allot_layer(server
-  USES project service
+  USES base config context daemons observe rpc web
   LIBRARIES ${FCGI_LIBRARY})
 
 add_executable(allot-sched main.cpp)

@@ -5,8 +5,8 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "server/routes.h"
-#include "server/worker.h"
+#include "daemons/runner.h"
+#include "web/router.h"
 
 namespace allot::server {
 namespace {
@@ -25,7 +25,7 @@ void skip_rest(const http::Exchange& exchange, const std::size_t& bytes_read) {
 }  // namespace
 
 void serve_cgi(const fs::path& project_directory) {
-  service::Scheduler scheduler(project_directory, service::Scheduler::Lifetime::one_request);
+  rpc::Scheduler scheduler(project_directory, rpc::Scheduler::Lifetime::one_request);
   std::size_t bytes_read = 0;
   const http::Exchange exchange{.variable = [](const char* name) { return std::getenv(name); },
                                 .read =
@@ -35,14 +35,14 @@ void serve_cgi(const fs::path& project_directory) {
                                       bytes_read += got;
                                       return got;
                                     }};
-  const std::string response = Routes(scheduler, 1).respond(exchange);
+  const std::string response = web::Routes(scheduler, 1).respond(exchange);
   std::fwrite(response.data(), 1, response.size(), stdout);
 
   // Letting go of the output ends the reply, so the client does not wait for the duties.
   if (std::freopen("/dev/null", "w", stdout) == nullptr) return;
   if (!exchange.is_get()) skip_rest(exchange, bytes_read);
   scheduler.run_duties();
-  Worker(scheduler).step();
+  daemons::Worker(scheduler).step();
 }
 
 }  // namespace allot::server

@@ -19,10 +19,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "daemons/runner.h"
 #include "server/connection.h"
-#include "server/routes.h"
 #include "server/side_threads.h"
-#include "server/worker.h"
+#include "web/router.h"
 
 namespace allot::server {
 namespace {
@@ -38,7 +38,7 @@ constexpr std::size_t fits_a_socket = 40'000;
 
 class Server {
  public:
-  Server(service::Scheduler& scheduler, Descriptor listener, int threads)
+  Server(rpc::Scheduler& scheduler, Descriptor listener, int threads)
       : scheduler_(scheduler),
         routes_(scheduler, threads),
         listener_(std::move(listener)),
@@ -125,7 +125,7 @@ class Server {
       });
     } else if (!request.open()) {
       return;
-    } else if (Routes::may_wait(request.exchange())) {
+    } else if (web::Routes::may_wait(request.exchange())) {
       side_.start(request.socket(), [this, pending] { serve(pending); });
     } else {
       serve(pending);
@@ -160,8 +160,8 @@ class Server {
     }
   }
 
-  service::Scheduler& scheduler_;
-  Routes routes_;
+  rpc::Scheduler& scheduler_;
+  web::Routes routes_;
   Descriptor listener_;
   Descriptor poller_;
   std::atomic<int> unanswered_ = 0;
@@ -192,7 +192,7 @@ void serve_fastcgi(const fs::path& project_directory, Descriptor listener, int t
   FCGX_Init();
   fit_many_threads();
 
-  service::Scheduler scheduler(project_directory, service::Scheduler::Lifetime::many_requests);
+  rpc::Scheduler scheduler(project_directory, rpc::Scheduler::Lifetime::many_requests);
   Server server(scheduler, std::move(listener), threads);
   // These never wait, so more than the machine has CPUs would only starve a database beside us.
   const int readers =
@@ -204,7 +204,7 @@ void serve_fastcgi(const fs::path& project_directory, Descriptor listener, int t
     for (int i = 0; i < readers; ++i) workers.emplace_back([&] { server.work(); });
 
     const std::jthread life_cycle(
-        [&](const std::stop_token& stop) { Worker(scheduler).run(stop); });
+        [&](const std::stop_token& stop) { daemons::Worker(scheduler).run(stop); });
 
     const timespec between_duties{.tv_sec = 1};
     while (sigtimedwait(&stop_signals, nullptr, &between_duties) < 0) {

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "base/xml.h"
-#include "model/request.h"
+#include "model/hosts/request.h"
 #include "wire/limits.h"
 
 namespace allot::wire {

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "base/xml.h"
-#include "model/request.h"
+#include "model/hosts/request.h"
 
 namespace allot::wire {
 

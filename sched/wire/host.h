@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/xml.h"
-#include "model/host.h"
+#include "model/hosts/host.h"
 
 namespace allot::wire {
 

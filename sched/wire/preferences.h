@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/preferences.h"
+#include "model/hosts/preferences.h"
 
 namespace allot::wire {
 

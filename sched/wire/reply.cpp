@@ -5,8 +5,8 @@
 
 #include "base/digest.h"
 #include "base/text.h"
+#include "base/xml_writer.h"
 #include "wire/work.h"
-#include "wire/writer.h"
 
 namespace allot::wire {
 namespace {
@@ -22,7 +22,7 @@ std::string escape_message(std::string_view text, int client) {
 }
 
 // A message that overflows the client's buffer would be dropped, so a long one goes in parts.
-void write_message(Writer& out, const Message& message, int client) {
+void write_message(xml::Writer& out, const Message& message, int client) {
   const std::size_t room = client < client_version(6, 13, 1) ? 210 : 1000;
   std::string_view priority = client <= client_version(6, 11, 0) ? "high" : "notice";
   if (!message.notice) priority = "low";
@@ -41,7 +41,7 @@ void write_message(Writer& out, const Message& message, int client) {
   flush();
 }
 
-void write_user(Writer& out, const Account& account) {
+void write_user(xml::Writer& out, const Account& account) {
   const UserRecord& user = account.user;
   out.field("userid", number(user.id));
   out.field("user_name", user.name);
@@ -59,7 +59,7 @@ void write_user(Writer& out, const Account& account) {
   out.field("team_name", user.team_name);
 }
 
-void write_host(Writer& out, const Account& account) {
+void write_host(xml::Writer& out, const Account& account) {
   const HostRecord& host = account.host;
   // A client that is given an id makes up a new cross-project id, even if the id is its own.
   if (account.new_host_id) out.field("hostid", number(host.id));
@@ -69,7 +69,7 @@ void write_host(Writer& out, const Account& account) {
   out.field("host_create_time", number(host.created));
 }
 
-void write_resources_without_apps(Writer& out, const Plan& plan, const Request& request) {
+void write_resources_without_apps(xml::Writer& out, const Plan& plan, const Request& request) {
   std::set<Processor> processors;
   for (const Resource resource : plan.without_apps) {
     const Gpu* gpu = gpu_of(request.host, resource);
@@ -82,27 +82,27 @@ void write_resources_without_apps(Writer& out, const Plan& plan, const Request& 
   out.field("no_ati_apps", processors.contains(Processor::amd));
 }
 
-void write_block(Writer& out, std::string_view name, std::string_view text) {
+void write_block(xml::Writer& out, std::string_view name, std::string_view text) {
   if (text.empty()) return;
   out.open(name);
   out.raw(text);
   out.close(name);
 }
 
-void write_switches(Writer& out, const Switches& switches) {
+void write_switches(xml::Writer& out, const Switches& switches) {
   out.flag("non_cpu_intensive", switches.non_cpu_intensive);
   out.flag("strict_memory_bound", switches.strict_memory_bound);
   out.flag("verify_files_on_app_start", switches.verify_files_on_app_start);
   if (!switches.symbol_store.empty()) out.field("symstore", switches.symbol_store);
 }
 
-void write_about_task(Writer& out, std::string_view element, const std::string& task) {
+void write_about_task(xml::Writer& out, std::string_view element, const std::string& task) {
   out.open(element);
   out.field("name", task);
   out.close(element);
 }
 
-void write_session(Writer& out, const Reply& reply, const Account& account,
+void write_session(xml::Writer& out, const Reply& reply, const Account& account,
                    const Request& request) {
   out.flag("dont_use_dcf", reply.plan.dont_use_dcf);
   out.flag("send_full_workload", reply.plan.ask_for_workload);
@@ -128,7 +128,7 @@ void write_session(Writer& out, const Reply& reply, const Account& account,
 }  // namespace
 
 std::string write_reply(const Reply& reply, const Request* request) {
-  Writer out;
+  xml::Writer out;
   out.open("scheduler_reply");
   out.field("scheduler_version", protocol_version);
   if (!reply.master_url.empty()) out.field("master_url", reply.master_url);

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "model/reply.h"
-#include "model/request.h"
+#include "model/hosts/reply.h"
+#include "model/hosts/request.h"
 
 namespace allot::wire {
 

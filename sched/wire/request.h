@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "model/request.h"
+#include "model/hosts/request.h"
 #include "wire/limits.h"
 
 namespace allot::wire {

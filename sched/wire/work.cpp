@@ -10,7 +10,7 @@ namespace {
 
 // Stored documents are fragments: <file_info> elements, then the `name` element that uses them.
 // This writes one, and leaves the inside of that element to `add`, which is given the stored one.
-void splice(Writer& out, std::string_view stored, std::string_view name, const auto& add) {
+void splice(xml::Writer& out, std::string_view stored, std::string_view name, const auto& add) {
   const std::string opening = fmt::format("<{}>", name);
   const auto start = std::min(stored.find(opening), stored.size());
   std::string_view content = after(stored, opening);
@@ -48,7 +48,7 @@ std::string with_mirrors(std::string_view stored, const Mirrors& mirrors) {
   }
 }
 
-void write_usage(Writer& out, const Candidate& candidate, const Host& host) {
+void write_usage(xml::Writer& out, const Candidate& candidate, const Host& host) {
   const Usage& usage = candidate.usage;
   out.field("avg_ncpus", usage.cpus.value);
   out.field("flops", candidate.speed.expected.value);
@@ -61,7 +61,7 @@ void write_usage(Writer& out, const Candidate& candidate, const Host& host) {
   }
 }
 
-void write_app(Writer& out, const App& app) {
+void write_app(xml::Writer& out, const App& app) {
   out.open("app");
   out.field("name", app.name);
   out.field("user_friendly_name", app.title);
@@ -70,7 +70,7 @@ void write_app(Writer& out, const App& app) {
   out.close("app");
 }
 
-void write_version(Writer& out, const Candidate& candidate, const Host& host,
+void write_version(xml::Writer& out, const Candidate& candidate, const Host& host,
                    const Mirrors& mirrors) {
   const Usage& usage = candidate.usage;
   splice(out, with_mirrors(candidate.version->xml, mirrors), "app_version",
@@ -85,7 +85,7 @@ void write_version(Writer& out, const Candidate& candidate, const Host& host,
          });
 }
 
-void write_task(Writer& out, const Task& task, const Candidate& candidate, const JobText& text,
+void write_task(xml::Writer& out, const Task& task, const Candidate& candidate, const JobText& text,
                 const Host& host, const Mirrors& mirrors) {
   if (candidate.variant != nullptr)
     out.raw(with_mirrors(trim(candidate.variant->file_infos), mirrors));
@@ -115,7 +115,7 @@ void write_task(Writer& out, const Task& task, const Candidate& candidate, const
 
 }  // namespace
 
-void write_work(Writer& out, const Reply& reply, const Host& host) {
+void write_work(xml::Writer& out, const Reply& reply, const Host& host) {
   const Plan& plan = reply.plan;
   std::set<const App*> apps;
   std::set<std::size_t> versions;

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "model/reply.h"
-#include "wire/writer.h"
+#include "base/xml_writer.h"
+#include "model/hosts/reply.h"
 
 namespace allot::wire {
 
 // The apps, versions, workunits and results of the reply's plan.
-void write_work(Writer& out, const Reply& reply, const Host& host);
+void write_work(xml::Writer& out, const Reply& reply, const Host& host);
 
 }  // namespace allot::wire

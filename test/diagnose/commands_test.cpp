@@ -1,8 +1,8 @@
 #include "base/clock.h"
 #include "base/text.h"
-#include "db/history.h"
-#include "project/keys.h"
-#include "service/recorder.h"
+#include "db/reports/history.h"
+#include "observe/recorder.h"
+#include "project/files/keys.h"
 #include "support/catch.h"
 #include "support/working_project.h"
 #include "wire/request.h"
@@ -159,7 +159,7 @@ TEST_CASE_METHOD(WorkingProject, "a host's record is bounded, and holds no key",
   const auto rows_after = [&](int days) {
     // The sweep comes to the end of each table, and starts again.
     for (const int minutes : {0, 1}) {
-      service::tend_history(
+      observe::tend_history(
           database(), 7 * one_day,
           current_time() + std::chrono::days{days} + std::chrono::minutes{minutes});
     }
@@ -177,9 +177,8 @@ TEST_CASE_METHOD(WorkingProject, "a busy server keeps every contact, and only so
                  "[diagnosis]") {
   const std::string body = computer.request();
   const Request request = wire::read_request(body);
-  service::Call served{request, "",
-                       std::make_shared<const config::Project>(config::load_project(folder()))};
-  service::Recorder recorder;
+  Call served{request, "", std::make_shared<const config::Project>(config::load_project(folder()))};
+  observe::Recorder recorder;
   const TimePoint now = current_time();
   std::int64_t hosts = 0;
   const auto kept_of_100 = [&](TimePoint time) {

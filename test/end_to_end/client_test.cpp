@@ -1,7 +1,7 @@
 // The real BOINC client, on loopback.
 #include "base/text.h"
 #include "support/catch.h"
-#include "support/real_client.h"
+#include "support/servers/real_client.h"
 
 namespace allot::test {
 namespace {
@@ -28,8 +28,8 @@ class OneJobClient : public RealClient {
         .figures = {.estimate = 1e12, .memory = 1e7, .disk = 1e7, .copies = 1}};
     project::submit(project.database(), config::load_project(project.folder()), job);
 
-    stack::Process client = start({"--no_gui_rpc"});
-    const bool acknowledged = stack::eventually(
+    Process client = start({"--no_gui_rpc"});
+    const bool acknowledged = eventually(
         [&] {
           return contains(read_file(folder() / "log"), "got ack for task") || !client.is_running();
         },

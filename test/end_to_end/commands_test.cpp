@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "support/admin.h"
 #include "support/catch.h"
-#include "support/web.h"
+#include "support/servers/web.h"
 
 namespace allot::test {
 namespace {
@@ -19,7 +19,7 @@ TEST_CASE_METHOD(Admin, "from an empty folder to a task sent, and down again", "
   CHECK(fs::status(folder() / "config.xml").permissions() == owner_only);
   CHECK(fs::status(folder() / "keys/code_sign_private").permissions() == owner_only);
   fails({"status"}, "allot up");
-  stack::Process interrupted({{stack::sibling_program("allot"), "up"}, folder()});
+  Process interrupted({{sibling_program("allot"), "up"}, folder()});
   interrupted.await([&] { return fs::exists(folder() / "database/drafts"); });
   interrupted.stop(SIGKILL);
   succeeds({"up"});
@@ -71,7 +71,7 @@ TEST_CASE_METHOD(LiveProject, "a stock database on the default socket needs no p
             std::string(getpwuid(geteuid())->pw_name) + "</db_user>");
 
   const Run submit =
-      run({.arguments = {stack::sibling_program("allot"), "submit", "app"},
+      run({.arguments = {sibling_program("allot"), "submit", "app"},
            .directory = folder(),
            .environment = {
                {"MYSQL_UNIX_PORT", query<std::string>("SELECT CONCAT(@@datadir, @@socket)")}}});
@@ -80,7 +80,7 @@ TEST_CASE_METHOD(LiveProject, "a stock database on the default socket needs no p
 }
 
 TEST_CASE("the manual page and completion know the commands", "[commands]") {
-  const std::string allot = stack::sibling_program("allot");
+  const std::string allot = sibling_program("allot");
   const auto completed = [&](const std::string& line) {
     return run({{allot, "complete", line}}).output;
   };
@@ -95,9 +95,9 @@ TEST_CASE("the manual page and completion know the commands", "[commands]") {
 }
 
 TEST_CASE("an installation has the programs, and units that name them", "[commands]") {
-  const stack::ScratchFolder prefix;
+  const ScratchFolder prefix;
   const fs::path& top = prefix.path();
-  REQUIRE(run({{"cmake", "--install", stack::sibling_program(""), "--prefix", top}}).status == 0);
+  REQUIRE(run({{"cmake", "--install", sibling_program(""), "--prefix", top}}).status == 0);
 
   CHECK(run({{top / "bin/allot-sched", "--version"}}).output == ALLOT_VERSION "\n");
   CHECK(fs::exists(top / "bin/allot-wrapper"));
@@ -107,12 +107,12 @@ TEST_CASE("an installation has the programs, and units that name them", "[comman
 }
 
 TEST_CASE("the benchmark of submission counts the stored jobs", "[commands]") {
-  CHECK_THAT(run({{stack::sibling_program("allot-bench"), "--submit", "30", "--json"}}).output,
+  CHECK_THAT(run({{sibling_program("allot-bench"), "--submit", "30", "--json"}}).output,
              Has(R"("jobs_stored": 30.000)"));
 }
 
 TEST_CASE("the benchmark counts the work that was done", "[commands]") {
-  const Run bench = run({{stack::sibling_program("allot-bench"), "--jobs", "100", "--hosts", "10",
+  const Run bench = run({{sibling_program("allot-bench"), "--jobs", "100", "--hosts", "10",
                           "--tasks", "2", "--rounds", "8", "--in-flight", "1", "--json"}});
 
   CHECK(bench.status == 0);
@@ -121,10 +121,10 @@ TEST_CASE("the benchmark counts the work that was done", "[commands]") {
 }
 
 TEST_CASE("in the benchmark two schedulers take turns on one queue", "[commands]") {
-  const std::string sched = stack::sibling_program("allot-sched");
-  stack::Command command{{stack::sibling_program("allot-bench"), "--against", sched, "--jobs", "15",
-                          "--unusable", "50", "--apps", "3", "--versions", "7", "--hosts", "4",
-                          "--rounds", "1", "--in-flight", "1", "--json"}};
+  const std::string sched = sibling_program("allot-sched");
+  Command command{{sibling_program("allot-bench"), "--against", sched, "--jobs", "15", "--unusable",
+                   "50", "--apps", "3", "--versions", "7", "--hosts", "4", "--rounds", "1",
+                   "--in-flight", "1", "--json"}};
   if (GENERATE(false, true)) command.arguments.emplace_back("--cgi");
 
   // Each takes four jobs to warm up, so the rival's own round is one short.

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "fleet/fastcgi_client.h"
 #include "support/catch.h"
-#include "support/scheduler_process.h"
-#include "support/web.h"
+#include "support/servers/scheduler_process.h"
+#include "support/servers/web.h"
 
 namespace allot::test {
 namespace {
@@ -27,7 +27,7 @@ TEST_CASE_METHOD(LiveProject, "slow and idle connections hold up no other, howev
   for (int i = 0; i < 400; ++i) {
     for (const std::size_t bytes : {0U, 3U, 30U, 500U}) dawdle(bytes);
   }
-  REQUIRE(stack::eventually([&] { return server.process.thread_count() > 1000; }));
+  REQUIRE(eventually([&] { return server.process.thread_count() > 1000; }));
   dawdle(500);
 
   const fleet::FastCgiCall quick(server.listener.port, new_computer().request());
@@ -40,7 +40,7 @@ TEST_CASE_METHOD(LiveProject, "slow and idle connections hold up no other, howev
   CHECK(recv(peers[1].get(), &byte, 1, MSG_DONTWAIT) == 0);  // The oldest was cut off.
 
   peers.clear();
-  CHECK(stack::eventually([&] { return server.process.thread_count() < 100; }));
+  CHECK(eventually([&] { return server.process.thread_count() < 100; }));
 }
 
 TEST_CASE_METHOD(LiveProject, "a large request that never ends gives way to one that does",

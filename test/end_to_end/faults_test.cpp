@@ -1,12 +1,12 @@
 #include "base/text.h"
 #include "support/catch.h"
-#include "support/web.h"
+#include "support/servers/web.h"
 
 namespace allot::test {
 namespace {
 
 Run fault_test(const std::string& options) {
-  stack::Command command{{stack::sibling_program("allot-faults"), "--deadline", "4"}};
+  Command command{{sibling_program("allot-faults"), "--deadline", "4"}};
   for (const std::string_view word : split(options, " ")) command.arguments.emplace_back(word);
   return run(command);
 }

@@ -10,7 +10,7 @@ namespace allot::test {
 namespace {
 
 std::string page_and_status(const std::string& url, const std::vector<std::string>& options = {}) {
-  stack::Command command{{"curl", "-sS", "--noproxy", "*", "-w", " HTTP %{http_code}", url}};
+  Command command{{"curl", "-sS", "--noproxy", "*", "-w", " HTTP %{http_code}", url}};
   command.arguments.insert(command.arguments.end(), options.begin(), options.end());
   return run(command).output;
 }
@@ -21,8 +21,8 @@ std::string scheduler_url(const Site& site) {
 
 // The document, once the browser has loaded it.
 std::string browse(const std::string& url, const std::vector<std::string>& options = {}) {
-  const stack::ScratchFolder profile;
-  stack::Command command{
+  const ScratchFolder profile;
+  Command command{
       .arguments = {"chromium", "--headless", "--no-sandbox", "--disable-gpu", "--no-proxy-server",
                     "--disable-dev-shm-usage", "--disable-background-networking",
                     "--disable-component-update",
@@ -100,7 +100,7 @@ TEST_CASE_METHOD(WorkingProject, "the metrics count what happened, and promtool 
 
 TEST_CASE_METHOD(WorkingProject, "an outage shows at once, and its count afterwards",
                  "[monitoring]") {
-  service::Scheduler scheduler(folder(), service::Scheduler::Lifetime::many_requests);
+  rpc::Scheduler scheduler(folder(), rpc::Scheduler::Lifetime::many_requests);
   const auto page = [&](const std::string& path) {
     return respond(scheduler, {{"REQUEST_METHOD", "GET"},
                                {"REQUEST_URI", path},
@@ -130,7 +130,7 @@ TEST_CASE("the pages work behind each web server", "[monitoring]") {
   CHECK_THAT(page_and_status(url + "/status?host=1", {"-u", "admin:secret"}),
              Has("user1s-computer"));
   // A CGI process writes its record after its reply.
-  CHECK(stack::eventually([&] {
+  CHECK(eventually([&] {
     return contains(page_and_status(url + "/metrics", {"-u", "admin:secret"}),
                     R"(allot_empty_replies_total{reason="no_jobs"} 1)");
   }));

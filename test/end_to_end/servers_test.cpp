@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "fleet/fastcgi_client.h"
 #include "support/catch.h"
-#include "support/scheduler_process.h"
-#include "support/web.h"
+#include "support/servers/scheduler_process.h"
+#include "support/servers/web.h"
 
 namespace allot::test {
 namespace {
@@ -44,7 +44,7 @@ TEST_CASE_METHOD(LiveProject, "as CGI, the query string cannot become an option"
   const Descriptor input(open((folder() / "request.xml").c_str(), O_RDONLY));
 
   const Run cgi =
-      run({.arguments = {stack::sibling_program("allot-sched"), "--help"},
+      run({.arguments = {sibling_program("allot-sched"), "--help"},
            .environment = {{"BOINC_PROJECT_DIR", folder()}, {"GATEWAY_INTERFACE", "CGI/1.1"}},
            .input = input.get()});
 
@@ -64,7 +64,7 @@ TEST_CASE_METHOD(LiveProject, "SIGTERM lets a request in flight finish", "[serve
   execute("BEGIN");
   execute("UPDATE host SET timezone = 1");
   const fleet::FastCgiCall blocked(server.listener.port, computer.request());
-  REQUIRE(stack::eventually([&] {
+  REQUIRE(eventually([&] {
     return query(
                "SELECT COUNT(*) FROM information_schema.processlist WHERE info LIKE '%FOR "
                "UPDATE'") > 0;
@@ -90,7 +90,7 @@ TEST_CASE_METHOD(LiveProject, "a large reply that nobody reads holds up no other
   const FastCgiServer server(*this);
 
   const fleet::FastCgiCall unread(server.listener.port, large.request());
-  REQUIRE(stack::eventually(
+  REQUIRE(eventually(
       [&] { return query("SELECT COUNT(*) FROM result WHERE server_state = 4") == 300; }));
 
   const fleet::FastCgiCall small(server.listener.port, new_computer().request());

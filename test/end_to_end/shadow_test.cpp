@@ -1,7 +1,7 @@
 // `allot explain` over a folder of saved requests and replies.
 #include "base/text.h"
-#include "support/serving.h"
-#include "support/web.h"
+#include "support/servers/serving.h"
+#include "support/servers/web.h"
 
 namespace allot::test {
 namespace {
@@ -23,8 +23,8 @@ struct Shadowing : LiveProject {
   std::string compared() {
     write_file(folder() / "saved/7_0_sched_request.xml", request);
     write_file(folder() / "saved/7_0_sched_reply.xml", "Content-type: text/xml\n\n" + reply);
-    const Run result = run({.arguments = {stack::sibling_program("allot"), "explain", "saved"},
-                            .directory = folder()});
+    const Run result =
+        run({.arguments = {sibling_program("allot"), "explain", "saved"}, .directory = folder()});
     CHECK(result.status == 0);
     return result.output;
   }

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/digest.h"
-#include "project/apps.h"
-#include "project/storage.h"
+#include "project/apps/apps.h"
+#include "project/files/storage.h"
 #include "stack/nginx.h"
 #include "support/admin.h"
 #include "support/uploading.h"
@@ -35,7 +35,7 @@ TEST_CASE_METHOD(Admin, "real clients finish a batch, though one is killed and o
 
   const fs::path logs = config::log_directory(folder());
   for (const char* client : {"client1.out", "client2.out"})
-    REQUIRE(stack::eventually([&] { return contains(read_file(logs / client), "Starting task"); }));
+    REQUIRE(eventually([&] { return contains(read_file(logs / client), "Starting task"); }));
   crash("client2");
   // The week until its deadlines passes at once.
   db::Connection database(config::load_project(folder()).options.database);
@@ -45,8 +45,8 @@ TEST_CASE_METHOD(Admin, "real clients finish a batch, though one is killed and o
   const Run collected = allot({"collect", "first", "outputs", "--timeout", "4m"});
 
   std::string log;
-  std::ignore = stack::eventually(
-      [&] { return contains(log = read_file(logs / "scheduler.log"), "disagrees"); });
+  std::ignore =
+      eventually([&] { return contains(log = read_file(logs / "scheduler.log"), "disagrees"); });
   INFO(collected.output << log << read_file(logs / "client1.out"));
   REQUIRE(collected.status == 0);
   CHECK(read_file(folder() / "outputs/a/stdout") == "12: 2 2 3\n");
@@ -101,7 +101,7 @@ void check_transfers(const std::string& url, const config::Project& files) {
   CHECK(fs::file_size(project::upload_path(files, info["name"].text())) == 3'000'000);
 }
 
-stack::Process start_own_apache(const fs::path& folder, int port) {
+Process start_own_apache(const fs::path& folder, int port) {
   std::string text = fmt::format(
       "ServerName localhost\nListen 127.0.0.1:{}\nPidFile apache.pid\nDefaultRuntimeDir .\n"
       "ErrorLog apache.out\n{}\n",
@@ -111,8 +111,8 @@ stack::Process start_own_apache(const fs::path& folder, int port) {
   }
   write_file(folder / "main.conf", text + "Include apache.conf\n");
   fs::permissions(folder.parent_path(), fs::perms::others_exec, fs::perm_options::add);
-  stack::Process apache({.arguments = {"apache2", "-d", folder, "-f", "main.conf", "-DFOREGROUND"},
-                         .output = folder / "apache.out"});
+  Process apache({.arguments = {"apache2", "-d", folder, "-f", "main.conf", "-DFOREGROUND"},
+                  .output = folder / "apache.out"});
   apache.await([&] { return fs::exists(folder / "apache.pid"); });
   return apache;
 }
@@ -137,7 +137,7 @@ TEST_CASE_METHOD(Admin, "the admin's own servers work with what init gives them"
                .input = script.get()})
               .output.empty());
   succeeds({"up"});
-  const stack::Process web =
+  const Process web =
       server == "apache"
           ? start_own_apache(folder(), port)
           : stack::start_nginx(folder(),

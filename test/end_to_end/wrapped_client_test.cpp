@@ -1,5 +1,5 @@
 // Ordinary programs under the real client, which is restarted while it holds their tasks.
-#include "project/apps.h"
+#include "project/apps/apps.h"
 #include "support/admin.h"
 
 namespace allot::test {
@@ -72,7 +72,7 @@ TEST_CASE_METHOD(OneClient, "a job gives what it gives in a shell, though the cl
   submit("folders", {"--each", "in", "--output", "res", "--output", "*.dat", "--", "folders"});
   succeeds({"up", "--clients", "1"});
 
-  REQUIRE(stack::eventually([&] { return fs::exists(midway); }));
+  REQUIRE(eventually([&] { return fs::exists(midway); }));
   write_file(midway + ".go", "");
   restart_client();
 
@@ -87,7 +87,7 @@ TEST_CASE_METHOD(OneClient, "a job gives what it gives in a shell, though the cl
 
   submit("flaky", {"--", "flaky", midway + ".failed"});
   const fs::path state = folder() / "clients/client1/client_state.xml";
-  REQUIRE(stack::eventually([&] {
+  REQUIRE(eventually([&] {
     return contains(allot({"status", "--json"}).output, R"("failed": 1)") ||
            contains(read_file(state), "<exit_status>1<");
   }));
@@ -112,7 +112,7 @@ TEST_CASE_METHOD(OneClient,
 
   submit("folder", {"--output", "res", "--", "a folder"});
   const fs::path log = config::log_directory(folder()) / "client1.out";
-  CHECK(stack::eventually([&] { return contains(read_file(log), "for task folder_0 absent"); }));
+  CHECK(eventually([&] { return contains(read_file(log), "for task folder_0 absent"); }));
 }
 
 }  // namespace

@@ -3,13 +3,13 @@
 
 #include <fmt/format.h>
 
-#include "config/calendar.h"
+#include "base/subprocess.h"
 #include "config/plan_class_spec.h"
+#include "config/reservations/calendar.h"
 #include "fuzz/targets.h"
-#include "policy/placement.h"
-#include "project/input_template.h"
-#include "project/templates.h"
-#include "stack/process.h"
+#include "policy/reservations/placement.h"
+#include "project/jobs/input_template.h"
+#include "project/results/templates.h"
 
 namespace allot::fuzz {
 namespace {
@@ -34,7 +34,7 @@ bool is_usable(const auto& read) {
 
 // In a folder that is used again and again.
 fs::path saved_as(const fs::path& name, std::string_view content) {
-  static const stack::ScratchFolder folder;
+  static const ScratchFolder folder;
   fs::path path = folder.path() / name;
   if (name.has_parent_path()) fs::create_directories(path.parent_path());
   std::ofstream(path, std::ios::binary) << content;

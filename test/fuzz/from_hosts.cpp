@@ -4,9 +4,9 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "db/host_misc.h"
+#include "db/stock/host_misc.h"
 #include "fuzz/targets.h"
-#include "project/templates.h"
+#include "project/results/templates.h"
 #include "support/cards.h"
 #include "support/uploading.h"
 #include "wire/excerpt.h"

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "project/scaffold.h"
-#include "stack/process.h"
+#include "base/subprocess.h"
+#include "project/init.h"
 #include "support/cards.h"
 
 namespace allot::fuzz {
@@ -50,7 +50,7 @@ std::string with_odd_number(std::string input, std::mt19937& chance) {
 }
 
 const config::Project& scratch_project() {
-  static const stack::ScratchFolder folder;
+  static const ScratchFolder folder;
   static const config::Project made = [] {
     project::create_folder(folder.path(), project::MasterUrl("http://127.0.0.1/"), "Fuzz", 1);
     return config::load_project(folder.path());

@@ -1,7 +1,7 @@
 // The run-time model and what rests on it, without a database.
 #include <random>
 
-#include "policy/measurement.h"
+#include "policy/estimates/measurement.h"
 #include "support/cards.h"
 #include "support/catch.h"
 #include "support/scenario.h"

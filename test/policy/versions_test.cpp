@@ -1,4 +1,4 @@
-#include "policy/chance.h"
+#include "policy/random.h"
 #include "support/cards.h"
 #include "support/catch.h"
 #include "support/scenario.h"

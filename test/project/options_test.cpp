@@ -1,16 +1,16 @@
 // What the options for files, accounts and the life cycle do once they stand in config.xml.
 #include "base/clock.h"
 #include "base/text.h"
-#include "project/account_pages.h"
-#include "project/life_cycle.h"
-#include "project/scaffold.h"
-#include "project/storage.h"
-#include "project/templates.h"
+#include "daemons/life_cycle.h"
+#include "project/files/storage.h"
+#include "project/init.h"
+#include "project/results/templates.h"
 #include "stack/services.h"
-#include "stack/site.h"
 #include "support/catch.h"
 #include "support/live_project.h"
 #include "support/uploading.h"
+#include "web/account_pages.h"
+#include "web/site.h"
 
 namespace allot::test {
 namespace {
@@ -34,7 +34,7 @@ struct OptionFolder {
     return project::upload_path(home, info["name"].text());
   }
 
-  stack::ScratchFolder scratch;
+  ScratchFolder scratch;
   config::Project home;
   std::string permit;
 };
@@ -82,7 +82,7 @@ TEST_CASE("the admin's own web server is pointed at the scheduler", "[options]")
       "<allot_web_server>nginx</allot_web_server><allot_listen>:9123</allot_listen>");
 
   CHECK(std::ranges::count(stack::servers_of(site.home), "nginx") == 0);
-  CHECK_THAT(stack::own_site(site.home), Has("fastcgi_pass \"127.0.0.1:9123\""));
+  CHECK_THAT(web::own_site(site.home), Has("fastcgi_pass \"127.0.0.1:9123\""));
 }
 
 TEST_CASE_METHOD(LiveProject, "keys and programs are where the options say", "[options]") {
@@ -105,10 +105,10 @@ TEST_CASE_METHOD(LiveProject, "keys and programs are where the options say", "[o
 TEST_CASE_METHOD(LiveProject, "each option that closes accounts turns a client away", "[options]") {
   const std::string open = read_file(folder() / "config.xml");
   const auto page = [&](const char* name) {
-    return project::account_page(database(), config::load_project(folder()), name,
-                                 {{"email_addr", "new@example.org"},
-                                  {"user_name", "new"},
-                                  {"passwd_hash", std::string(32, 'a')}});
+    return web::account_page(database(), config::load_project(folder()), name,
+                             {{"email_addr", "new@example.org"},
+                              {"user_name", "new"},
+                              {"passwd_hash", std::string(32, 'a')}});
   };
   for (const auto& [option, answer] :
        {std::pair{"<disable_account_creation/>", "no new accounts"},
@@ -149,7 +149,7 @@ struct OneJob : LiveProject {
 
   void advance(Seconds ahead) {
     const config::Project files = config::load_project(folder());
-    while (project::advance_jobs(database(), files, later(current_time(), ahead),
+    while (daemons::advance_jobs(database(), files, later(current_time(), ahead),
                                  [](const std::string& /*line*/) {}) > 0) {
     }
   }

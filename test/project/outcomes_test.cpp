@@ -1,6 +1,6 @@
 // What `wait` and `collect` say, and what is left of jobs that went wrong.
 #include "base/text.h"
-#include "db/schema.h"
+#include "db/core/schema.h"
 #include "support/catch.h"
 #include "support/workshop.h"
 

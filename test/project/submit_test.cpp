@@ -1,8 +1,8 @@
 // Apps, versions and jobs, through the admin's commands.
 #include "base/text.h"
-#include "project/keys.h"
+#include "project/files/keys.h"
 #include "support/catch.h"
-#include "support/web.h"
+#include "support/servers/web.h"
 
 namespace allot::test {
 namespace {
@@ -38,10 +38,8 @@ class Submitter : public LiveProject {
     write_file(folder() / name, text);
   }
 
-  [[nodiscard]] stack::Command command(const std::string& words,
-                                       const std::string& before = "") const {
-    return {.arguments = {"sh", "-c", before + R"(exec "$0" )" + words,
-                          stack::sibling_program("allot")},
+  [[nodiscard]] Command command(const std::string& words, const std::string& before = "") const {
+    return {.arguments = {"sh", "-c", before + R"(exec "$0" )" + words, sibling_program("allot")},
             .directory = folder()};
   }
 
@@ -127,7 +125,7 @@ TEST_CASE_METHOD(Submitter, "a submission that is killed can be made again", "[s
     // Holds the submission up when it has published inputs and inserted their jobs.
     db::Connection other(config::load_project(folder()).options.database);
     other.execute(db::Sql("LOCK TABLES result READ"));
-    stack::Process submit(command(words));
+    Process submit(command(words));
     submit.await([&] {
       return query("SELECT COUNT(*) FROM information_schema.processlist WHERE state LIKE '%lock'") >
              0;
@@ -149,7 +147,7 @@ TEST_CASE_METHOD(Submitter, "what a killed submission has published is swept awa
   {
     db::Connection other(config::load_project(folder()).options.database);
     other.execute(db::Sql("LOCK TABLES result READ"));
-    stack::Process submit(command("submit app --each in"));
+    Process submit(command("submit app --each in"));
     submit.await([&] { return published() == 5; });  // Two files under two names each, and a lock.
     submit.stop(SIGKILL);
   }

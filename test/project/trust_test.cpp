@@ -1,6 +1,6 @@
 // Whose results make an answer.
 #include "base/text.h"
-#include "project/users.h"
+#include "project/accounts/users.h"
 #include "stack/client.h"
 #include "support/catch.h"
 #include "support/workshop.h"

@@ -1,10 +1,10 @@
 #include <random>
 
+#include "base/subprocess.h"
 #include "base/text.h"
-#include "project/scaffold.h"
-#include "project/storage.h"
-#include "project/templates.h"
-#include "stack/process.h"
+#include "project/files/storage.h"
+#include "project/init.h"
+#include "project/results/templates.h"
 #include "support/catch.h"
 #include "support/uploading.h"
 
@@ -20,7 +20,7 @@ config::Project project_without_database(const fs::path& folder) {
 
 // With leave to upload one file of 200,000 bytes.
 struct Uploader {
-  stack::ScratchFolder scratch;
+  ScratchFolder scratch;
   config::Project home = project_without_database(scratch.path() / "project");
   std::string text = project::CopyWriter(home).write({{"out"}, Bytes{200'000}}, "job_0");
   xml::Document document{text};

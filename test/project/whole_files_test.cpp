@@ -2,7 +2,7 @@
 #include <fstream>
 
 #include "base/text.h"
-#include "project/storage.h"
+#include "project/files/storage.h"
 #include "support/catch.h"
 #include "support/workshop.h"
 

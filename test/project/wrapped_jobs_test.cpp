@@ -5,9 +5,9 @@
 
 #include "base/digest.h"
 #include "base/text.h"
-#include "project/storage.h"
+#include "project/files/storage.h"
 #include "support/catch.h"
-#include "support/task_slot.h"
+#include "support/servers/task_slot.h"
 #include "support/workshop.h"
 #include "wrapping/archive.h"
 
@@ -98,9 +98,9 @@ TEST_CASE_METHOD(WrappedApp, "any arguments and file names come back unchanged",
     std::vector<std::string> arguments{shared};
     for (auto count = rng() % 8; count > 0; --count) arguments.push_back(odd_text(rng));
 
-    stack::Command submit{
-        {stack::sibling_program("allot"), "submit", "app", "--batch", batch, "--each", batch,
-         "--input", shared, "--output", "stdout", "--output", "back", "--output", "o" + shared},
+    Command submit{
+        {sibling_program("allot"), "submit", "app", "--batch", batch, "--each", batch, "--input",
+         shared, "--output", "stdout", "--output", "back", "--output", "o" + shared},
         folder()};
     std::string printed = fmt::format("{}", fmt::join(arguments, std::string_view("\0", 1))) + '\0';
     if (seed % 2 == 0) {

@@ -3,10 +3,10 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "project/apps.h"
+#include "project/apps/apps.h"
 #include "support/catch.h"
 #include "support/lab.h"
-#include "support/real_client.h"
+#include "support/servers/real_client.h"
 
 namespace allot::test {
 namespace {
@@ -32,7 +32,7 @@ class ClusterNode {
   }
 
   void await(const std::function<bool()>& condition) const {
-    const bool came = stack::eventually(
+    const bool came = eventually(
         [&] {
           std::this_thread::sleep_for(std::chrono::milliseconds(200));
           return condition();
@@ -51,7 +51,7 @@ class ClusterNode {
 
  private:
   RealClient client_;
-  stack::Process process_;
+  Process process_;
 };
 
 TEST_CASE("on the real client, A stops, B never does, C runs, and A goes on", "[client_suspend]") {
@@ -63,7 +63,7 @@ TEST_CASE("on the real client, A stops, B never does, C runs, and A goes on", "[
                         .version = "1.00",
                         .platform = linux_64,
                         .files = {project.folder() / "ticker"},
-                        .wrapper = stack::sibling_program("allot-wrapper")});
+                        .wrapper = sibling_program("allot-wrapper")});
   project.configure("<next_rpc_delay>5</next_rpc_delay>");
   const ClusterNode node(site);
   node.await([&] { return project.query("SELECT COUNT(*) FROM host") == 1; });

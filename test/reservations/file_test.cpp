@@ -2,9 +2,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "config/calendar.h"
-#include "config/reservations.h"
-#include "policy/access.h"
+#include "config/reservations/calendar.h"
+#include "config/reservations/reservations.h"
+#include "policy/reservations/access.h"
 #include "support/catch.h"
 #include "support/lab.h"
 #include "support/working_project.h"

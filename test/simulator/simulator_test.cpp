@@ -1,7 +1,7 @@
 #include "config/source_file.h"
 #include "simulator/run.h"
 #include "support/catch.h"
-#include "support/web.h"
+#include "support/servers/web.h"
 
 namespace allot::test {
 namespace {
@@ -73,13 +73,12 @@ TEST_CASE("a fault in a scenario names its line", "[simulator]") {
 }
 
 TEST_CASE("allot simulate prints JSON, and writes a chart and a trace", "[simulator]") {
-  const stack::ScratchFolder folder;
+  const ScratchFolder folder;
   write_file(folder.path() / "s.xml", small_scenario(""));
 
-  const Run result =
-      run({.arguments = {stack::sibling_program("allot"), "simulate", "s.xml", "--seed", "3",
-                         "--json", "--svg", "s.svg", "--trace", "s.jsonl"},
-           .directory = folder.path()});
+  const Run result = run({.arguments = {sibling_program("allot"), "simulate", "s.xml", "--seed",
+                                        "3", "--json", "--svg", "s.svg", "--trace", "s.jsonl"},
+                          .directory = folder.path()});
 
   CHECK_THAT(result.output,
              Has(R"("allot": {)") && Has(R"("stock": {)") && Has(R"("version_regret")"));

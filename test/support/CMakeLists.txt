@@ -1,2 +1,2 @@
 allot_layer(support
-  USES fleet project service simulator stack)
+  USES base config context daemons db fleet model observe policy project rpc simulator stack web wire)

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "support/catch.h"
-#include "support/web.h"
+#include "support/servers/web.h"
 
 namespace allot::test {
 
@@ -20,7 +20,7 @@ class Admin {
   [[nodiscard]] fs::path folder() const { return scratch_.path() / "my project"; }
 
   [[nodiscard]] Run allot(std::vector<std::string> arguments) const {
-    arguments.insert(arguments.begin(), stack::sibling_program("allot"));
+    arguments.insert(arguments.begin(), sibling_program("allot"));
     return run({.arguments = arguments, .directory = folder()});
   }
 
@@ -44,14 +44,14 @@ class Admin {
   // Returns once the service has gone.
   void crash(const std::string& service) const {
     const fs::path record = folder() / "run" / (service + ".pid");
-    const pid_t id = stack::recorded_process(record);
+    const pid_t id = recorded_process(record);
     REQUIRE(id > 0);
     kill(id, SIGKILL);
-    REQUIRE(stack::eventually([&] { return stack::recorded_process(record) == 0; }));
+    REQUIRE(eventually([&] { return recorded_process(record) == 0; }));
   }
 
  private:
-  stack::ScratchFolder scratch_;
+  ScratchFolder scratch_;
 };
 
 inline std::string fetch_page(const std::string& url) {

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "policy/access.h"
+#include "policy/reservations/access.h"
 #include "support/catch.h"
 #include "support/lab.h"
 
@@ -224,10 +224,10 @@ inline void check_bookings(Lab& lab, const std::vector<Node>& nodes, Coverage& c
   }
   for (const auto& [occurrence, tasks] : held)
     REQUIRE(tasks <= lab.cluster().reservation(occurrence.first)->tasks);
-  for (const service::Booking& booking :
-       service::read_bookings(lab.database(), lab.cluster(), lab.now)) {
+  for (const project::Booking& booking :
+       project::read_bookings(lab.database(), lab.cluster(), lab.now)) {
     int tasks = 0;
-    for (const service::Booking::Part& part : booking.parts) tasks += part.hold.held();
+    for (const project::Booking::Part& part : booking.parts) tasks += part.hold.held();
     REQUIRE(booking.is_partial() == (tasks < booking.occurrence.reservation->tasks));
     if (booking.is_partial()) ++coverage["a partial reservation"];
   }

@@ -1,8 +1,8 @@
 #include "support/lab.h"
 
-#include "db/nodes.h"
-#include "project/apps.h"
-#include "project/life_cycle.h"
+#include "daemons/life_cycle.h"
+#include "db/allot/nodes.h"
+#include "project/apps/apps.h"
 
 namespace allot::test {
 
@@ -85,8 +85,8 @@ void Lab::set_policy(const std::string& text) {
 }
 
 void Lab::restart(std::size_t server) {
-  servers_.at(server) = std::make_unique<service::Scheduler>(
-      folder(), service::Scheduler::Lifetime::many_requests, [this] { return now; });
+  servers_.at(server) = std::make_unique<rpc::Scheduler>(
+      folder(), rpc::Scheduler::Lifetime::many_requests, [this] { return now; });
 }
 
 fleet::Reply Lab::send(const std::string& request, std::size_t server) {
@@ -118,7 +118,7 @@ void Lab::wait(int minutes) {
 }
 
 void Lab::run_life_cycle() {
-  while (project::advance_jobs(database(), project_, later(now, Seconds{1}),
+  while (daemons::advance_jobs(database(), project_, later(now, Seconds{1}),
                                [](const std::string&) {}) > 0) {
   }
 }

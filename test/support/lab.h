@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "model/node.h"
-#include "service/bookings.h"
+#include "model/reservations/node.h"
+#include "project/reservations/bookings.h"
 #include "support/live_project.h"
-#include "support/workstation.h"
+#include "support/servers/workstation.h"
 
 namespace allot::test {
 
@@ -67,7 +67,7 @@ class Lab : public LiveProject {
 
  private:
   config::Project project_;
-  std::array<std::unique_ptr<service::Scheduler>, 2> servers_;
+  std::array<std::unique_ptr<rpc::Scheduler>, 2> servers_;
 };
 
 }  // namespace allot::test

@@ -1,10 +1,10 @@
 #include "support/live_project.h"
 
 #include "base/text.h"
-#include "project/apps.h"
-#include "project/scaffold.h"
-#include "project/users.h"
-#include "support/database_server.h"
+#include "project/accounts/users.h"
+#include "project/apps/apps.h"
+#include "project/init.h"
+#include "support/servers/database_server.h"
 
 namespace allot::test {
 
@@ -81,13 +81,12 @@ fleet::Computer LiveProject::new_computer() {
 }
 
 void LiveProject::keep_scheduler() {
-  scheduler_ =
-      std::make_unique<service::Scheduler>(folder(), service::Scheduler::Lifetime::many_requests);
+  scheduler_ = std::make_unique<rpc::Scheduler>(folder(), rpc::Scheduler::Lifetime::many_requests);
 }
 
 fleet::Reply LiveProject::post(const std::string& body) {
   if (scheduler_) return fleet::Reply(scheduler_->answer(body, "198.51.100.7"));
-  service::Scheduler scheduler(folder(), service::Scheduler::Lifetime::one_request);
+  rpc::Scheduler scheduler(folder(), rpc::Scheduler::Lifetime::one_request);
   fleet::Reply reply(scheduler.answer(body, "198.51.100.7"));
   scheduler.run_duties();
   return reply;

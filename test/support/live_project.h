@@ -4,11 +4,11 @@
 #include <memory>
 #include <string>
 
-#include "db/connection.h"
+#include "db/core/connection.h"
 #include "fleet/computer.h"
-#include "project/jobs.h"
-#include "project/sweep.h"
-#include "service/scheduler.h"
+#include "project/jobs/submission.h"
+#include "project/jobs/sweep.h"
+#include "rpc/handler.h"
 #include "stack/mariadb.h"
 #include "support/scenario.h"
 
@@ -58,9 +58,9 @@ class LiveProject {
   [[nodiscard]] std::string log() const;
 
  private:
-  stack::ScratchFolder folder_;
+  ScratchFolder folder_;
   std::unique_ptr<db::Connection> connection_;
-  std::unique_ptr<service::Scheduler> scheduler_;
+  std::unique_ptr<rpc::Scheduler> scheduler_;
   int users_ = 0;
 };
 

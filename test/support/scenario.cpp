@@ -6,11 +6,11 @@
 #include <fmt/format.h>
 
 #include "config/plan_class_spec.h"
-#include "policy/catalog.h"
+#include "observe/log/decision_log.h"
+#include "observe/messages/messages.h"
 #include "policy/decide.h"
-#include "policy/learning.h"
-#include "service/messages.h"
-#include "service/narration.h"
+#include "policy/estimates/learning.h"
+#include "policy/versions/catalog.h"
 #include "wire/preferences.h"
 #include "wire/reply.h"
 #include "wire/request.h"
@@ -151,8 +151,8 @@ Decision Scenario::decide(std::string_view body,
       .votes = votes,
       .held = held,
       .weak_cards = weak_cards};
-  service::Call call{*request, "192.0.2.1", files, seed};
-  call.answer = {.status = service::Status::served, .weak_cards = weak_cards, .catalog = complete};
+  Call call{*request, "192.0.2.1", files, seed};
+  call.answer = {.status = Status::served, .weak_cards = weak_cards, .catalog = complete};
   call.answer.intake = report_and_learn(situation);
   Reply& reply = call.answer.reply;
   for (const Report& report : request->reports) reply.acknowledged.push_back(report.name);
@@ -163,9 +163,9 @@ Decision Scenario::decide(std::string_view body,
                            fmt::format("job{}", number(task.job.workunit))});
   }
 
-  service::add_messages(call);
-  service::LogBlock log;
-  service::narrate(call, log);
+  observe::add_messages(call);
+  LogBlock log;
+  observe::narrate(call, log);
   return {request, complete, reply.plan, fleet::Reply(wire::write_reply(reply, request.get())),
           log.text()};
 }

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "context/request_context.h"
 #include "fleet/computer.h"
 #include "model/runtime.h"
-#include "service/call.h"
 
 namespace allot::test {
 

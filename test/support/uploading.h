@@ -5,7 +5,7 @@
 
 #include "base/xml.h"
 #include "fleet/upload.h"
-#include "project/uploads.h"
+#include "project/files/uploads.h"
 
 namespace allot::test {
 

@@ -11,12 +11,12 @@ WorkingProject::WorkingProject() : computer(new_computer()) {
 }
 
 Run WorkingProject::allot(std::vector<std::string> arguments) const {
-  arguments.insert(arguments.begin(), stack::sibling_program("allot"));
+  arguments.insert(arguments.begin(), sibling_program("allot"));
   return run({.arguments = arguments, .directory = folder()});
 }
 
 http::Response WorkingProject::get(const std::string& uri, const std::string& authorization) const {
-  service::Scheduler scheduler(folder(), service::Scheduler::Lifetime::one_request);
+  rpc::Scheduler scheduler(folder(), rpc::Scheduler::Lifetime::one_request);
   return respond(scheduler, {{"REQUEST_METHOD", "GET"},
                              {"REQUEST_URI", uri},
                              {"QUERY_STRING", std::string(after(uri, "?"))},
@@ -27,7 +27,7 @@ void WorkingProject::define_classes(const std::string& classes) const {
   write_file(folder() / "plan_class_spec.xml", "<plan_classes>\n" + classes + "</plan_classes>\n");
 }
 
-http::Response respond(service::Scheduler& scheduler,
+http::Response respond(rpc::Scheduler& scheduler,
                        const std::map<std::string, std::string>& variables, std::string_view body) {
   return scheduler.respond({.variable =
                                 [&](const char* name) {

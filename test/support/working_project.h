@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/http.h"
-#include "support/web.h"
+#include "support/servers/web.h"
 
 namespace allot::test {
 
@@ -28,7 +28,7 @@ class WorkingProject : public LiveProject {
 };
 
 // A request with these CGI variables.
-[[nodiscard]] http::Response respond(service::Scheduler& scheduler,
+[[nodiscard]] http::Response respond(rpc::Scheduler& scheduler,
                                      const std::map<std::string, std::string>& variables,
                                      std::string_view body = "");
 

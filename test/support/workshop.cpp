@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/text.h"
-#include "project/life_cycle.h"
+#include "daemons/life_cycle.h"
 
 namespace allot::test {
 
@@ -30,7 +30,7 @@ void Workshop::add_jobs(int count) {
 }
 
 Run Workshop::allot(const std::string& words) const {
-  return run({.arguments = {"sh", "-c", R"(exec "$0" )" + words, stack::sibling_program("allot")},
+  return run({.arguments = {"sh", "-c", R"(exec "$0" )" + words, sibling_program("allot")},
               .directory = folder()});
 }
 
@@ -104,7 +104,7 @@ void Workshop::run_jobs(const std::string& output, int exit_status) {
 void Workshop::settle(Seconds ahead) {
   const config::Project project = files();
   const auto note = [&](const std::string& line) { story += line + '\n'; };
-  while (project::advance_jobs(database(), project, later(current_time(), ahead), note) > 0) {
+  while (daemons::advance_jobs(database(), project, later(current_time(), ahead), note) > 0) {
   }
 }
 

@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "project/apps.h"
+#include "project/apps/apps.h"
+#include "support/servers/web.h"
 #include "support/uploading.h"
-#include "support/web.h"
 
 namespace allot::test {
 

@@ -5,7 +5,7 @@
 
 #include <boost/random/uniform_real_distribution.hpp>
 
-#include "model/records.h"
+#include "model/hosts/records.h"
 
 namespace allot::simulator {
 namespace {

@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "model/request.h"
-#include "policy/chance.h"
+#include "model/hosts/request.h"
+#include "policy/random.h"
 #include "simulator/forecast.h"
 #include "simulator/metrics.h"
 #include "simulator/scenario.h"

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "model/request.h"
+#include "model/hosts/request.h"
 #include "model/units.h"
 
 namespace allot::simulator {

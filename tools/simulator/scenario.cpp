@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "config/options.h"
-#include "policy/builtin_classes.h"
+#include "policy/versions/builtin_classes.h"
 
 namespace allot::simulator {
 namespace {

@@ -5,11 +5,11 @@
 
 #include <boost/random/normal_distribution.hpp>
 
-#include "policy/catalog.h"
 #include "policy/decide.h"
-#include "policy/learning.h"
-#include "policy/quota.h"
-#include "policy/usage.h"
+#include "policy/estimates/learning.h"
+#include "policy/hosts/quota.h"
+#include "policy/versions/catalog.h"
+#include "policy/versions/usage.h"
 #include "simulator/stock_rules.h"
 
 namespace allot::simulator {

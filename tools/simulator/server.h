@@ -8,9 +8,9 @@
 #include <tuple>
 #include <vector>
 
-#include "policy/chance.h"
-#include "policy/reports.h"
-#include "policy/situation.h"
+#include "policy/hosts/reports.h"
+#include "policy/random.h"
+#include "policy/snapshot.h"
 #include "simulator/client.h"
 #include "simulator/scenario.h"
 

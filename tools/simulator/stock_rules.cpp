@@ -7,8 +7,8 @@
 
 #include <boost/random/normal_distribution.hpp>
 
-#include "policy/quota.h"
-#include "policy/usage.h"
+#include "policy/hosts/quota.h"
+#include "policy/versions/usage.h"
 
 namespace allot::simulator {
 namespace {

@@ -5,8 +5,8 @@
 #include <span>
 
 #include "model/plan.h"
-#include "policy/chance.h"
-#include "policy/situation.h"
+#include "policy/random.h"
+#include "policy/snapshot.h"
 
 namespace allot::simulator {
 

@@ -1,0 +1,25 @@
+// Numbers and times as the pages and the commands show them.
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+namespace allot {
+
+// "840", "12,400", "3.1M".
+[[nodiscard]] std::string short_count(double count);
+
+// "1 task", "12,400 tasks".
+[[nodiscard]] std::string counted(double count, std::string_view noun);
+
+// "0%", "0.4%", "37%".
+[[nodiscard]] std::string percentage(double part, double whole);
+
+// "45 s", "12 min", "3.5 h", "2.0 days".
+[[nodiscard]] std::string short_time(std::chrono::duration<double> time);
+
+// "2026-03-01 14:05:09 UTC".
+[[nodiscard]] std::string utc_time(std::chrono::sys_seconds time);
+
+}  // namespace allot

@@ -1,0 +1,217 @@
+#include "db/allot/batches.h"
+
+#include <map>
+
+#include "base/text.h"
+#include "db/stock/life_cycle.h"
+
+namespace allot::db {
+namespace {
+
+Cells workunit_row(const NewJob& job, TimePoint now) {
+  const life::Work& work = job.work;
+  return {{"create_time", now},
+          {"appid", work.app},
+          {"name", work.name},
+          {"xml_doc", Blob{work.xml}},
+          {"batch", work.batch},
+          {"rsc_fpops_est", work.estimate},
+          {"rsc_fpops_bound", work.bound},
+          {"rsc_memory_bound", job.figures.memory},
+          {"rsc_disk_bound", job.figures.disk},
+          {"rsc_bandwidth_bound", job.figures.bandwidth},
+          {"delay_bound", work.delay_bound},
+          {"priority", work.priority},
+          {"size_class", work.size_class},
+          {"app_version_num", job.figures.pinned_number},
+          {"canonical_credit", work.credit},
+          {"transition_time", work.next_look},
+          {"min_quorum", work.quorum},
+          {"target_nresults", work.wanted},
+          {"max_error_results", work.max_errors},
+          {"max_success_results", work.max_successes},
+          {"max_total_results", work.max_copies},
+          {"result_template_file", work.output_template}};
+}
+
+Cells job_entry(const life::Work& work) {
+  return {{"id", work.id},
+          {"batch_id", work.batch},
+          {"name", work.name},
+          {"by_trust", work.rules.by_trust},
+          {"trusted_only", work.rules.trusted_only},
+          {"needs_wrapper", work.rules.needs_wrapper},
+          {"quorum", work.quorum},
+          {"copies", work.wanted},
+          {"state", JobStatus::unfinished}};
+}
+
+void insert_some_jobs(Connection& connection, std::span<const NewJob> jobs, TimePoint now) {
+  std::vector<Cells> rows;
+  std::vector<std::string_view> names;
+  for (const NewJob& job : jobs) {
+    rows.push_back(workunit_row(job, now));
+    names.push_back(job.work.name);
+  }
+  insert_rows(connection, "workunit", rows);
+
+  std::map<std::string, WorkunitId> ids;
+  connection.each(Sql("SELECT name, id FROM workunit FORCE INDEX (name) WHERE name IN ({})", names),
+                  [&](Row& row) {
+                    WorkunitId& id = ids[row.get<std::string>()];
+                    row.read(id);
+                  });
+  rows.clear();
+  std::vector<Cells> entries;
+  for (const NewJob& job : jobs) {
+    life::Work work = job.work;
+    work.id = ids.at(work.name);
+    if (work.batch != 0 || work.rules != JobRules{}) entries.push_back(job_entry(work));
+    for (const life::Copy& copy : work.copies) rows.push_back(unsent_result(work, copy, now));
+  }
+  upsert_rows(connection, "allot_job", entries, 1);
+  insert_rows(connection, "result", rows);
+}
+
+std::vector<Batch> select_batches(Connection& connection, const Sql& condition, std::size_t most) {
+  std::vector<Batch> batches;
+  connection.each(Sql("SELECT id, name, state <> {} FROM batch WHERE {} ORDER BY id DESC LIMIT {}",
+                      BatchState::forming, condition, most),
+                  [&](Row& row) {
+                    Batch& batch = batches.emplace_back();
+                    row.read(batch.id, batch.name, batch.announced);
+                  });
+  return batches;
+}
+
+std::optional<Batch> newest_batch_where(Connection& connection, const Sql& condition) {
+  const std::vector<Batch> batches = select_batches(connection, condition, 1);
+  return batches.empty() ? std::nullopt : std::optional(batches.front());
+}
+
+}  // namespace
+
+void insert_jobs(Connection& connection, const std::vector<NewJob>& jobs, TimePoint now) {
+  in_batches(jobs, [&](auto some) { insert_some_jobs(connection, some, now); });
+}
+
+std::vector<WorkunitId> jobs_named(Connection& connection, std::span<const std::string> names) {
+  return connection.column<WorkunitId>(
+      Sql("SELECT id FROM workunit FORCE INDEX (name) WHERE name IN ({})", names));
+}
+
+std::map<std::string, NewJob> submitted_jobs(Connection& connection,
+                                             std::span<const std::string> names) {
+  std::map<std::string, NewJob> jobs;
+  const std::vector<WorkunitId> ids = jobs_named(connection, names);
+  if (ids.empty()) return jobs;
+  for (const life::Work& work : read_works(connection, ids)) jobs[lower(work.name)].work = work;
+  connection.each(Sql("SELECT w.name, w.rsc_memory_bound, w.rsc_disk_bound, w.rsc_bandwidth_bound,"
+                      " IFNULL(j.quorum, w.min_quorum), IFNULL(j.copies, w.target_nresults)"
+                      " FROM workunit w LEFT JOIN allot_job j ON j.id = w.id WHERE w.id IN ({})",
+                      ids),
+                  [&](Row& row) {
+                    NewJob& job = jobs[lower(row.get<std::string>())];
+                    row.read(job.figures.memory, job.figures.disk, job.figures.bandwidth,
+                             job.work.quorum, job.work.wanted);
+                  });
+  return jobs;
+}
+
+std::optional<Batch> batch_with_id(Connection& connection, int id) {
+  return newest_batch_where(connection, Sql("id = {}", id));
+}
+
+std::optional<Batch> find_batch(Connection& connection, const std::string& name) {
+  return newest_batch_where(connection, Sql("name = {}", name));
+}
+
+std::optional<Batch> find_unannounced_batch(Connection& connection,
+                                            const std::string& description) {
+  return newest_batch_where(
+      connection, Sql("state = {} AND description = {}", BatchState::forming, description));
+}
+
+std::string batch_name(Connection& connection, int batch) {
+  return connection.value<std::string>(Sql("SELECT name FROM batch WHERE id = {}", batch));
+}
+
+std::vector<Batch> newest_batches(Connection& connection, std::size_t most) {
+  return select_batches(connection, Sql("TRUE"), most);
+}
+
+Batch insert_batch(Connection& connection, const std::string& name, AppId app,
+                   const std::string& description, TimePoint now) {
+  const std::int64_t id = insert_row(connection, "batch",
+                                     {{"create_time", now},
+                                      {"name", name},
+                                      {"app_id", app},
+                                      {"description", description},
+                                      {"state", BatchState::forming}});
+  return {static_cast<int>(id), name};
+}
+
+void count_into_batch(Connection& connection, int batch, std::size_t jobs) {
+  connection.execute(Sql("UPDATE batch SET njobs = njobs + {} WHERE id = {}", jobs, batch));
+}
+
+void rename_batch(Connection& connection, int batch, const std::string& name) {
+  connection.execute(Sql("UPDATE batch SET name = {} WHERE id = {}", name, batch));
+}
+
+std::size_t forget_purged_jobs(Connection& connection, int batch,
+                               std::span<const std::string> names) {
+  return connection.execute(
+      Sql("DELETE FROM allot_job WHERE batch_id = {} AND name IN ({})", batch, names));
+}
+
+void announce_batch(Connection& connection, int batch, bool has_grown) {
+  connection.execute(
+      Sql("UPDATE batch SET state = {}, completion_time = 0 WHERE id = {} AND ({} OR state = {})",
+          BatchState::in_progress, batch, has_grown, BatchState::forming));
+}
+
+void note_committed_files(Connection& connection, const std::string& token) {
+  connection.execute(Sql("INSERT INTO allot_state VALUES ({}, 1)", "staged:" + token));
+}
+
+bool has_committed_files(Connection& connection, const std::string& token) {
+  return connection.value<bool>(
+      Sql("SELECT value FROM allot_state WHERE name = {} FOR UPDATE", "staged:" + token));
+}
+
+void forget_committed_files(Connection& connection, const std::string& token) {
+  connection.execute(Sql("DELETE FROM allot_state WHERE name = {}", "staged:" + token));
+}
+
+bool is_trusted_only(Connection& connection, int batch) {
+  return connection.value<bool>(
+      Sql("SELECT trusted_only FROM allot_job WHERE batch_id = {} LIMIT 1", batch));
+}
+
+std::size_t cancel_jobs(Connection& connection, std::span<const WorkunitId> jobs, TimePoint now) {
+  Transaction transaction(connection);
+  connection.execute(
+      Sql("UPDATE result FORCE INDEX (res_wuid) SET server_state = {}, outcome = {}"
+          " WHERE workunitid IN ({}) AND server_state <= {}",
+          ServerState::over, life::not_needed, jobs, ServerState::unsent));
+  const std::size_t count =
+      connection.execute(Sql("UPDATE workunit SET error_mask = {}, transition_time = {}"
+                             " WHERE id IN ({}) AND canonical_resultid = 0 AND error_mask = 0",
+                             life::failure::cancelled, now, jobs));
+  transaction.commit();
+  return count;
+}
+
+std::size_t cancel_batch(Connection& connection, int batch, TimePoint now) {
+  std::size_t count = 0;
+  in_batches(connection.column<WorkunitId>(Sql("SELECT id FROM workunit WHERE batch = {}", batch)),
+             [&](auto some) { count += cancel_jobs(connection, some, now); });
+  if (count > 0) {
+    connection.execute(
+        Sql("UPDATE batch SET state = {} WHERE id = {}", BatchState::aborted, batch));
+  }
+  return count;
+}
+
+}  // namespace allot::db

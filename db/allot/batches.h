@@ -1,0 +1,73 @@
+// Jobs as their submitter sees them: added, counted and cancelled in named batches.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "db/allot/outcomes.h"
+#include "db/core/connection.h"
+#include "model/jobs/workunit.h"
+
+namespace allot::db {
+
+struct NewJob {
+  life::Work work;  // With its copies, and no ids.
+  Job figures;      // For the demands and the pinned version.
+};
+
+// Inserts the workunits with their unsent results. Throws Error::duplicate_key for a taken name.
+void insert_jobs(Connection& connection, const std::vector<NewJob>& jobs, TimePoint now);
+
+[[nodiscard]] std::vector<WorkunitId> jobs_named(Connection& connection,
+                                                 std::span<const std::string> names);
+
+// By the lower-case name. The quorum and the copies are as they were submitted.
+[[nodiscard]] std::map<std::string, NewJob> submitted_jobs(Connection& connection,
+                                                           std::span<const std::string> names);
+
+struct Batch {
+  int id = 0;
+  std::string name;
+  bool announced = false;  // Whether its submitter has been told that it exists.
+};
+
+// The newest of that name.
+[[nodiscard]] std::optional<Batch> find_batch(Connection& connection, const std::string& name);
+[[nodiscard]] std::optional<Batch> find_unannounced_batch(Connection& connection,
+                                                          const std::string& description);
+[[nodiscard]] std::optional<Batch> batch_with_id(Connection& connection, int id);
+[[nodiscard]] std::string batch_name(Connection& connection, int batch);
+[[nodiscard]] std::vector<Batch> newest_batches(Connection& connection, std::size_t most);
+
+[[nodiscard]] Batch insert_batch(Connection& connection, const std::string& name, AppId app,
+                                 const std::string& description, TimePoint now);
+void rename_batch(Connection& connection, int batch, const std::string& name);
+
+// Drops what is remembered of purged jobs of those names, which are to run again. Returns how many
+// there were.
+std::size_t forget_purged_jobs(Connection& connection, int batch,
+                               std::span<const std::string> names);
+
+void count_into_batch(Connection& connection, int batch, std::size_t jobs);
+
+// Marks it as in progress, if it is new or has got more jobs.
+void announce_batch(Connection& connection, int batch, bool has_grown);
+
+// A mark, in a submission's transaction, by which anybody can tell later that its files are needed.
+// Asking waits for a transaction that is still open.
+void note_committed_files(Connection& connection, const std::string& token);
+[[nodiscard]] bool has_committed_files(Connection& connection, const std::string& token);
+void forget_committed_files(Connection& connection, const std::string& token);
+
+// Whether one of its jobs was submitted for trusted accounts only.
+[[nodiscard]] bool is_trusted_only(Connection& connection, int batch);
+
+// Both spare a job that has ended, and return how many had not.
+std::size_t cancel_jobs(Connection& connection, std::span<const WorkunitId> jobs, TimePoint now);
+std::size_t cancel_batch(Connection& connection, int batch, TimePoint now);
+
+}  // namespace allot::db

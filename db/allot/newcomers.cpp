@@ -1,0 +1,70 @@
+#include "db/allot/newcomers.h"
+
+#include "db/core/bulk.h"
+
+namespace allot::db {
+
+void Newcomers::lock(const std::set<UserId>& users, int doubtful) {
+  if (users.empty()) return;
+  std::set<UserId> missing = users;
+  std::vector<UserId> to_count;
+  const auto read = [&](const std::set<UserId>& wanted) {
+    connection_.each(
+        Sql("SELECT user_id, tasks, turn, (SELECT 1 FROM result WHERE userid = user_id AND"
+            " validate_state = 1 LIMIT 1) FROM allot_newcomer FORCE INDEX (PRIMARY)"
+            " WHERE user_id IN ({}) FOR UPDATE",
+            wanted),
+        [&](Row& row) {
+          const auto user = row.get<UserId>();
+          Figure figure;
+          row.read(figure.tasks, figure.turn);
+          missing.erase(user);
+          if (row.get<bool>()) return;
+          figures_[user] = figure;
+          if (figure.tasks >= doubtful) to_count.push_back(user);
+        });
+  };
+  read(users);
+  if (!missing.empty()) {
+    // A row that is not there cannot be locked. A new one is so high that it is counted.
+    Sql rows;
+    for (const UserId user : missing) rows.add(Sql("({}, 2147483647, 0)", user));
+    connection_.execute(
+        Sql("INSERT INTO allot_newcomer VALUES {} ON DUPLICATE KEY UPDATE turn = turn + 1", rows));
+    read(missing);
+  }
+  if (to_count.empty()) return;
+
+  for (const UserId user : to_count) figures_[user] = {0, figures_[user].turn, true};
+  // "+ 0" keeps the server away from the index of every task in progress.
+  connection_.each(Sql("SELECT userid, COUNT(*) FROM result WHERE userid IN ({}) AND"
+                       " validate_state = 0 AND server_state + 0 = 4 GROUP BY userid",
+                       to_count),
+                   [&](Row& row) {
+                     Figure& figure = figures_[row.get<UserId>()];
+                     row.read(figure.tasks);
+                   });
+}
+
+std::optional<int> Newcomers::tasks_of(UserId user) const {
+  const auto found = figures_.find(user);
+  return found == figures_.end() ? std::nullopt : std::optional(found->second.tasks);
+}
+
+void Newcomers::add(UserId user, int tasks) {
+  const auto found = figures_.find(user);
+  if (found == figures_.end() || tasks == 0) return;
+  found->second.tasks = std::max(0, found->second.tasks + tasks);
+  found->second.changed = true;
+}
+
+void Newcomers::store() {
+  std::vector<Cells> rows;
+  for (const auto& [user, figure] : figures_) {
+    if (figure.changed)
+      rows.push_back({{"user_id", user}, {"tasks", figure.tasks}, {"turn", figure.turn + 1}});
+  }
+  upsert_rows(connection_, "allot_newcomer", rows, 1);
+}
+
+}  // namespace allot::db

@@ -1,0 +1,160 @@
+#include "db/allot/outcomes.h"
+
+#include <set>
+
+#include "db/core/bulk.h"
+#include "db/core/schema.h"
+
+namespace allot::db {
+namespace {
+
+Sql state_of_workunit() {
+  return Sql(
+      "CASE WHEN w.canonical_resultid > 0 THEN IF(w.assimilate_state = {}, {}, {})"
+      " WHEN w.error_mask & {} THEN {} WHEN w.error_mask > 0 THEN {} ELSE {} END",
+      life::Stage::done, JobStatus::done, JobStatus::unfinished, life::failure::cancelled,
+      JobStatus::cancelled, JobStatus::failed, JobStatus::unfinished);
+}
+
+Sql purged_jobs(int batch) {
+  return Sql(
+      "FROM allot_job j LEFT JOIN workunit w ON w.id = j.id WHERE j.batch_id = {} AND w.id IS NULL",
+      batch);
+}
+
+Sql state_of_purged() {
+  return Sql("IF(j.state = {}, {}, j.state)", JobStatus::unfinished, JobStatus::unknown);
+}
+
+void count_states(Connection& connection, const Sql& query, BatchProgress& progress) {
+  connection.each(query, [&](Row& row) {
+    const auto state = row.get<JobStatus>();
+    const auto count = row.get<std::int64_t>();
+    progress.jobs += count;
+    if (state == JobStatus::done) progress.done += count;
+    if (state == JobStatus::failed) progress.failed += count;
+    if (state == JobStatus::cancelled) progress.cancelled += count;
+    if (state == JobStatus::unknown) progress.unknown += count;
+  });
+}
+
+// A submission may be adding jobs, which `njobs` then counts before this can see them.
+void complete_if_ended(Connection& connection, int batch, TimePoint now) {
+  if (connection.value<bool>(
+          Sql("SELECT 1 FROM allot_job WHERE state = {} AND batch_id = {} LIMIT 1",
+              JobStatus::unfinished, batch)) ||
+      connection.value<BatchState>(Sql("SELECT state FROM batch WHERE id = {}", batch)) !=
+          BatchState::in_progress) {
+    return;
+  }
+  const BatchProgress at = batch_progress(connection, batch);
+  if (at.ended() < at.jobs) return;
+  connection.execute(
+      Sql("UPDATE batch SET state = {}, completion_time = {}, fraction_done = {}, nerror_jobs = {}"
+          " WHERE id = {} AND state = {} AND njobs <= {}",
+          BatchState::complete, now,
+          static_cast<double>(at.done) / std::max(1.0, static_cast<double>(at.jobs)),
+          at.failed + at.cancelled, batch, BatchState::in_progress, at.jobs));
+}
+
+}  // namespace
+
+BatchProgress batch_progress(Connection& connection, int batch) {
+  // Read first, so that a submission in between does not look like a purge.
+  const auto listed = connection.value<std::int64_t>(
+      Sql("SELECT COUNT(*) FROM allot_job WHERE batch_id = {}", batch));
+  const auto submitted =
+      connection.value<std::int64_t>(Sql("SELECT njobs FROM batch WHERE id = {}", batch));
+  BatchProgress progress;
+  const Sql present("SELECT {}, COUNT(*) FROM workunit w WHERE w.batch = {} GROUP BY 1",
+                    state_of_workunit(), batch);
+  count_states(connection, present, progress);
+  if (progress.jobs < listed) {
+    count_states(connection,
+                 Sql("({}) UNION ALL (SELECT {}, COUNT(*) {} GROUP BY 1)", present,
+                     state_of_purged(), purged_jobs(batch)),
+                 progress = {});
+  }
+  progress.unknown += std::max<std::int64_t>(0, submitted - progress.jobs);
+  progress.jobs = std::max(progress.jobs, submitted);
+  return progress;
+}
+
+std::vector<JobOutcome> job_outcomes(Connection& connection, int batch) {
+  std::vector<JobOutcome> outcomes;
+  connection.each(
+      Sql("SELECT CAST(w.name AS BINARY), {}, IFNULL(j.answer_files, -1), j.answer_bytes"
+          " FROM workunit w LEFT JOIN allot_job j ON j.id = w.id WHERE w.batch = {}"
+          " UNION ALL SELECT j.name, {}, j.answer_files, j.answer_bytes {}",
+          state_of_workunit(), batch, state_of_purged(), purged_jobs(batch)),
+      [&](Row& row) {
+        JobOutcome& job = outcomes.emplace_back();
+        row.read(job.name, job.state, job.answer.files, job.answer.bytes);
+      });
+  return outcomes;
+}
+
+std::vector<WorkunitId> failed_jobs(Connection& connection, int batch) {
+  return connection.column<WorkunitId>(
+      Sql("SELECT id FROM workunit w WHERE batch = {} AND {} = {} ORDER BY id", batch,
+          state_of_workunit(), JobStatus::failed));
+}
+
+void record_outcomes(Connection& connection, std::span<const WorkunitId> jobs, TimePoint now) {
+  std::vector<RowChange> ended;
+  std::vector<WorkunitId> outside_batches;
+  std::set<int> batches;
+  connection.each(Sql("SELECT j.id, j.batch_id, {0} FROM allot_job j FORCE INDEX (PRIMARY)"
+                      " LEFT JOIN workunit w ON w.id = j.id WHERE j.id IN ({1}) AND j.state = {2}"
+                      " AND ({0} <> {2} OR (w.id IS NULL AND j.batch_id = 0))",
+                      state_of_workunit(), jobs, JobStatus::unfinished),
+                  [&](Row& row) {
+                    const auto id = row.get<WorkunitId>();
+                    if (const int batch = row.get<int>(); batch == 0) {
+                      outside_batches.push_back(id);
+                    } else {
+                      ended.push_back({number(id), {{"state", row.get<JobStatus>()}}});
+                      batches.insert(batch);
+                    }
+                  });
+  update_rows(connection, "allot_job", ended);
+  if (!outside_batches.empty())
+    connection.execute(Sql("DELETE FROM allot_job WHERE id IN ({})", outside_batches));
+  for (const int batch : batches) complete_if_ended(connection, batch, now);
+}
+
+void record_answers(Connection& connection, std::span<const life::Work> jobs) {
+  std::vector<RowChange> rows;
+  for (const life::Work& job : jobs) {
+    if (job.kept.files < 0) continue;
+    rows.push_back(
+        {number(job.id), {{"answer_files", job.kept.files}, {"answer_bytes", job.kept.bytes}}});
+  }
+  update_rows(connection, "allot_job", rows);
+}
+
+void record_batch_outcome(Connection& connection, int batch, TimePoint now) {
+  in_batches(connection.column<WorkunitId>(
+                 Sql("SELECT j.id FROM allot_job j STRAIGHT_JOIN workunit w ON w.id = j.id"
+                     " WHERE j.state = {0} AND j.batch_id = {1} AND {2} <> {0}",
+                     JobStatus::unfinished, batch, state_of_workunit())),
+             [&](auto some) { record_outcomes(connection, some, now); });
+  complete_if_ended(connection, batch, now);
+}
+
+void sweep_outcomes(Connection& connection, TimePoint now) {
+  constexpr std::size_t jobs_per_sweep = 5000;
+  constexpr std::string_view cursor = "outcomes_swept_up_to";
+  const auto from = static_cast<std::int64_t>(read_state(connection, cursor));
+  const auto jobs = connection.column<WorkunitId>(
+      Sql("SELECT id FROM allot_job FORCE INDEX (by_state) WHERE state = {0}"
+          " AND (batch_id > {1} OR (batch_id = {1} AND id > {2})) ORDER BY batch_id, id LIMIT {3}",
+          JobStatus::unfinished,
+          connection.value<int>(Sql("SELECT batch_id FROM allot_job WHERE id = {}", from)), from,
+          jobs_per_sweep));
+  in_batches(jobs, [&](auto some) { record_outcomes(connection, some, now); });
+  const std::int64_t to = jobs.size() == jobs_per_sweep ? number(jobs.back()) : 0;
+  if (to != from) write_state(connection, cursor, static_cast<double>(to));
+}
+
+}  // namespace allot::db

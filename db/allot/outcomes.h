@@ -1,0 +1,58 @@
+// How the jobs of a batch have ended. That is kept in `allot_job`, and so outlives the workunits.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "db/core/connection.h"
+#include "model/jobs/workunit.h"
+
+namespace allot::db {
+
+// The numbers are those of the stock `batch.state`.
+enum class BatchState : std::uint8_t { forming = 0, in_progress = 1, complete = 2, aborted = 3 };
+
+// All but the last are stored.
+enum class JobStatus : std::uint8_t {
+  unfinished = 0,
+  done = 1,
+  failed = 2,
+  cancelled = 3,
+  unknown
+};
+
+struct BatchProgress {
+  std::int64_t jobs = 0;
+  std::int64_t done = 0;  // With an answer, and assimilated.
+  std::int64_t failed = 0;
+  std::int64_t cancelled = 0;
+  std::int64_t unknown = 0;  // Purged before anybody had noted how they ended.
+
+  [[nodiscard]] std::int64_t ended() const { return done + failed + cancelled + unknown; }
+};
+
+[[nodiscard]] BatchProgress batch_progress(Connection& connection, int batch);
+
+struct JobOutcome {
+  std::string name;
+  JobStatus state{};
+  life::Extent answer;
+};
+
+[[nodiscard]] std::vector<JobOutcome> job_outcomes(Connection& connection, int batch);
+
+// Those whose rows are still there.
+[[nodiscard]] std::vector<WorkunitId> failed_jobs(Connection& connection, int batch);
+
+// Notes how those of the jobs have ended that have, and completes the batches that this finishes.
+void record_outcomes(Connection& connection, std::span<const WorkunitId> jobs, TimePoint now);
+void record_answers(Connection& connection, std::span<const life::Work> jobs);
+
+// The same for a whole batch, and for the next few thousand of all unfinished jobs. The stock
+// daemons end jobs without telling us.
+void record_batch_outcome(Connection& connection, int batch, TimePoint now);
+void sweep_outcomes(Connection& connection, TimePoint now);
+
+}  // namespace allot::db

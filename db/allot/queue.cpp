@@ -1,0 +1,257 @@
+#include "db/allot/queue.h"
+
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "db/core/bulk.h"
+#include "db/stock/sendable_row.h"
+
+namespace allot::db {
+namespace {
+
+constexpr std::size_t spare_jobs = 256;
+
+const Sql& sendable() {
+  static const Sql condition(
+      "r.server_state = 2 AND w.error_mask = 0 AND w.transitioner_flags = 0");
+  return condition;
+}
+
+Sql select_queued(Kind kind, const Sql& condition, std::size_t count, const QueueRules& rules) {
+  return Sql(
+      "SELECT {} FROM allot_queue q FORCE INDEX (sending_order)"
+      " STRAIGHT_JOIN result r ON r.id = q.result_id"
+      " STRAIGHT_JOIN workunit w ON w.id = r.workunitid"
+      " WHERE q.kind = {} AND {} AND {} ORDER BY q.place, q.result_id LIMIT {}",
+      job_columns(rules), kind, sendable(), condition, count);
+}
+
+std::vector<Job> read_jobs(Connection& connection, const Sql& query, const QueueRules& rules) {
+  std::vector<Job> jobs;
+  connection.each(query, [&](Row& row) { jobs.push_back(read_job(row, rules)); });
+  return jobs;
+}
+
+std::vector<Job> lock_first(Connection& connection, std::span<const ResultId> ids,
+                            std::size_t count, const QueueRules& rules) {
+  return sendable_jobs(connection, rules, Sql("FORCE INDEX (PRIMARY)"),
+                       Sql("r.id IN ({}) LIMIT {} FOR UPDATE SKIP LOCKED", ids, count));
+}
+
+// Nothing means the very head.
+std::optional<std::int64_t> start_of(Connection& connection, const Head& head) {
+  if (head.offset == 0) return std::nullopt;
+  const Sql places(
+      "SELECT place FROM allot_queue FORCE INDEX (sending_order) WHERE kind = {} ORDER BY place",
+      head.kind);
+  auto ends = connection.column<std::int64_t>(
+      Sql("({0} LIMIT 1) UNION ALL ({0} LIMIT {1}, 1)", places, head.offset));
+  const auto priority = [](std::int64_t place) {
+    return std::floor(static_cast<double>(place) / places_per_priority);
+  };
+  if (ends.size() < 2 || priority(ends[0]) != priority(ends[1])) return std::nullopt;
+  return std::max(ends[0], ends[1]);
+}
+
+Sql kinds_after(Kind kind) { return Sql("kind > {}", kind); }
+
+Sql in_range(const char* column, IdRange range) {
+  return Sql("({1} = 0 OR {0} >= {1}) AND ({2} = 0 OR {0} <= {2})", Sql::trusted(column),
+             range.least, range.most);
+}
+
+// As Taker::strikes_for() counts them.
+Sql strikes_against(const Taker& taker) {
+  const auto unless_forgiven = [&](int strikes) {
+    return strikes < Taker::most_strikes
+               ? Sql("IF({} < {}, 0, {})", ending_column(), taker.forgiven_before, strikes)
+               : Sql("{}", strikes);
+  };
+  // "+ 0" keeps the server on the index of workunits, and away from all of a user's results.
+  return Sql(
+      "(SELECT IFNULL(SUM(CASE {} WHEN {} THEN {} WHEN {} THEN {} ELSE {} END), 0) FROM result c"
+      " WHERE c.workunitid = w.id AND (c.hostid + 0 = {} OR c.userid + 0 = {}))",
+      fate_column(), Holder::Fate::silent, unless_forgiven(taker.strikes_for_silence),
+      Holder::Fate::failed, unless_forgiven(taker.strikes_for_failure), Taker::most_strikes,
+      taker.host, taker.user == UserId{} ? UserId{-1} : taker.user);
+}
+
+Sql fitting(const JobSearch& search) {
+  Sql fits(
+      "w.rsc_memory_bound <= {} AND w.rsc_disk_bound <= {} AND w.rsc_bandwidth_bound <= {}"
+      " AND w.rsc_fpops_est / GREATEST(w.delay_bound, 1) < {}",
+      search.max_memory, search.max_disk, search.max_bandwidth, search.pace_below);
+  Sql ranges;
+  for (const JobRange& range : search.ranges) {
+    ranges.add(
+        Sql("{} AND {}", in_range("w.id", range.workunits), in_range("w.batch", range.batches)),
+        " OR ");
+  }
+  if (!ranges.empty()) fits += Sql(" AND ({})", ranges);
+  if (search.redundancy_class != 0)
+    fits += Sql(" AND w.hr_class IN (0, {})", search.redundancy_class);
+  if (search.taker) {
+    fits += Sql(" AND IF({} OR w.target_nresults > 1, {}, 0) < {}", search.single_copies_too,
+                strikes_against(*search.taker), Taker::most_strikes);
+  }
+  return fits;
+}
+
+}  // namespace
+
+std::vector<Job> sendable_jobs(Connection& connection, const QueueRules& rules,
+                               const Sql& index_hint, const Sql& condition) {
+  return read_jobs(connection,
+                   Sql("SELECT {} FROM result r {} STRAIGHT_JOIN workunit w ON w.id = r.workunitid "
+                       "WHERE {} AND {}",
+                       job_columns(rules), index_hint, sendable(), condition),
+                   rules);
+}
+
+std::vector<Job> unsent_copies(Connection& connection, const std::vector<WorkunitId>& workunits,
+                               const QueueRules& rules) {
+  std::vector<Job> jobs;
+  in_batches(workunits, [&](auto batch) {
+    // "+ 0" keeps the server on the index of workunits, and away from every unsent result.
+    std::ranges::move(
+        read_jobs(connection,
+                  Sql("SELECT {} FROM result r STRAIGHT_JOIN workunit w ON w.id = r.workunitid"
+                      " WHERE r.workunitid IN ({}) AND r.server_state + 0 = 2 AND w.error_mask = 0 "
+                      "AND w.transitioner_flags = 0",
+                      job_columns(rules), batch),
+                  rules),
+        std::back_inserter(jobs));
+  });
+  return jobs;
+}
+
+// GROUP BY would read the whole index whenever the server's statistics are stale. This asks for the
+// kind that follows each known one, until no new one turns up.
+std::vector<Kind> queued_kinds(Connection& connection, const std::map<Kind, Job>& known) {
+  std::set<Kind> queued;
+  std::set<Kind> followed;
+  std::vector<Sql> starts{Sql("TRUE")};
+  const auto follow = [&](Kind kind) {
+    if (followed.insert(kind).second) starts.push_back(kinds_after(kind));
+  };
+  for (const auto& [kind, least] : known) follow(kind);
+  while (!starts.empty()) {
+    in_batches(std::exchange(starts, {}), [&](auto batch) {
+      Sql query;
+      for (const Sql& start : batch)
+        query.add(Sql("(SELECT kind FROM allot_queue FORCE INDEX (sending_order) WHERE {}"
+                      " ORDER BY kind LIMIT 1)",
+                      start),
+                  " UNION ALL ");
+      for (const Kind kind : connection.column<Kind>(query)) {
+        queued.insert(kind);
+        follow(kind);
+      }
+    });
+  }
+  return {queued.begin(), queued.end()};
+}
+
+std::map<Kind, Job> least_demands(Connection& connection) {
+  std::map<Kind, Job> least;
+  connection.each(
+      Sql("SELECT kind, memory, disk, bandwidth, estimate, longest_delay FROM allot_kind"),
+      [&](Row& row) {
+        Job& job = least[row.get<Kind>()];
+        row.read(job.memory, job.disk, job.bandwidth, job.estimate, job.delay_bound);
+      });
+  return least;
+}
+
+Heads read_heads(Connection& connection, const std::vector<Head>& heads, const QueueRules& rules) {
+  Heads found;
+  const Sql columns = job_columns(rules);
+  in_batches(heads, [&](auto batch) {
+    Sql query;
+    for (const Head& head : batch) {
+      const std::optional<std::int64_t> start = start_of(connection, head);
+      if (start) found[head.kind].more = true;
+      query.add(
+          Sql("(SELECT q.kind, q.result_id, {}, {} FROM allot_queue q FORCE INDEX (sending_order)"
+              " LEFT JOIN result r ON r.id = q.result_id LEFT JOIN workunit w ON w.id = "
+              "r.workunitid"
+              " WHERE q.kind = {} AND {} ORDER BY q.place, q.result_id LIMIT {})",
+              sendable(), columns, head.kind, start ? Sql("q.place >= {}", *start) : Sql("TRUE"),
+              head.depth),
+          " UNION ALL ");
+    }
+    connection.each(query, [&](Row& row) {
+      HeadJobs& head = found[row.get<Kind>()];
+      const auto result = row.get<ResultId>();
+      if (row.get<bool>()) {
+        head.jobs.push_back(read_job(row, rules));
+      } else {
+        head.gone.push_back(result);
+      }
+    });
+  });
+  for (const Head& head : heads) {
+    HeadJobs& read = found[head.kind];
+    read.more = read.more || read.jobs.size() + read.gone.size() == head.depth;
+  }
+  return found;
+}
+
+std::set<FileKey> files_with_work(Connection& connection, const std::vector<FileKey>& files) {
+  std::set<FileKey> found;
+  in_batches(files, [&](auto batch) {
+    Sql query;
+    for (const FileKey file : batch)
+      query.add(Sql("(SELECT file FROM allot_input WHERE file = {} LIMIT 1)", file), " UNION ALL ");
+    connection.each(query, [&](Row& row) { found.insert(row.get<FileKey>()); });
+  });
+  return found;
+}
+
+std::vector<Job> jobs_using(Connection& connection, FileKey file, const JobSearch& search,
+                            const QueueRules& rules) {
+  return read_jobs(connection,
+                   Sql("SELECT {} FROM allot_input i FORCE INDEX (PRIMARY) STRAIGHT_JOIN result r "
+                       "ON r.id = i.result_id"
+                       " STRAIGHT_JOIN workunit w ON w.id = r.workunitid WHERE i.file = {} AND {} "
+                       "AND {} ORDER BY i.result_id LIMIT {}",
+                       job_columns(rules), file, sendable(), fitting(search), search.count),
+                   rules);
+}
+
+std::vector<Job> lock_jobs(Connection& connection, const std::vector<ResultId>& ids,
+                           const QueueRules& rules) {
+  std::vector<Job> jobs;
+  in_batches(ids, [&](auto batch) {
+    std::ranges::move(lock_first(connection, batch, batch.size(), rules), std::back_inserter(jobs));
+  });
+  return jobs;
+}
+
+// The search itself takes no locks: it may pass over many jobs that other servers could send.
+Found lock_jobs(Connection& connection, const JobSearch& search, std::vector<ResultId> except,
+                const QueueRules& rules) {
+  const auto find = [&](std::size_t count) {
+    std::vector<ResultId> ids;
+    const Sql fresh = except.empty() ? Sql("TRUE") : Sql("q.result_id NOT IN ({})", except);
+    const Sql query =
+        select_queued(search.kind, Sql("{} AND {}", fitting(search), fresh), count, rules);
+    for (const Job& job : read_jobs(connection, query, rules)) ids.push_back(job.result);
+    except.insert(except.end(), ids.begin(), ids.end());
+    return ids;
+  };
+  const std::vector<ResultId> best = find(search.count);
+  Found found{lock_jobs(connection, best, rules), best.size() < search.count};
+  const std::size_t lost = best.size() - found.jobs.size();
+  if (lost == 0 || found.exhausted) return found;
+
+  // Rivals want the same jobs, and would want the next ones too. Of many, take the first free.
+  const std::vector<ResultId> spares = find(lost + spare_jobs);
+  const std::vector<Job> more = lock_first(connection, spares, lost, rules);
+  found.jobs.insert(found.jobs.end(), more.begin(), more.end());
+  found.exhausted = more.size() < lost && spares.size() < lost + spare_jobs;
+  return found;
+}
+
+}  // namespace allot::db

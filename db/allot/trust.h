@@ -1,0 +1,26 @@
+// Trusted accounts, and who there is to make up a quorum.
+#pragma once
+
+#include <vector>
+
+#include "db/core/connection.h"
+
+namespace allot::db {
+
+// A result of that account which waits for a second opinion is looked at again.
+void trust_user(Connection& connection, UserId user, TimePoint now);
+void distrust_user(Connection& connection, UserId user);
+
+// An expression that says whether the account with the id in `column` is trusted.
+[[nodiscard]] Sql is_trusted(const Sql& column);
+
+struct Participant {
+  UserId user{};
+  HostId host{};  // None for an account that has no host yet.
+  bool trusted = false;
+};
+
+// The trusted ones first.
+[[nodiscard]] std::vector<Participant> participants(Connection& connection, std::size_t most);
+
+}  // namespace allot::db

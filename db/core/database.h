@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+
+#include "db/core/connection.h"
+
+namespace allot::db {
+
+// A connection that is opened when it is needed, with our tables up to date.
+class Database {
+ public:
+  // Connects again if either argument has changed. Throws Error.
+  [[nodiscard]] Connection& open(const DatabaseLogin& login, Seconds patience = Seconds{30});
+
+  void close() { connection_.reset(); }
+  [[nodiscard]] bool is_open() const { return connection_ != nullptr; }
+  [[nodiscard]] bool is_clustered() const { return connection_ && connection_->is_clustered(); }
+  [[nodiscard]] bool has_host_misc() const { return has_host_misc_; }
+
+ private:
+  std::unique_ptr<Connection> connection_;
+  DatabaseLogin login_;
+  Seconds patience_{};
+  bool has_host_misc_ = false;
+};
+
+}  // namespace allot::db

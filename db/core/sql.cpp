@@ -1,0 +1,37 @@
+#include "db/core/sql.h"
+
+#include <cmath>
+
+namespace allot::db {
+
+Sql Sql::trusted(std::string_view text) {
+  Sql result;
+  result.text_ = text;
+  return result;
+}
+
+Sql& Sql::operator+=(const Sql& more) {
+  text_ += more.text_;
+  return *this;
+}
+
+void Sql::add(const Sql& item, std::string_view separator) {
+  if (!text_.empty()) text_ += separator;
+  text_ += item.text_;
+}
+
+// Right for the character set and SQL mode that every Connection sets.
+std::string Sql::quote(std::string_view text) {
+  std::string quoted = "'";
+  quoted.reserve(text.size() + 2);
+  for (const char c : text) {
+    if (c == '\'' || c == '\\' || c == '\0') quoted += '\\';
+    quoted += c == '\0' ? '0' : c;
+  }
+  return quoted += '\'';
+}
+
+// The shortest text that reads back as the same double.
+std::string Sql::real(double value) { return fmt::format("{}", std::isfinite(value) ? value : 0); }
+
+}  // namespace allot::db

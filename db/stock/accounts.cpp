@@ -1,0 +1,47 @@
+#include "db/stock/accounts.h"
+
+#include "db/allot/trust.h"
+#include "db/core/lease.h"
+
+namespace allot::db {
+
+std::vector<UserRecord> find_users(Connection& connection,
+                                   std::span<const std::string> authenticators,
+                                   std::span<const UserId> ids) {
+  std::vector<UserRecord> users;
+  const auto select = [&](const Sql& condition) {
+    connection.each(
+        Sql("SELECT u.id, u.create_time, u.name, u.email_addr, u.authenticator, u.passwd_hash,"
+            " u.cross_project_id, u.venue, u.global_prefs, u.project_prefs, u.total_credit,"
+            " u.expavg_credit, t.id, t.name, u.seti_id <> 0, {}"
+            " FROM user u LEFT JOIN team t ON t.id = u.teamid WHERE {}",
+            is_trusted(Sql("u.id")), condition),
+        [&](Row& row) {
+          UserRecord& user = users.emplace_back();
+          row.read(user.id, user.created, user.name, user.email, user.authenticator,
+                   user.password_hash, user.cross_project_id, user.venue,
+                   user.computing_preferences, user.project_preferences, user.credit.total,
+                   user.credit.average, user.team_id, user.team_name, user.targeted_only,
+                   user.trusted);
+        });
+  };
+  if (!authenticators.empty()) select(Sql("u.authenticator IN ({})", authenticators));
+  if (!ids.empty()) select(Sql("u.id IN ({})", ids));
+  return users;
+}
+
+void lock_user(Connection& connection, UserId user) {
+  connection.each(Sql("SELECT id FROM user WHERE id = {} FOR UPDATE", user), [](Row&) {});
+  constexpr int rows = 256;  // Users share them, so that they stay few.
+  exclude_other_nodes(connection, fmt::format("users:{}", number(user) % rows));
+}
+
+void store_computing_preferences(Connection& connection, UserId user, std::string_view xml) {
+  connection.execute(Sql("UPDATE user SET global_prefs = {} WHERE id = {}", Blob{xml}, user));
+}
+
+void store_cross_project_id(Connection& connection, UserId user, std::string_view id) {
+  connection.execute(Sql("UPDATE user SET cross_project_id = {} WHERE id = {}", id, user));
+}
+
+}  // namespace allot::db

@@ -1,0 +1,22 @@
+// The optional `fileset` and `sched_trigger` tables, through which the scheduler and a locality
+// project's work generator talk. Without them there is nobody to ask.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "db/core/connection.h"
+
+namespace allot::db {
+
+// One of the files that the generator advertises. Empty if there is none.
+[[nodiscard]] std::string advertised_file(Connection& connection, std::uint64_t seed);
+
+// Returns the files for which the generator may yet make jobs. The others are flagged for removal
+// from its working set.
+[[nodiscard]] std::set<std::string> ask_for_more_work(Connection& connection,
+                                                      const std::vector<std::string>& files);
+
+}  // namespace allot::db

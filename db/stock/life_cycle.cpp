@@ -1,0 +1,237 @@
+#include "db/stock/life_cycle.h"
+
+#include <map>
+
+#include "base/clock.h"
+#include "db/allot/trust.h"
+#include "db/stock/sendable_row.h"
+
+namespace allot::db {
+namespace {
+
+std::vector<life::Work> select_works(Connection& connection, std::span<const WorkunitId> ids,
+                                     const Sql& locking) {
+  std::vector<life::Work> works;
+  std::map<WorkunitId, std::size_t> places;
+  connection.each(
+      Sql("SELECT id, appid, name, xml_doc, result_template_file, batch, priority, size_class,"
+          " rsc_fpops_est, rsc_fpops_bound, delay_bound, transitioner_flags = 2, min_quorum,"
+          " max_error_results, max_success_results, max_total_results, target_nresults, error_mask,"
+          " need_validate, canonical_resultid, canonical_credit, assimilate_state,"
+          " file_delete_state, hr_class, app_version_id, transition_time, {}"
+          " FROM workunit w FORCE INDEX (PRIMARY) WHERE id IN ({}) ORDER BY id {}",
+          rules_column(), ids, locking),
+      [&](Row& row) {
+        life::Work& w = works.emplace_back();
+        row.read(w.id, w.app, w.name, w.xml, w.output_template, w.batch, w.priority, w.size_class,
+                 w.estimate, w.bound, w.delay_bound, w.targeted, w.quorum, w.max_errors,
+                 w.max_successes, w.max_copies, w.wanted, w.failures, w.needs_validation,
+                 w.canonical, w.credit, w.assimilation, w.deletion, w.redundancy_class,
+                 w.homogeneous_version, w.next_look);
+        w.rules = read_rules(row);
+        places[w.id] = works.size() - 1;
+      });
+  connection.each(
+      Sql("SELECT workunitid, id, name, xml_doc_in, priority, hostid, app_version_id, sent_time,"
+          " report_deadline, received_time, exit_status, IF(elapsed_time > 0, elapsed_time,"
+          " cpu_time), flops_estimate, server_state, outcome, validate_state, file_delete_state,"
+          " runtime_outlier, granted_credit, userid, {}, xml_doc_out"
+          " FROM result FORCE INDEX (res_wuid) WHERE workunitid IN ({}) ORDER BY workunitid, id {}",
+          is_trusted(Sql("userid")), ids, locking),
+      [&](Row& row) {
+        const auto place = places.find(row.get<WorkunitId>());
+        if (place == places.end()) return;
+        life::Copy& c = works[place->second].copies.emplace_back();
+        row.read(c.id, c.name, c.xml, c.priority, c.host, c.version, c.sent, c.deadline, c.received,
+                 c.exit_status, c.elapsed, c.peak_speed, c.state, c.outcome, c.validation,
+                 c.deletion, c.outlier, c.credit, c.user, c.trusted, c.reported_files);
+      });
+  return works;
+}
+
+RowChange change_of(const life::Work& work) {
+  return {number(work.id),
+          {{"target_nresults", work.wanted},
+           {"error_mask", work.failures},
+           {"need_validate", work.needs_validation},
+           {"canonical_resultid", work.canonical},
+           {"canonical_credit", work.credit},
+           {"assimilate_state", work.assimilation},
+           {"file_delete_state", work.deletion},
+           {"hr_class", work.redundancy_class},
+           {"app_version_id", work.homogeneous_version},
+           {"transition_time", work.next_look}}};
+}
+
+RowChange change_of(const life::Copy& copy) {
+  return {number(copy.id),
+          {{"server_state", copy.state},
+           {"outcome", copy.outcome},
+           {"validate_state", copy.validation},
+           {"file_delete_state", copy.deletion},
+           {"runtime_outlier", copy.outlier},
+           {"granted_credit", copy.credit}}};
+}
+
+}  // namespace
+
+std::vector<WorkunitId> jobs_in_need(Connection& connection, Need need, TimePoint now,
+                                     std::size_t most) {
+  const auto select = [&](const Sql& from_where) {
+    return Sql(
+        "(SELECT w.id FROM {} AND NOT EXISTS (SELECT 1 FROM allot_postponed p"
+        " WHERE p.workunit_id = w.id AND p.retry_time > {}) LIMIT {})",
+        from_where, now, most);
+  };
+  // The stock indexes on these columns start with the app.
+  const Sql by_app("app a STRAIGHT_JOIN workunit w ON w.appid = a.id");
+  Sql query;
+  switch (need) {
+    case Need::transition:  // A broadcast job has no life cycle.
+      query =
+          select(Sql("workunit w FORCE INDEX (wu_timeout) WHERE w.transition_time <= {}"
+                     " AND w.transitioner_flags <> 1",
+                     now));
+      break;
+    case Need::validation:
+      query = select(Sql("{} WHERE w.need_validate = 1", by_app));
+      break;
+    case Need::assimilation:
+      query = select(Sql("{} WHERE w.assimilate_state = 1", by_app));
+      break;
+    case Need::deletion:
+      query = Sql("{} UNION {}", select(Sql("workunit w WHERE w.file_delete_state = 1")),
+                  select(Sql("result r STRAIGHT_JOIN workunit w ON w.id = r.workunitid"
+                             " WHERE r.file_delete_state = 1")));
+      break;
+  }
+  return connection.column<WorkunitId>(query);
+}
+
+std::vector<life::Work> read_works(Connection& connection, std::span<const WorkunitId> ids) {
+  return select_works(connection, ids, {});
+}
+
+std::vector<life::Work> lock_works(Connection& connection, std::span<const WorkunitId> ids) {
+  // By primary key, as the scheduler locks them: a lock on the index alone would not hold it off.
+  const auto results =
+      connection.column<ResultId>(Sql("SELECT id FROM result WHERE workunitid IN ({})", ids));
+  connection.each(Sql("SELECT outcome FROM result WHERE id IN ({}) FOR UPDATE", results),
+                  [](Row&) {});
+  return select_works(connection, ids, Sql("FOR UPDATE"));
+}
+
+void store_works(Connection& connection, std::span<const life::Work> before,
+                 std::span<const life::Work> after) {
+  std::vector<RowChange> workunits;
+  std::vector<RowChange> results;
+  std::vector<Cells> new_results;
+  for (std::size_t i = 0; i < after.size(); ++i) {
+    const life::Work& work = after[i];
+    if (work == before[i]) continue;
+    workunits.push_back(change_of(work));
+    for (std::size_t k = 0; k < work.copies.size(); ++k) {
+      if (k >= before[i].copies.size()) {
+        new_results.push_back(unsent_result(work, work.copies[k], current_time()));
+      } else if (work.copies[k] != before[i].copies[k]) {
+        results.push_back(change_of(work.copies[k]));
+      }
+    }
+  }
+  update_rows(connection, "result", results);
+  insert_rows(connection, "result", new_results);
+  update_rows(connection, "workunit", workunits);
+}
+
+Cells unsent_result(const life::Work& work, const life::Copy& copy, TimePoint now) {
+  return {{"create_time", now},
+          {"workunitid", work.id},
+          {"appid", work.app},
+          {"name", copy.name},
+          {"server_state", ServerState::unsent},
+          {"xml_doc_in", Blob{copy.xml}},
+          {"xml_doc_out", ""},
+          {"stderr_out", ""},
+          {"batch", work.batch},
+          {"priority", copy.priority},
+          {"size_class", work.size_class},
+          {"random", Sql("FLOOR(RAND() * 2147483647)")}};
+}
+
+life::Apps load_app_terms(Connection& connection) {
+  life::Apps apps;
+  connection.each(Sql("SELECT a.id, a.name, IF(a.min_avg_pfc > 0, a.min_avg_pfc, 1),"
+                      " a.host_scale_check, a.target_nresults > 1, h.comparison, h.has_checker,"
+                      " h.has_assimilator FROM app a LEFT JOIN allot_app h ON h.app_id = a.id"),
+                  [&](Row& row) {
+                    life::AppTerms& app = apps[row.get<AppId>()];
+                    row.read(app.name, app.least_pfc, app.scales_trusted_hosts_only,
+                             app.replicates_adaptively, app.handling.comparison,
+                             app.handling.has_checker, app.handling.has_assimilator);
+                  });
+  return apps;
+}
+
+void store_handling(Connection& connection, AppId app, const life::Handling& handling) {
+  connection.execute(Sql("REPLACE INTO allot_app VALUES ({}, {}, {}, {})", app, handling.comparison,
+                         handling.has_checker, handling.has_assimilator));
+}
+
+void set_adaptive_replication(Connection& connection, AppId app, bool on) {
+  connection.execute(Sql("UPDATE app SET target_nresults = {} WHERE id = {}",
+                         on ? Sql("GREATEST(target_nresults, 2)") : Sql("0"), app));
+}
+
+bool is_proven_script(Connection& connection, AppId app, std::string_view digest) {
+  return connection.value<bool>(
+      Sql("SELECT 1 FROM allot_proven_script WHERE app_id = {} AND digest = {}", app, digest));
+}
+
+void prove_script(Connection& connection, AppId app, std::string_view digest) {
+  connection.execute(Sql("INSERT IGNORE INTO allot_proven_script VALUES ({}, {})", app, digest));
+  retry_postponed(connection, app);
+}
+
+std::string task_messages(Connection& connection, ResultId result) {
+  return connection.value<std::string>(Sql("SELECT stderr_out FROM result WHERE id = {}", result));
+}
+
+void postpone(Connection& connection, WorkunitId job, std::string_view reason, TimePoint now,
+              bool briefly) {
+  connection.execute(
+      Sql("INSERT INTO allot_postponed VALUES ({0}, {1} + 10, 1, {2}) ON DUPLICATE KEY UPDATE"
+          " retry_time = {1} + LEAST(3600, 10 << LEAST(attempts, 9)), attempts = IF({3}, 0, "
+          "attempts + 1),"
+          " reason = {2}",
+          job, now, reason, briefly));
+}
+
+void end_postponement(Connection& connection, std::span<const WorkunitId> jobs) {
+  connection.execute(Sql("DELETE FROM allot_postponed WHERE workunit_id IN ({})", jobs));
+}
+
+void retry_postponed(Connection& connection, AppId app) {
+  connection.execute(
+      Sql("DELETE p FROM allot_postponed p JOIN workunit w ON w.id = p.workunit_id"
+          " WHERE w.appid = {}",
+          app));
+}
+
+std::vector<WorkunitId> jobs_awaiting_hosts(Connection& connection, int batch, std::size_t most) {
+  return connection.column<WorkunitId>(
+      Sql("SELECT w.id FROM workunit w WHERE w.batch = {} AND w.canonical_resultid = 0"
+          " AND w.error_mask = 0 AND (SELECT COUNT(*) FROM result r WHERE r.workunitid = w.id"
+          " AND r.server_state + 0 = {}) > 0 ORDER BY w.id LIMIT {}",
+          batch, ServerState::unsent, most));
+}
+
+Postponed postponed_jobs(Connection& connection, int batch) {
+  Postponed found;
+  connection.each(Sql("SELECT COUNT(*), MIN(CONCAT(w.name, ': ', p.reason)) FROM allot_postponed p"
+                      " STRAIGHT_JOIN workunit w ON w.id = p.workunit_id WHERE {0} IN (0, w.batch)",
+                      batch),
+                  [&](Row& row) { row.read(found.jobs, found.example); });
+  return found;
+}
+
+}  // namespace allot::db

@@ -1,0 +1,65 @@
+// The life cycle's reads and writes. Locks are taken in the scheduler's order: hosts, their
+// records, results, and workunits last.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "db/core/bulk.h"
+#include "model/jobs/workunit.h"
+
+namespace allot::db {
+
+enum class Need : std::uint8_t { transition, validation, assimilation, deletion };
+
+// Leaves out those that are postponed.
+[[nodiscard]] std::vector<WorkunitId> jobs_in_need(Connection& connection, Need need, TimePoint now,
+                                                   std::size_t most);
+
+// Both go by id, and leave out a job that is gone.
+[[nodiscard]] std::vector<life::Work> read_works(Connection& connection,
+                                                 std::span<const WorkunitId> ids);
+[[nodiscard]] std::vector<life::Work> lock_works(Connection& connection,
+                                                 std::span<const WorkunitId> ids);
+
+// Writes what differs. `after` holds the same jobs, whose new copies follow the old ones.
+void store_works(Connection& connection, std::span<const life::Work> before,
+                 std::span<const life::Work> after);
+
+// The row of a copy that is ready to send.
+[[nodiscard]] Cells unsent_result(const life::Work& work, const life::Copy& copy, TimePoint now);
+
+[[nodiscard]] life::Apps load_app_terms(Connection& connection);
+void store_handling(Connection& connection, AppId app, const life::Handling& handling);
+
+void set_adaptive_replication(Connection& connection, AppId app, bool on);
+
+// A script is proven once it has accepted something. The jobs that it has held up are then retried.
+[[nodiscard]] bool is_proven_script(Connection& connection, AppId app, std::string_view digest);
+void prove_script(Connection& connection, AppId app, std::string_view digest);
+
+// The batch's oldest unfinished jobs that have an unsent copy.
+[[nodiscard]] std::vector<WorkunitId> jobs_awaiting_hosts(Connection& connection, int batch,
+                                                          std::size_t most);
+
+// What the copy wrote to standard error.
+[[nodiscard]] std::string task_messages(Connection& connection, ResultId result);
+
+// The wait starts at ten seconds and doubles with each call, up to an hour, unless it is to be
+// brief.
+void postpone(Connection& connection, WorkunitId job, std::string_view reason, TimePoint now,
+              bool briefly = false);
+void end_postponement(Connection& connection, std::span<const WorkunitId> jobs);
+void retry_postponed(Connection& connection, AppId app);
+
+struct Postponed {
+  std::int64_t jobs = 0;
+  std::string example;  // One job's name, and its reason.
+};
+
+// Of one batch, or of all jobs.
+[[nodiscard]] Postponed postponed_jobs(Connection& connection, int batch = 0);
+
+}  // namespace allot::db

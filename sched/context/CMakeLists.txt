@@ -1,0 +1,2 @@
+allot_layer(context
+  USES base config model policy project)

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "base/log.h"
+#include "config/project.h"
+
+namespace allot {
+
+// The project's files, read again whenever they change. Thread-safe.
+class ProjectWatch {
+ public:
+  ProjectWatch(fs::path directory, Log& log) : directory_(std::move(directory)), log_(log) {}
+
+  // After a bad edit this stays the last good reading. Null if there never was one.
+  [[nodiscard]] std::shared_ptr<const config::Project> current();
+
+  [[nodiscard]] bool is_stopped() const;
+
+  struct State {
+    std::shared_ptr<const config::Project> project;
+    bool stopped = false;
+  };
+
+  // Up to a tenth of a second old, unless it has been expired since.
+  [[nodiscard]] State state();
+  void expire_state();
+
+ private:
+  fs::path directory_;
+  Log& log_;
+  std::mutex mutex_;
+  std::mutex state_mutex_;
+  State state_;
+  std::chrono::steady_clock::time_point state_read_at_;
+  std::string fingerprint_;
+  std::string folders_;
+  std::chrono::steady_clock::time_point folders_read_at_;
+  std::shared_ptr<const config::Project> project_;
+};
+
+}  // namespace allot

@@ -1,0 +1,155 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/jobs/holder.h"
+#include "model/units.h"
+
+namespace allot {
+
+// An input file's name, as a number.
+enum class FileKey : std::int64_t {};
+
+[[nodiscard]] FileKey file_key(std::string_view name);
+
+enum class SendOrder : std::uint8_t { priority, lowest_priority, random };
+
+// Job::place() is a multiple of this for the priority, and then a number below it.
+inline constexpr std::int64_t places_per_priority = std::int64_t{1} << 31U;
+
+// One copy of a job: a `result` row with the figures of its `workunit`.
+struct Job {
+  ResultId result{};
+  WorkunitId workunit{};
+  AppId app{};
+  int priority = 0;
+  int batch = 0;
+  Fpops estimate{1e12};
+  Fpops bound;
+  Bytes memory;
+  Bytes disk;
+  double bandwidth = 0;
+  Seconds delay_bound{};
+  VersionId homogeneous_version{};  // Set by the first copy that was sent.
+  int pinned_number = 0;            // The version number that the submitter asked for.
+  int redundancy_class = 0;         // Set by the first copy that was sent.
+  int copies = 1;                   // That the workunit aims at.
+  std::string container;            // The BUDA app that runs inside the wrapper, if any.
+  JobRules rules;
+
+  // These keep their defaults unless the project's QueueRules give them a use.
+  SendOrder order = SendOrder::priority;
+  int lot = 0;              // Its place in a random order.
+  std::int64_t stream = 0;  // The app, batch or submitter whose share it counts against.
+  UserId owner{};           // The only user who may run it.
+  bool needs_reliable_host = false;
+  bool needs_quick_host = false;
+  int size_class = -1;
+  std::vector<int> keywords;
+  std::vector<FileKey> files;  // A host that has one of them is preferred.
+  TimePoint created;
+  std::string job_class;  // Empty for its app's name.
+  UserId submitter{};
+  TimePoint submitted;  // When its workunit was made.
+
+  friend bool operator==(const Job&, const Job&) = default;
+
+  // The least speed that finishes it in time.
+  [[nodiscard]] Flops pace() const { return {estimate.value / delay_bound.count()}; }
+
+  // Its priority as the sending order counts it. Higher goes first.
+  [[nodiscard]] std::int64_t precedence() const;
+
+  // Lower goes first: by precedence, then the older workunit, so that a retry does not wait behind
+  // new jobs.
+  [[nodiscard]] std::int64_t place() const;
+};
+
+// What a reply needs of a job and policy does not.
+struct JobText {
+  std::string result_name;
+  std::string workunit_name;
+  std::string result_xml;
+  std::string workunit_xml;
+  std::string keywords;
+};
+
+// Jobs of one kind can be run by much the same hosts: they share app, pins and labels, and their
+// demands lie in the same bands. Queueing by kind keeps jobs that a host cannot use from hiding the
+// rest.
+enum class Kind : std::int64_t {};
+
+[[nodiscard]] Kind kind_of(const Job& job);
+
+// The least demanding job that `job`'s kind could hold.
+[[nodiscard]] Job easiest_like(const Job& job);
+
+// `a`, with each demand that `b` has lower.
+[[nodiscard]] Job easier_of(Job a, const Job& b);
+
+// By place, then the older result.
+[[nodiscard]] bool goes_before(const Job& a, const Job& b);
+
+// The known part of one kind's queue.
+struct JobQueue {
+  Kind kind{};
+  Job example;  // Any job of the kind; gives its place among the kinds.
+  Job easiest;  // No job of the kind demands less. If a host cannot take it, it can take none.
+  std::vector<Job> jobs;  // In sending order.
+  bool more = false;      // The database may hold others.
+  FileKey file{};         // If set, this is an extract: jobs of the kind that use that file.
+};
+
+// Puts the job in its place in its kind's queue, or in that queue's extract for `file`.
+void enqueue(std::vector<JobQueue>& queues, const Job& job, FileKey file);
+
+// The jobs by kind, and an extract for each of their files.
+[[nodiscard]] std::vector<JobQueue> queues_of(std::vector<Job> jobs);
+
+// A job that the admin has aimed at a host, its user or its team. Sending it creates its result,
+// so until then `job.result` is a number below zero.
+struct Assignment {
+  Job job;
+  bool broadcast = false;  // One copy for every such host.
+  int copies_wanted = 1;
+};
+
+struct IdRange {
+  std::int64_t least = 0;
+  std::int64_t most = 0;  // 0 is no limit.
+
+  [[nodiscard]] bool holds(std::int64_t id) const {
+    return (least == 0 || id >= least) && (most == 0 || id <= most);
+  }
+};
+
+// The jobs that a plan class is meant for.
+struct JobRange {
+  IdRange workunits;
+  IdRange batches;
+
+  [[nodiscard]] bool holds(const Job& job) const {
+    return workunits.holds(number(job.workunit)) && batches.holds(job.batch);
+  }
+};
+
+// Asks the database for jobs of one kind that lie beyond the known part of its queue.
+struct JobSearch {
+  Kind kind{};
+  std::size_t count = 1;
+  Bytes max_memory{std::numeric_limits<double>::max()};
+  Bytes max_disk;
+  double max_bandwidth = std::numeric_limits<double>::max();
+  Flops pace_below{std::numeric_limits<double>::max()};
+  std::vector<JobRange> ranges;    // If there are any, one of them must hold the job.
+  int redundancy_class = 0;        // If set, jobs that are tied to another are left out.
+  std::optional<Taker> taker;      // If set, jobs at which it has had its turn are left out.
+  bool single_copies_too = false;  // That includes those that aim at one copy.
+};
+
+}  // namespace allot

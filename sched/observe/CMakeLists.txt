@@ -1,0 +1,2 @@
+allot_layer(observe
+  USES base config context db model policy wire)

@@ -1,0 +1,234 @@
+#include "policy/dispatch/fill.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "policy/dispatch/holders.h"
+#include "policy/dispatch/lineup.h"
+#include "policy/versions/redundancy.h"
+#include "policy/versions/usage.h"
+
+namespace allot::policy {
+namespace {
+
+// A queue whose known jobs ran out while the request was still open.
+struct Drained {
+  Cursor cursor;
+  Appeal appeal;
+  std::size_t tasks_before = 0;  // How many the plan had then.
+};
+
+class Filler {
+ public:
+  Filler(Planner& planner, const Supply& supply, Resource resource, bool unasked)
+      : planner_(planner),
+        situation_(planner.situation()),
+        supply_(supply),
+        unasked_(unasked),
+        fill_{resource},
+        lineup_(planner) {}
+
+  Fill run() && {
+    open_cursors();
+    Verdict full = planner_.limits().room_on(fill_.resource).verdict();
+    while (is_open() && !full) {
+      Cursor* cursor = lineup_.next([&](Cursor& next) { return next.assessed || assess(next); });
+      if (cursor == nullptr) break;
+      step(*cursor);
+      full = planner_.limits().room_on(fill_.resource).verdict();
+    }
+    propose_searches();
+    fill_.left = wanted();
+    if (wanted().open()) fill_.stopped_by = full ? *full : what_stopped_it();
+    return std::move(fill_);
+  }
+
+ private:
+  [[nodiscard]] const Demand& wanted() const { return planner_.wanted(fill_.resource); }
+  [[nodiscard]] bool is_open() const { return unasked_ || wanted().open(); }
+
+  // With many kinds, an app's versions are assessed only once its turn has come.
+  void open_cursors() {
+    constexpr std::size_t few_kinds = 8;
+    for (const JobQueue& queue : supply_.queues) {
+      const App* app = situation_.catalog.app(queue.example.app);
+      if (app == nullptr || (queue.jobs.empty() && !queue.more) ||
+          (unasked_ && !app->non_cpu_intensive))
+        continue;
+      Cursor cursor{&queue, app, appeal_of_kind(queue.easiest, *app, situation_),
+                    share_of(queue.example, situation_)};
+      const bool can_wait =
+          supply_.queues.size() > few_kinds && cursor.share > 0 && queue.example.size_class < 0;
+      if (can_wait || assess(cursor)) lineup_.add(cursor);
+    }
+  }
+
+  // Returns whether the host could take a job of the kind.
+  bool assess(Cursor& cursor) {
+    const JobQueue& queue = *cursor.queue;
+    cursor.assessed = true;
+    const Offer offer =
+        cursor.share > 0 ? planner_.offer_kind(queue, fill_.resource) : Refusal{Reason::withheld};
+    if (const auto* task = std::get_if<Task>(&offer)) {
+      cursor.kind_appeal =
+          appeal_of_kind(*task, planner_.plan().candidates[task->candidate], situation_);
+      return true;
+    }
+    if (queue.file != FileKey{}) return false;
+    // Quote the figures of a real job, not those of the easiest one imaginable.
+    const Offer real = cursor.share > 0 ? planner_.offer(queue.example, fill_.resource) : offer;
+    skip(*cursor.app, std::get<Refusal>(std::holds_alternative<Refusal>(real) ? real : offer));
+    return false;
+  }
+
+  void step(Cursor& cursor) {
+    const Appeal appeal = lineup_.appeal_of(cursor);
+    const bool too_late = situation_.settings.in_passes && !appeal.selected && has_sent_selected_;
+    if (cursor.drained() || too_late) {
+      if (!too_late) keep_for_search(cursor, appeal);
+      lineup_.remove(cursor);
+      return;
+    }
+    const Job job = supply_.claims.pinned(cursor.job());
+    ++cursor.next;
+    if (supply_.claims.taken.contains(job.result) || planner_.has_sent(job.result)) return;
+
+    Offer offer = has_copy(job) ? Refusal{Reason::has_copy} : planner_.offer(job, fill_.resource);
+    if (auto* task = std::get_if<Task>(&offer)) {
+      task->local = planner_.has_file(cursor.queue->file);
+      planner_.send(*task);
+      least_appeal_sent_ = std::min(least_appeal_sent_.value_or(appeal), appeal);
+      has_sent_selected_ = has_sent_selected_ || appeal.selected;
+      return;
+    }
+    const auto& refusal = std::get<Refusal>(offer);
+    if (cursor.queue->file == FileKey{}) skip(*cursor.app, refusal);
+    learn(cursor.search, job, refusal);
+    if (closes_the_kind(refusal, cursor.next) || !kind_fits(cursor)) lineup_.remove(cursor);
+  }
+
+  [[nodiscard]] bool has_copy(const Job& job) const {
+    return planner_.has_sent(job.workunit) || has_had_its_turn(job, supply_.claims, situation_);
+  }
+
+  [[nodiscard]] bool kind_fits(const Cursor& cursor) {
+    return std::holds_alternative<Task>(planner_.offer_kind(*cursor.queue, fill_.resource));
+  }
+
+  void skip(const App& app, const Refusal& refusal) {
+    const auto same = std::ranges::find_if(fill_.skips, [&](const Skip& skip) {
+      return skip.app == &app && skip.refusal.reason == refusal.reason;
+    });
+    if (same != fill_.skips.end()) {
+      ++same->count;
+    } else {
+      fill_.skips.push_back({&app, refusal});
+    }
+  }
+
+  // Narrows a search, so that it does not bring back more of what was just refused.
+  static void learn(JobSearch& search, const Job& job, const Refusal& refusal) {
+    if (refusal.reason == Reason::deadline) {
+      search.pace_below = std::min(search.pace_below, job.pace());
+    } else if (refusal.reason == Reason::needs_64_bit) {
+      search.max_memory = std::min(search.max_memory, Bytes{refusal.found});
+    }
+  }
+
+  void keep_for_search(Cursor cursor, const Appeal& appeal) {
+    if (!cursor.queue->more || supply_.searched.contains({fill_.resource, cursor.queue->kind}))
+      return;
+    cursor.search.count = tasks_wanted(cursor);
+    drained_.push_back({cursor, appeal, planner_.plan().tasks.size()});
+  }
+
+  // How many jobs like the cursor's would meet what is left of the request.
+  [[nodiscard]] std::size_t tasks_wanted(const Cursor& cursor) {
+    const Offer offer = planner_.offer_kind(*cursor.queue, fill_.resource);
+    const auto* easiest = std::get_if<Task>(&offer);
+    if (easiest == nullptr || !is_open()) return 0;
+    if (unasked_) return 1;
+    const Candidate& candidate = planner_.plan().candidates[easiest->candidate];
+    const Instances each = candidate.usage.instances();
+    const double size =
+        easiest->job.estimate.value > 0 ? cursor.job().estimate / easiest->job.estimate : 1;
+    const InstanceSeconds work = each * std::max(easiest->duration * size, Seconds{1e-3});
+    const double count = std::ceil(std::max(wanted().seconds / work, wanted().instances / each));
+    return static_cast<std::size_t>(std::min(count, planner_.limits().room_for(candidate).tasks));
+  }
+
+  // Whether the request was met by jobs that had a lesser claim, or that took the stream's turn.
+  [[nodiscard]] bool is_overtaken(const Drained& drained) const {
+    const bool sharing = situation_.settings.feeder.sharing != Sharing::none;
+    return (least_appeal_sent_ && drained.appeal > *least_appeal_sent_) ||
+           (sharing && planner_.plan().tasks.size() > drained.tasks_before);
+  }
+
+  // A drained kind is searched if the request is still open, or if it was overtaken.
+  void propose_searches() {
+    for (Drained& drained : drained_) {
+      Cursor& cursor = drained.cursor;
+      JobSearch& search = cursor.search;
+      const bool overtaken = is_overtaken(drained);
+      const bool out_of_time = least_appeal_sent_ && search.pace_below < JobSearch{}.pace_below;
+      if (!overtaken) search.count = out_of_time ? 0 : tasks_wanted(cursor);
+      if (search.count == 0) continue;
+
+      search.kind = cursor.queue->kind;
+      narrow_to_versions(search, *cursor.app);
+      search.redundancy_class = redundancy_class(situation_.request.host, cursor.app->redundancy);
+      search.max_disk = overtaken ? situation_.request.host.disk.free : planner_.disk_left();
+      if (const double rate = situation_.request.host.download_rate; rate > 0) {
+        search.max_bandwidth = rate;
+      }
+      search.taker = taker_for(cursor.queue->example, situation_);
+      search.single_copies_too = has_holder_rules({}, situation_.settings);
+      fill_.searches.push_back(search);
+    }
+  }
+
+  void narrow_to_versions(JobSearch& search, const App& app) {
+    bool class_sets_memory = false;
+    for (const Candidate& candidate : planner_.plan().candidates) {
+      if (candidate.app != &app || candidate.refusal || candidate.usage.resource != fill_.resource)
+        continue;
+      class_sets_memory = class_sets_memory || candidate.usage.memory.value > 0;
+      search.ranges.push_back(candidate.jobs());
+    }
+    if (!class_sets_memory)
+      search.max_memory = std::min(search.max_memory, usable_memory(situation_));
+  }
+
+  // Once some tasks have gone out, an app that the host could never run is not what stopped it.
+  [[nodiscard]] Refusal what_stopped_it() const {
+    const auto closest = std::ranges::min_element(
+        fill_.skips, {}, [](const Skip& skip) { return skip.refusal.reason; });
+    if (closest == fill_.skips.end()) return {Reason::no_jobs};
+    const bool never = closest->refusal.reason >= Reason::processor_unwanted;
+    return (never && least_appeal_sent_) || closest->refusal.reason >= Reason::other_owner
+               ? Refusal{Reason::no_jobs}
+               : closest->refusal;
+  }
+
+  Planner& planner_;
+  const Situation& situation_;
+  const Supply& supply_;
+  bool unasked_;
+  Fill fill_;
+  Lineup lineup_;
+  std::vector<Drained> drained_;
+  std::optional<Appeal> least_appeal_sent_;
+  bool has_sent_selected_ = false;
+};
+
+}  // namespace
+
+Fill fill(Planner& planner, const Supply& supply, Resource resource) {
+  return Filler(planner, supply, resource, false).run();
+}
+
+Fill fill_unasked(Planner& planner, const Supply& supply, Resource resource) {
+  return Filler(planner, supply, resource, true).run();
+}
+
+}  // namespace allot::policy

@@ -1,0 +1,129 @@
+#include "policy/estimates/learning.h"
+
+#include <cmath>
+
+#include "policy/estimates/measurement.h"
+
+namespace allot::policy {
+namespace {
+
+// A vote is written again only when it has moved by about this share.
+constexpr double vote_resolution = 0.05;
+
+void forget_if_outdated(Runtime& runtime, VersionId key, const Situation& situation) {
+  const auto standing = situation.standings.find(key);
+  const double validated =
+      standing == situation.standings.end() ? 0 : standing->second.time_samples;
+  if (validated < runtime.stock_samples ||
+      situation.now - runtime.updated > Runtime::longest_memory) {
+    runtime.samples.clear();
+  }
+  runtime.stock_samples = validated;
+}
+
+void judge(Runtime& runtime, const Judgements& judgements) {
+  for (Sample& sample : runtime.samples) {
+    const auto judgement = judgements.find(sample.result);
+    if (sample.is_revocable() && judgement != judgements.end()) {
+      sample.state = judgement->second;
+    }
+  }
+}
+
+Sample::State state_of(const Ending& ending) {
+  if (ending.outcome == Outcome::success) return Sample::State::pending;
+  return ending.exit_status == exit_status::time_limit ? Sample::State::killed
+                                                       : Sample::State::error;
+}
+
+// A job that takes as long as the others, with an estimate like none of theirs, shows that the
+// admin has corrected the estimates. What was learnt about the old ones is then wrong.
+bool shows_correction(const Sample& latest, std::span<const Sample> samples) {
+  Seconds total{};
+  int count = 0;
+  for (const Sample& sample : samples) {
+    if (!sample.is_timed()) continue;
+    if (sample.is_like_in_size(latest.estimate)) return false;
+    total += sample.elapsed;
+    ++count;
+  }
+  return latest.is_timed() && latest.elapsed * count < total * 2 &&
+         total < latest.elapsed * count * 2;
+}
+
+void record(const Receipt& receipt, Situation& situation) {
+  const Ending& ending = receipt.ending;
+  if (ending.version == VersionId{} || !tells_of_the_host(ending)) return;
+  const VersionId key = standing_key(ending.app, ending.version);
+  Runtime& runtime = situation.runtimes[key];
+  if (runtime.samples.empty()) forget_if_outdated(runtime, key, situation);
+  const Sample sample{ending.result, state_of(ending), receipt.estimate, receipt.elapsed};
+  if (shows_correction(sample, runtime.samples)) runtime.samples.clear();
+  if (runtime.samples.size() == Runtime::window) runtime.samples.erase(runtime.samples.begin());
+  runtime.samples.push_back(sample);
+  runtime.app = ending.app;
+  runtime.updated = situation.now;
+}
+
+double vote_of(const Runtime& runtime) { return measure(runtime.samples, {}).seconds_per_flop; }
+
+bool differ(double a, double b) {
+  if (a == 0 || b == 0) return a != b;
+  return std::round(std::log(a) / vote_resolution) != std::round(std::log(b) / vote_resolution);
+}
+
+// None if the host does not name its model.
+Hardware hardware_of(const Host& host, Resource resource) {
+  const Gpu* gpu = gpu_of(host, resource);
+  const std::string& model = gpu != nullptr ? gpu->model : host.cpu_model;
+  if (model.empty()) return {};
+  std::uint64_t hash = 0xCBF29CE484222325U + number(processor_of(host, resource));  // FNV-1a.
+  for (const char c : model) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3U;
+  return static_cast<Hardware>(hash >> 1U);
+}
+
+}  // namespace
+
+std::set<Hardware> hardware_asking(const Request& request) {
+  std::set<Hardware> found;
+  for (Resource resource = 0; resource < request.demands.size(); ++resource) {
+    if (request.demands[resource].open()) found.insert(hardware_of(request.host, resource));
+  }
+  found.erase(Hardware{});
+  return found;
+}
+
+void take_votes(Situation& situation, std::span<const Vote> votes) {
+  const std::set<Hardware> own = hardware_asking(situation.request);
+  for (const Vote& vote : votes) {
+    if (own.contains(vote.hardware) && vote.host != situation.host.id)
+      situation.votes.push_back(vote);
+  }
+}
+
+std::vector<Vote> learn(Situation& situation, const Judgements& judgements,
+                        std::span<const Receipt> receipts) {
+  if (!situation.settings.keeps_samples()) return {};
+  std::map<VersionId, double> old_votes;
+  for (auto& [key, runtime] : situation.runtimes) {
+    old_votes[key] = vote_of(runtime);
+    forget_if_outdated(runtime, key, situation);
+    judge(runtime, judgements);
+  }
+  for (const Receipt& receipt : receipts) record(receipt, situation);
+
+  std::vector<Vote> votes;
+  for (const auto& [key, runtime] : situation.runtimes) {
+    const double vote = vote_of(runtime);
+    // An anonymous host's own build says nothing about anybody else's.
+    if (!differ(vote, old_votes[key]) || situation.catalog.version(runtime.app, key) == nullptr)
+      continue;
+    const Hardware hardware =
+        hardware_of(situation.request.host, resource_running(situation, runtime.app, key));
+    if (hardware == Hardware{}) continue;
+    votes.push_back({hardware, key, runtime.app, situation.user, situation.host.id, vote});
+  }
+  return votes;
+}
+
+}  // namespace allot::policy

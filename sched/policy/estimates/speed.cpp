@@ -1,0 +1,275 @@
+#include "policy/estimates/speed.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <optional>
+
+#include "policy/estimates/measurement.h"
+
+namespace allot::policy {
+namespace {
+
+// The stock scheduler's figures.
+constexpr double host_samples_needed = 10;
+constexpr double version_samples_needed = 100;
+constexpr double most_times_projected = 250;
+constexpr double gpu_to_cpu_ratio = 10;  // A cautious guess, for a card that nobody has measured.
+
+constexpr Flops slowest{1e3};
+constexpr std::array prior_weights{1.0, 0.3, 0.1};  // By the number of samples; then none.
+constexpr double speed_up_per_sample = 1.3;
+constexpr double reach_per_vote = 4;  // So one false vote cannot shut like hosts out.
+constexpr double difference_among_like_hosts = 0.15;
+constexpr double spread_of_one_vote = 0.4;
+constexpr int votes_that_settle = 3;
+constexpr double samples_that_settle = 20;
+constexpr double trial_optimism = 1.5;  // In standard errors.
+
+bool has_stock_apr(const Standing& standing) {
+  return standing.time_samples > host_samples_needed && standing.time_mean > 0;
+}
+
+bool can_drop_dcf(const Request& request) {
+  return request.client_version >= client_version(7, 0, 28);
+}
+
+// The project-wide switch never reached the anonymous platform, which has no other correction.
+bool uses_statistics(const Situation& situation, const App* app) {
+  const Settings& settings = situation.settings;
+  if (app != nullptr && settings.apps_without_statistics.contains(app->name)) return false;
+  return !settings.ignore_statistics || situation.request.anonymous();
+}
+
+const App* app_of(VersionId key, const Catalog& catalog) {
+  for (const auto& [id, app] : catalog.apps) {
+    if (catalog.version(id, key) != nullptr) return &app;
+  }
+  return catalog.app(AppId{number(key) / anonymous_keys_per_app});
+}
+
+// The validator's figure, less the results that are in our own window too.
+Measurement stock_history(const Standing& standing, std::span<const Sample> own, double apr_time) {
+  const double unseen = standing.time_samples - static_cast<double>(std::ranges::count(
+                                                    own, Sample::State::valid, &Sample::state));
+  if (!has_stock_apr(standing) || unseen <= host_samples_needed) return {};
+  return {apr_time, unseen, std::sqrt(std::max(0.0, standing.time_variance)) / standing.time_mean};
+}
+
+// From `a` at weight 0 to `b` at weight 1, in equal ratios.
+double blend(double a, double b, double weight) {
+  return weight == 0 ? a : a * std::pow(b / a, weight);
+}
+
+Speed at(Flops speed, SpeedSource source) {
+  return {.expected = speed, .ranked = speed, .likely = speed, .source = source};
+}
+
+class Projection {
+ public:
+  Projection(const Candidate& candidate, const Situation& situation)
+      : candidate_(candidate),
+        situation_(situation),
+        standing_(situation.standing(candidate.key())),
+        samples_(situation.samples(candidate.key())) {}
+
+  [[nodiscard]] Speed result() const {
+    Speed speed = from_benchmark();
+    if (uses_statistics(situation_, candidate_.app)) {
+      speed = situation_.settings.learn ? by_model() : by_stock_rules();
+    }
+    const Flops fastest = std::max(candidate_.usage.projected * most_times_projected, slowest);
+    if (speed.source != SpeedSource::benchmark && speed.source != SpeedSource::version_statistics) {
+      for (Flops* figure : {&speed.expected, &speed.ranked, &speed.likely}) {
+        *figure = std::min(*figure, fastest);
+      }
+    }
+    speed.expected = std::max(speed.expected, slowest);
+    speed.likely = std::max(speed.likely, slowest);
+    const bool on_gpu = candidate_.usage.resource != cpu_resource;
+    speed.nominal = std::max(
+        {from_benchmark().expected, on_gpu ? candidate_.usage.projected : Flops{}, slowest});
+    speed.results = std::max(standing_.time_samples, timed_samples());
+    speed.has_stock_history = stock_history(standing_, samples_, 0).samples > 0;
+    return speed;
+  }
+
+ private:
+  [[nodiscard]] double timed_samples() const {
+    return static_cast<double>(std::ranges::count_if(samples_, &Sample::is_timed));
+  }
+
+  [[nodiscard]] Speed from_benchmark() const {
+    const Usage& usage = candidate_.usage;
+    if (candidate_.version == nullptr) return at(usage.projected, SpeedSource::declared);
+    const double cpu_equivalents = usage.cpus.value + (gpu_to_cpu_ratio * usage.gpus.value);
+    Speed speed = at(situation_.request.host.cpu_speed * cpu_equivalents, SpeedSource::benchmark);
+    speed.ranked = usage.projected;
+    return speed;
+  }
+
+  [[nodiscard]] Speed from_version() const {
+    const AppVersion* version = candidate_.version;
+    if (version == nullptr || version->pfc_samples <= version_samples_needed ||
+        version->pfc_mean <= 0) {
+      return from_benchmark();
+    }
+    return at(candidate_.usage.peak / version->pfc_mean, SpeedSource::version_statistics);
+  }
+
+  [[nodiscard]] double apr_time() const {
+    const bool from_peak = situation_.settings.speed_from_peak_statistics &&
+                           standing_.pfc_mean > 0 && candidate_.version != nullptr;
+    return from_peak ? standing_.pfc_mean / candidate_.usage.peak.value : standing_.time_mean;
+  }
+
+  [[nodiscard]] Speed by_stock_rules() const {
+    return has_stock_apr(standing_) ? at({1 / apr_time()}, SpeedSource::host_statistics)
+                                    : from_version();
+  }
+
+  // The median of the other hosts with this hardware, and the number of their accounts.
+  [[nodiscard]] Measurement like_hosts() const {
+    std::vector<double> times;
+    for (const Vote& vote : situation_.votes) {
+      if (vote.version == candidate_.id) times.push_back(vote.seconds_per_flop);
+    }
+    if (times.empty()) return {};
+    std::ranges::sort(times);
+    const double low = times[(times.size() - 1) / 2];
+    const double high = times[times.size() / 2];
+    // Of two that are far apart one may be false, and would take their mean anywhere.
+    return {high > low * reach_per_vote ? std::clamp(1 / from_version().expected.value, low, high)
+                                        : std::sqrt(low * high),
+            static_cast<double>(times.size())};
+  }
+
+  [[nodiscard]] std::optional<Speed> from_previous_version() const {
+    const AppVersion* version = candidate_.version;
+    std::optional<Speed> speed;
+    int latest = -1;
+    for (const AppVersion& other : candidate_.app->versions) {
+      if (version == nullptr || other.number >= version->number || other.number <= latest ||
+          other.platform != version->platform || other.plan_class != version->plan_class) {
+        continue;
+      }
+      const Standing standing = situation_.standing(other.id);
+      const auto samples = situation_.samples(other.id);
+      const Measurement known =
+          measure(samples, stock_history(standing, samples, standing.time_mean));
+      if (known.samples < results_that_prove) continue;
+      speed = at({1 / known.seconds_per_flop}, SpeedSource::previous_version);
+      speed->spread = known.spread;
+      speed->expected = std::min(
+          speed->expected, from_version().expected * std::pow(speed_up_per_sample, known.samples));
+      latest = other.number;
+    }
+    return speed;
+  }
+
+  [[nodiscard]] Speed prior(const Measurement& fleet) const {
+    const std::optional<Speed> previous = from_previous_version();
+    Speed speed = previous.value_or(from_version());
+    if (fleet.samples == 0 || (previous && fleet.samples < votes_that_settle)) return speed;
+
+    const double reach = std::pow(reach_per_vote, fleet.samples);
+    speed.ranked = {1 / fleet.seconds_per_flop};
+    speed.likely = speed.expected =
+        std::clamp(speed.ranked, speed.expected / reach, speed.expected * reach);
+    speed.source = SpeedSource::like_hosts;
+    return speed;
+  }
+
+  // Each source counts by its precision, so a host with steady times soon speaks for itself.
+  static void rank(Speed& speed, const Measurement& own, const Measurement& fleet) {
+    const auto square = [](double x) { return x * x; };
+    const double own_weight = own.samples > 0 ? own.samples / square(own.spread) : 0;
+    const double fleet_weight = fleet.samples > 0
+                                    ? 1 / (square(difference_among_like_hosts) +
+                                           (square(spread_of_one_vote) / fleet.samples))
+                                    : 0;
+    if (own_weight + fleet_weight == 0) return;
+    speed.doubt = 1 / std::sqrt(own_weight + fleet_weight);
+    if (own_weight == 0) return;
+    const double lean = fleet_weight / (own_weight + fleet_weight);
+    const double time = own.seconds_per_flop;
+    const double others =
+        std::clamp(fleet.seconds_per_flop, time / reach_per_vote, time * reach_per_vote);
+    speed.ranked = {1 / blend(time, others, lean)};
+  }
+
+  [[nodiscard]] Speed by_model() const {
+    const Measurement history = stock_history(standing_, samples_, apr_time());
+    const Measurement own = measure(samples_, history);
+    const Measurement fleet = history.samples > 0 ? Measurement{} : like_hosts();
+    Speed speed = prior(fleet);
+    speed.votes = static_cast<int>(fleet.samples);
+    rank(speed, own, fleet);
+    if (!can_drop_dcf(situation_.request)) speed.expected = from_version().expected;
+    if (own.samples == 0) return speed;
+
+    double time = own.seconds_per_flop;
+    speed.likely = {1 / time};
+    const double prior_time = 1 / speed.expected.value;
+    if (history.samples == 0 && !can_drop_dcf(situation_.request)) {
+      // This client's DCF makes the same correction. Ours comes slowly, so that it can give way.
+      time = blend(prior_time, time, timed_samples() / Runtime::window);
+    } else if (history.samples == 0) {
+      // The client's DCF has been correcting the prior, and is about to be turned off.
+      const auto count = static_cast<std::size_t>(timed_samples());
+      const double weight = count < prior_weights.size() ? prior_weights.at(count) : 0;
+      time = blend(time, prior_time * situation_.request.dcf, weight);
+      time = std::max(time, prior_time / std::pow(speed_up_per_sample, timed_samples()));
+    }
+    speed.expected = {1 / time};
+    speed.spread = std::max(own.spread, own.samples < results_that_prove ? speed.spread : 0);
+    speed.error = speed.spread / std::sqrt(own.samples);
+    speed.source = timed_samples() > 0 ? SpeedSource::reports : SpeedSource::host_statistics;
+    return speed;
+  }
+
+  const Candidate& candidate_;
+  const Situation& situation_;
+  Standing standing_;
+  std::span<const Sample> samples_;
+};
+
+}  // namespace
+
+Speed project_speed(const Candidate& candidate, const Situation& situation) {
+  return Projection(candidate, situation).result();
+}
+
+bool turns_off_dcf(const Situation& situation) {
+  const auto counts = [&](VersionId key) {
+    return uses_statistics(situation, app_of(key, situation.catalog));
+  };
+  const auto by_validator = [&](const auto& entry) {
+    return has_stock_apr(entry.second) && counts(entry.first);
+  };
+  const auto by_reports = [&](const auto& entry) {
+    return situation.settings.learn &&
+           std::ranges::any_of(entry.second.samples, &Sample::is_timed) && counts(entry.first);
+  };
+  return can_drop_dcf(situation.request) &&
+         (std::ranges::any_of(situation.standings, by_validator) ||
+          std::ranges::any_of(situation.runtimes, by_reports));
+}
+
+bool is_worth_a_trial(const Candidate& other, const Candidate& leader) {
+  const Speed& speed = other.speed;
+  const bool leader_is_measured = leader.speed.source >= SpeedSource::host_statistics;
+  if (!leader_is_measured || other.failing || other.weak_card || other.failures >= 2 ||
+      speed.results >= samples_that_settle || speed.source == SpeedSource::host_statistics) {
+    return false;
+  }
+  if (speed.results == 0 && speed.votes < votes_that_settle) return true;
+  // One or two samples hide their spread, so the leader's is assumed.
+  const double doubt =
+      speed.results > 0 && speed.results < results_that_prove && speed.votes < votes_that_settle
+          ? std::max(speed.doubt, leader.speed.spread / std::sqrt(speed.results))
+          : speed.doubt;
+  return speed.ranked * std::exp(trial_optimism * doubt) > leader.speed.ranked;
+}
+
+}  // namespace allot::policy

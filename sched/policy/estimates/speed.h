@@ -1,0 +1,19 @@
+// How fast a version will run on this host. docs/estimates.md explains the model.
+#pragma once
+
+#include "model/plan.h"
+#include "policy/snapshot.h"
+
+namespace allot::policy {
+
+[[nodiscard]] Speed project_speed(const Candidate& candidate, const Situation& situation);
+
+// Whether the reply tells the client to drop its duration correction factor. A measured speed
+// already holds the correction, and it must not count twice. The switch covers all of a host's
+// versions, so it depends on none in particular.
+[[nodiscard]] bool turns_off_dcf(const Situation& situation);
+
+// Whether one task of `other` is worth running, to learn if it beats `leader`.
+[[nodiscard]] bool is_worth_a_trial(const Candidate& other, const Candidate& leader);
+
+}  // namespace allot::policy

@@ -1,0 +1,28 @@
+// The daily quota: how many tasks of one version a host may take in a day.
+#pragma once
+
+#include <optional>
+
+#include "model/hosts/records.h"
+#include "model/plan.h"
+#include "policy/snapshot.h"
+
+namespace allot::policy {
+
+// Starts the host's new day, if one has begun since its last contact.
+void roll_day(Situation& situation);
+
+// The host's record for a version, made if there is none.
+Standing& standing_for(Standings& standings, VersionId key, const Settings& settings);
+
+// A success doubles the quota, up to the project's. An error takes one off, down to one.
+void adjust_quota(Standing& standing, const Ending& ending, const Settings& settings);
+
+// Nothing if the project sets no quota.
+[[nodiscard]] std::optional<double> daily_limit(const Standing& standing, Resource resource,
+                                                const Situation& situation);
+
+// Errors have worn the quota down, and the host has never returned a valid result.
+[[nodiscard]] bool is_failing(const Standing& standing, const Settings& settings);
+
+}  // namespace allot::policy

@@ -1,0 +1,171 @@
+#include "policy/lifecycle/credit.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <vector>
+
+namespace allot::life {
+namespace {
+
+// A plain mean for the first `plain` samples, and an exponential one after.
+struct Smoothing {
+  double plain;
+  double weight;
+};
+constexpr Smoothing for_hosts{20, 0.01};
+constexpr Smoothing for_versions{100, 0.001};
+
+constexpr double host_samples_needed = 10;
+constexpr double version_samples_needed = 100;
+constexpr int streak_for_trust = 10;
+constexpr double greatest_ratio = 10;
+constexpr Seconds half_life = 7 * one_day;
+
+template <class Rows>
+auto* row_in(Rows& rows, const typename Rows::key_type& key) {
+  const auto found = rows.find(key);
+  return found == rows.end() ? nullptr : &found->second;
+}
+
+void add_sample(Average& average, double sample, Smoothing smoothing) {
+  if (!std::isfinite(sample) || sample < 0) return;
+  if (average.count > 0 && average.mean > 0)
+    sample = std::min(sample, average.mean * greatest_ratio);
+  const double deviation = sample - average.mean;
+  if (++average.count < smoothing.plain) {
+    average.mean += deviation / average.count;
+    average.squares += deviation * (sample - average.mean);
+    average.variance = average.squares / average.count;
+  } else {
+    average.mean += smoothing.weight * deviation;
+    average.variance += smoothing.weight * ((deviation * deviation) - average.variance);
+  }
+}
+
+void pay(Balance& balance, double credit, TimePoint started, TimePoint now) {
+  const auto time = static_cast<double>(number(now));
+  if (balance.updated == 0) {
+    balance.daily = credit / (std::max<Seconds>(now - started, Seconds{1}) / one_day);
+  } else {
+    // The credit counts as earned evenly since the last payment.
+    const Seconds gap{std::max(time - balance.updated, 1e-3)};
+    const double faded = -std::expm1(-std::numbers::ln2 * (gap / half_life));
+    balance.daily += faded * ((credit / (gap / one_day)) - balance.daily);
+  }
+  balance.total += credit;
+  balance.updated = time;
+}
+
+struct Claim {
+  Fpops work;
+  bool normalised = false;  // Both the host's and the version's efficiency are known.
+};
+
+Claim claim_of(const Copy& copy, const AppTerms& app, const Ledger::Record& record,
+               const Ledger::Version* version, Fpops expected) {
+  const Fpops peak{copy.elapsed.count() * copy.peak_speed.value};
+  const bool host_known =
+      record.pfc.count >= host_samples_needed && record.pfc.mean > 0 &&
+      (!app.scales_trusted_hosts_only || record.consecutive_valid >= streak_for_trust);
+  if (version == nullptr) return {host_known ? peak * (app.least_pfc / record.pfc.mean) : expected};
+
+  const bool comparable =
+      host_known && version->pfc.count >= version_samples_needed && version->pfc.mean > 0;
+  const double host_scale =
+      comparable ? std::min(greatest_ratio, version->pfc.mean / record.pfc.mean) : 1;
+  return {peak * host_scale * (version->scale > 0 ? version->scale : 1),
+          comparable && version->scale > 0};
+}
+
+void take_samples(const Work& work, const Copy& copy, Ledger::Record& record,
+                  Ledger::Version* version) {
+  const double seconds_per_flop = copy.elapsed.count() / work.estimate.value;
+  if (const double pfc = seconds_per_flop * copy.peak_speed.value; pfc >= 1e-4 && pfc <= 1e4) {
+    add_sample(record.pfc, pfc, for_hosts);
+    if (version != nullptr) add_sample(version->pfc, pfc, for_versions);
+  }
+  add_sample(record.seconds_per_flop, seconds_per_flop, for_hosts);
+  add_sample(record.turnaround, Seconds(copy.received - copy.sent).count(), for_hosts);
+}
+
+// A mean in which a claim weighs the more, the nearer it is to what was expected.
+Fpops blend(const std::vector<Claim>& claims, Fpops expected) {
+  const auto normalised = std::ranges::count(claims, true, &Claim::normalised);
+  Fpops sum;
+  double weights = 0;
+  for (const Claim& claim : claims) {
+    if (normalised > 1 && !claim.normalised) continue;
+    const double distance = (0.1 * expected.value) + std::abs((claim.work - expected).value);
+    const double weight = (claim.normalised ? 2 : 1) / std::max(distance, 1.0);
+    sum += claim.work * weight;
+    weights += weight;
+  }
+  return weights > 0 ? sum / weights : expected;
+}
+
+}  // namespace
+
+double appraise(Ledger& ledger, const Work& work, const AppTerms& app, std::span<Copy* const> valid,
+                TimePoint now) {
+  const Fpops expected = work.estimate * app.least_pfc;
+  std::vector<Claim> claims;
+  for (Copy* copy : valid) {
+    Ledger::Record* record = row_in(ledger.records, Ledger::key(work, *copy));
+    Ledger::Version* version = row_in(ledger.versions, copy->version);
+    // Exactly 1 GFLOPS is what a client claims until it has run its benchmarks.
+    if (copy->peak_speed.value <= 0 || copy->peak_speed == Flops{1e9}) copy->outlier = true;
+
+    Claim claim{expected};
+    if (record != nullptr && copy->peak_speed.value > 0) {
+      claim = claim_of(*copy, app, *record, version, expected);
+    }
+    if (work.bound.value > 0) claim.work = std::min(claim.work, work.bound);
+    claims.push_back(claim);
+    if (record != nullptr && !copy->outlier) take_samples(work, *copy, *record, version);
+    if (version != nullptr)
+      pay(version->credit, claim.work.value * credit_per_flop, copy->sent, now);
+  }
+  return blend(claims, expected).value * credit_per_flop;
+}
+
+void note_valid(Ledger& ledger, const Work& work, const AppTerms& app, const Copy& copy,
+                TimePoint now) {
+  if (Ledger::Record* record = row_in(ledger.records, Ledger::key(work, copy))) {
+    if (record->daily_quota > 0) ++record->daily_quota;
+    // A result that nobody checked is no ground for more trust.
+    if (work.wanted > 1 || !app.replicates_adaptively) ++record->consecutive_valid;
+  }
+  Ledger::Host* host = row_in(ledger.hosts, copy.host);
+  if (host == nullptr) return;
+  const Seconds turnaround = copy.received - copy.sent;
+  host->turnaround =
+      host->turnaround > Seconds{} ? (0.7 * host->turnaround) + (0.3 * turnaround) : turnaround;
+  pay(host->credit, copy.credit, copy.sent, now);
+
+  Ledger::User* user = row_in(ledger.users, host->user);
+  if (user == nullptr) return;
+  pay(user->credit, copy.credit, copy.sent, now);
+  if (Balance* team = row_in(ledger.teams, user->team)) pay(*team, copy.credit, copy.sent, now);
+}
+
+void note_invalid(Ledger& ledger, const Work& work, const Copy& copy, int full_quota) {
+  if (Ledger::Record* record = row_in(ledger.records, Ledger::key(work, copy))) {
+    record->consecutive_valid = 0;
+    if (record->daily_quota > full_quota) --record->daily_quota;
+  }
+}
+
+void note_timeout(Ledger& ledger, const Work& work, const Copy& copy, int full_quota) {
+  Ledger::Record* record = row_in(ledger.records, Ledger::key(work, copy));
+  if (record == nullptr) return;
+  add_sample(record->turnaround, work.delay_bound.count(), for_hosts);
+  record->consecutive_valid = 0;
+  if (full_quota > 0) {
+    const int quota =
+        record->daily_quota > 0 ? std::min(record->daily_quota, full_quota) : full_quota;
+    record->daily_quota = std::max(1, quota - 1);
+  }
+}
+
+}  // namespace allot::life

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "model/catalog.h"
+#include "model/hosts/preferences.h"
+#include "model/hosts/records.h"
+#include "model/hosts/request.h"
+#include "model/plan.h"
+#include "model/runtime.h"
+#include "model/settings.h"
+
+namespace allot::policy {
+
+// Everything that policy knows about one request, apart from the jobs on offer.
+struct Situation {
+  const Request& request;
+  const Catalog& catalog;
+  const Settings& settings;
+  TimePoint now;
+
+  UserId user{};
+  HostRecord host;  // As it was before this request.
+  ComputingPreferences computing;
+  ProjectPreferences preferences;
+  Standings standings;
+  Runtimes runtimes;
+  std::vector<Vote> votes;  // Of the other hosts that have this one's hardware.
+  std::vector<HeldTask> held;
+  std::optional<int> held_by_new_account;  // On all its hosts, if it has no valid result yet.
+  std::vector<WeakCard> weak_cards;
+  bool retry = false;  // The last reply never arrived.
+  bool trusts_our_key = true;
+  bool targeted_only = false;
+  bool trusted = false;  // The account is.
+  bool server_is_short_of_space = false;
+  Keywords keywords;
+  std::vector<Assignment> assignments;
+  std::vector<FileKey> files;  // Those that attract jobs to the host, the most attractive first.
+  FileKey suggested_file{};    // The one to start it on, if it needs another.
+
+  // For a dedicated host: its node, brought up to this request, and others that have idle CPUs.
+  std::optional<NodePlan> dedicated;
+  std::vector<Node> rivals;
+
+  [[nodiscard]] Standing standing(VersionId key) const {
+    const auto found = standings.find(key);
+    return found == standings.end() ? Standing{} : found->second;
+  }
+  [[nodiscard]] std::span<const Sample> samples(VersionId key) const {
+    const auto found = runtimes.find(key);
+    return found == runtimes.end() ? std::span<const Sample>{} : found->second.samples;
+  }
+};
+
+// Whether the request could be sent a task. Non-CPU-intensive ones and preemptors go unasked.
+[[nodiscard]] bool may_get_work(const Request& request, const Catalog& catalog);
+
+// The CPUs that BOINC may use on the host. At least one.
+[[nodiscard]] int usable_cpus(const Situation& situation);
+
+[[nodiscard]] int instance_count(const Situation& situation, Resource resource);
+
+// The resource that runs a version's tasks. The CPUs if the version or the card is unknown.
+[[nodiscard]] Resource resource_running(const Situation& situation, AppId app, VersionId version);
+
+}  // namespace allot::policy

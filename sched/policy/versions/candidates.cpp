@@ -1,0 +1,236 @@
+#include "policy/versions/candidates.h"
+
+#include <algorithm>
+
+#include "policy/estimates/measurement.h"
+#include "policy/estimates/speed.h"
+#include "policy/hosts/quota.h"
+#include "policy/hosts/trust.h"
+#include "policy/versions/names.h"
+#include "policy/versions/usage.h"
+
+namespace allot::policy {
+namespace {
+
+constexpr double pardon_chance = 0.01;
+
+bool may_run(const AppVersion& version, const App& app, const Job& job, bool allow_beta) {
+  if (app.homogeneous_version && job.homogeneous_version != VersionId{}) {
+    return version.id == job.homogeneous_version;
+  }
+  // A version in beta does not take the released one from those who decline tests.
+  if (job.pinned_number == 0) return version.newest || (!allow_beta && version.newest_released);
+  return version.number == job.pinned_number && !version.deprecated &&
+         (version.newest || version.number >= app.min_version);
+}
+
+bool may_run(const DeclaredVersion& version, const App& app, const Job& job) {
+  return version.app == app.name && !app.homogeneous_version &&
+         (job.pinned_number == 0 || version.number == job.pinned_number);
+}
+
+Fit fit_version(const AppVersion& version, const Situation& situation, Rng& rng) {
+  if (!version.definition) return {Refusal{Reason::class_undefined}};
+  Fit result = fit(*version.definition, version.platform, situation, rng);
+  if (result.refusal) return result;
+
+  const Request& request = situation.request;
+  const double client = request.client_version;
+  if (version.plan_class.empty()) result.usage.peak = request.host.cpu_speed;
+  const bool one_cpu = result.usage.resource == cpu_resource && result.usage.cpus.value == 1;
+  if (version.beta && !situation.preferences.allow_beta) {
+    result.refusal = Refusal{Reason::beta};
+  } else if (client < version.min_client) {
+    result.refusal = Refusal{Reason::client_too_old, 1.0 * version.min_client, client};
+  } else if (version.max_client > 0 && client > version.max_client) {
+    result.refusal = Refusal{Reason::client_too_new, 1.0 * version.max_client, client};
+  } else if (!request.understands_plan_classes && !one_cpu) {
+    result.refusal = Refusal{Reason::no_plan_class_support};
+  }
+  return result;
+}
+
+Fit fit_declared(const DeclaredVersion& version, const App& app, const Situation& situation) {
+  Fit result = fit(version, situation);
+  if (!result.refusal && version.number < app.min_version) {
+    result.refusal = Refusal{Reason::declared_too_old, 1.0 * app.min_version, 1.0 * version.number};
+  }
+  return result;
+}
+
+std::string_view cpu_type_of(std::string_view platform) {
+  if (mentions(platform, "x86_64")) return "intel";
+  return mentions(platform, "arm") || mentions(platform, "aarch64") ? "arm" : "";
+}
+
+Verdict check_processor(Resource resource, const Situation& situation) {
+  const Processor processor = processor_of(situation.request.host, resource);
+  if (!situation.preferences.unwanted.contains(processor)) return std::nullopt;
+  return Refusal{Reason::processor_unwanted, 1.0 * number(processor)};
+}
+
+}  // namespace
+
+const std::vector<std::size_t>& Candidates::for_job(const App& app, const Job& job) {
+  const auto [entry, is_new] =
+      lists_.try_emplace({app.id, job.homogeneous_version, job.pinned_number, job.container});
+  if (is_new) entry->second = list(app, job);
+  return entry->second;
+}
+
+const Candidate* Candidates::running(const App& app, const HeldTask& task) {
+  const auto [entry, is_new] = running_.try_emplace(standing_key(app.id, task.version));
+  Candidate& candidate = entry->second;
+  if (is_new) {
+    candidate = {.app = &app,
+                 .version = situation_.catalog.version(app.id, task.version),
+                 .id = task.version};
+    Fit result{Refusal{Reason::no_version}};
+    if (candidate.version != nullptr && candidate.version->definition) {
+      result = fit(*candidate.version->definition, candidate.version->platform, situation_, rng_);
+    }
+    const Resource resource = resource_running(situation_, app.id, task.version);
+    for (const DeclaredVersion& declared : situation_.request.versions) {
+      if (!is_anonymous(task.version) || declared.app != app.name || declared.resource != resource)
+        continue;
+      candidate.declared = &declared;
+      result = fit(declared, situation_);
+    }
+    candidate.refusal = result.refusal;
+    candidate.usage = result.usage;
+    if (!candidate.refusal) candidate.speed = project_speed(candidate, situation_);
+  }
+  return candidate.refusal ? nullptr : &candidate;
+}
+
+std::vector<std::size_t> Candidates::list(const App& app, const Job& job) {
+  const Request& request = situation_.request;
+  std::vector<std::size_t> found;
+  if (request.anonymous()) {
+    for (const DeclaredVersion& version : request.versions) {
+      if (may_run(version, app, job))
+        found.push_back(index_of({.app = &app, .declared = &version}));
+    }
+  } else {
+    for (const AppVersion& version : app.versions) {
+      if (platform_rank(version.platform) < request.platforms.size() &&
+          may_run(version, app, job, situation_.preferences.allow_beta)) {
+        found.push_back(index_of({.app = &app, .version = &version}));
+      }
+    }
+  }
+  if (!job.container.empty()) found = variants_of(found, job);
+  std::ranges::stable_sort(found, {}, [&](std::size_t index) {
+    const Candidate& candidate = record_[index];
+    const std::size_t rank = platform_rank(candidate.platform());
+    const bool by_platform = situation_.settings.prefer_primary_platform;
+    return std::tuple(by_platform ? rank : 0, -candidate.score().value, rank, -candidate.number());
+  });
+  return found;
+}
+
+// A wrapper that cannot run stays in the list, to give the reason.
+std::vector<std::size_t> Candidates::variants_of(const std::vector<std::size_t>& wrappers,
+                                                 const Job& job) {
+  const Request& request = situation_.request;
+  const auto variants = situation_.catalog.containers.find(job.container);
+  std::vector<std::size_t> found;
+  if (variants == situation_.catalog.containers.end()) return found;
+  for (const std::size_t index : wrappers) {
+    Candidate candidate = record_[index];
+    // The wrapper needs next to no CPU, so a volunteer who turns the CPU off can still run it.
+    if (candidate.refusal && candidate.refusal->reason != Reason::processor_unwanted) {
+      found.push_back(index);
+      continue;
+    }
+    if (candidate.usage.resource != cpu_resource) continue;
+    candidate.wrapper = index;
+    const auto cpu_type =
+        cpu_type_of(request.anonymous() ? candidate.platform() : request.platforms.front());
+    for (const Variant& variant : variants->second) {
+      candidate.variant = &variant;
+      if (variant.cpu_type == cpu_type) found.push_back(index_of(candidate));
+    }
+  }
+  return found;
+}
+
+std::size_t Candidates::platform_rank(const std::string& platform) const {
+  const auto& platforms = situation_.request.platforms;
+  return static_cast<std::size_t>(std::ranges::find(platforms, platform) - platforms.begin());
+}
+
+std::size_t Candidates::index_of(Candidate candidate) {
+  const auto known = std::ranges::find_if(record_, [&](const Candidate& other) {
+    return other.version == candidate.version && other.declared == candidate.declared &&
+           other.variant == candidate.variant;
+  });
+  if (known != record_.end()) return static_cast<std::size_t>(known - record_.begin());
+  if (candidate.variant != nullptr) {
+    assess_variant(candidate);
+  } else {
+    assess(candidate);
+  }
+  record_.push_back(std::move(candidate));
+  return record_.size() - 1;
+}
+
+void Candidates::assess(Candidate& candidate) {
+  const bool anonymous = candidate.version == nullptr;
+  Fit result = anonymous ? fit_declared(*candidate.declared, *candidate.app, situation_)
+                         : fit_version(*candidate.version, situation_, rng_);
+  const Processor processor = processor_of(situation_.request.host, result.usage.resource);
+
+  candidate.id = anonymous ? anonymous_version(processor) : candidate.version->id;
+  candidate.usage = std::move(result.usage);
+  candidate.refusal = result.refusal;
+  if (candidate.refusal) return;
+
+  candidate.refusal = check_processor(candidate.usage.resource, situation_);
+  candidate.speed = project_speed(candidate, situation_);
+  const Settings& settings = situation_.settings;
+  const Standing standing = situation_.standing(candidate.key());
+  candidate.samples = static_cast<int>(
+      std::clamp(std::max(standing.pfc_samples, candidate.speed.results), 1.0, 1e9));
+  candidate.failures = failure_streak(situation_.samples(candidate.key()));
+  candidate.failing = is_failing(standing, settings) ||
+                      (settings.throttle_failures && candidate.failures >= failures_that_throttle);
+  candidate.weak_card = std::ranges::any_of(situation_.weak_cards, [&](const WeakCard& card) {
+    return card.app == candidate.app->id && card.version == candidate.id;
+  });
+  candidate.reliable = is_reliable(standing, situation_);
+  candidate.trusted = candidate.app->untrusted_copies > 1 && is_trusted(standing, rng_);
+  // Versions that an anonymous host declares for one processor share their statistics, so chance
+  // could learn nothing about them.
+  if (anonymous || candidate.refusal) return;
+  candidate.pardoned = (candidate.failing || candidate.weak_card) && happens(pardon_chance, rng_);
+  candidate.factor = random_factor(settings.random_factor, candidate.samples, rng_);
+}
+
+// All BUDA apps share their wrapper's statistics, which so say nothing of any one's speed.
+void Candidates::assess_variant(Candidate& candidate) {
+  const std::optional<PlanClass>& definition = candidate.variant->definition;
+  Fit result = definition ? fit(*definition, candidate.platform(), situation_, rng_)
+                          : Fit{Refusal{Reason::class_undefined}};
+  candidate.refusal =
+      result.refusal ? result.refusal : check_processor(result.usage.resource, situation_);
+  candidate.usage = std::move(result.usage);
+  const Flops speed = candidate.usage.projected;
+  candidate.speed = {.expected = speed,
+                     .ranked = speed,
+                     .likely = speed,
+                     .nominal = speed,
+                     .results = candidate.speed.results,
+                     .has_stock_history = candidate.speed.has_stock_history};
+}
+
+Verdict check_address_space(const Candidate& candidate, const Task& task, const Request& request) {
+  const std::string& platform = candidate.platform();
+  // An old client does not say what its own versions were built for.
+  if (platform.empty() && request.anonymous()) return std::nullopt;
+  const Bytes most = address_space(platform);
+  if (task.memory <= most) return std::nullopt;
+  return Refusal{Reason::needs_64_bit, task.memory.value, most.value};
+}
+
+}  // namespace allot::policy

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "model/plan_class.h"
+#include "model/refusal.h"
+#include "policy/random.h"
+#include "policy/snapshot.h"
+
+namespace allot::policy {
+
+struct Fit {
+  Verdict refusal;
+  Usage usage;  // After a refusal only its resource means anything.
+};
+
+// Whether the host can run a class, and what each task would then use.
+[[nodiscard]] Fit fit(const PlanClass& plan_class, std::string_view platform,
+                      const Situation& situation, Rng& rng);
+
+// The same for a version that an anonymous-platform host declares.
+[[nodiscard]] Fit fit(const DeclaredVersion& version, const Situation& situation);
+
+[[nodiscard]] std::optional<Resource> find_card(const GpuUse& use, const Host& host);
+
+[[nodiscard]] Bytes usable_memory(const Situation& situation);
+
+}  // namespace allot::policy

@@ -1,0 +1,51 @@
+#include "project/apps/abilities.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "base/xml.h"
+#include "wrapping/instructions.h"
+
+namespace allot::project {
+namespace {
+
+bool gets_new_jobs(const AppVersion& version, const App& app) {
+  return !version.deprecated && std::ranges::none_of(app.versions, [&](const AppVersion& other) {
+    return !other.deprecated && (!other.beta || version.beta) && other.number > version.number &&
+           other.platform == version.platform && other.plan_class == version.plan_class;
+  });
+}
+
+}  // namespace
+
+Abilities abilities_of(const App& app) {
+  Abilities abilities;
+  for (const AppVersion& version : app.versions) {
+    if (!gets_new_jobs(version, app)) continue;
+    bool wrapped = false;
+    const xml::Document document(version.xml);
+    for (const xml::Element& reference : document.top()["app_version"].children("file_ref")) {
+      const std::string name = reference["open_name"].text();
+      wrapped = wrapped || name == wrapping::program_file;
+      if (!name.empty()) abilities.own_files.insert(name);
+    }
+    abilities.wrapped = abilities.wrapped || wrapped;
+    abilities.runs_on_windows = abilities.runs_on_windows || contains(version.platform, "windows");
+    if (version.takes_instructions) continue;
+
+    const std::string title = fmt::format("{} {}.{:02} for {}", app.name, version.number / 100,
+                                          version.number % 100, version.platform);
+    abilities.obstacle = title + (wrapped ? " has the wrapper of an earlier release; publish it "
+                                            "again with `allot version add`"
+                                          : " does not run under the wrapper");
+    if (wrapped) abilities.earlier_wrapper = abilities.obstacle;
+  }
+  abilities.takes_instructions = abilities.wrapped && abilities.obstacle.empty();
+  if (!abilities.wrapped && abilities.obstacle.empty())
+    abilities.obstacle = app.name + " has no version yet";
+  return abilities;
+}
+
+}  // namespace allot::project

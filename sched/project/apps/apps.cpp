@@ -1,0 +1,244 @@
+#include "project/apps/apps.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/xml.h"
+#include "db/stock/admin.h"
+#include "db/stock/catalog.h"
+#include "db/stock/life_cycle.h"
+#include "model/pattern.h"
+#include "project/apps/scripts.h"
+#include "project/files/downloads.h"
+#include "project/files/keys.h"
+#include "project/results/examiner.h"
+#include "wrapping/instructions.h"
+
+namespace allot::project {
+namespace {
+
+std::string describe_file(const config::Project& project, const Release::File& file) {
+  const bool signed_elsewhere = !file.signature.empty();
+  if (signed_elsewhere && !is_signed(file.content, file.signature, project.code_sign_key)) {
+    throw std::runtime_error(
+        fmt::format("{0}.sig is not this project's signature of {0}", file.name));
+  }
+  const std::string signature =
+      signed_elsewhere ? file.signature
+                       : PrivateKey(project.key_file("code_sign_private")).sign(file.content);
+  const std::vector<std::string> ours{publish_program(project, file.name, file.content)};
+  std::string urls;
+  for (const std::string& url : file.urls.empty() ? ours : file.urls)
+    urls += fmt::format("    <url>{}</url>\n", xml::escape(url));
+  return fmt::format(
+      "<file_info>\n    <name>{}</name>\n{}    <executable/>\n"
+      "    <file_signature>\n{}    </file_signature>\n    <nbytes>{}</nbytes>\n</file_info>\n",
+      file.name, urls, signature, file.content.size());
+}
+
+std::string refer_to_file(const Release::File& file) {
+  std::string text = fmt::format("    <file_ref>\n        <file_name>{}</file_name>\n", file.name);
+  if (!file.logical_name.empty())
+    text += fmt::format("        <open_name>{}</open_name>\n", xml::escape(file.logical_name));
+  if (file.copied) text += "        <copy_file/>\n";
+  if (file.main) text += "        <main_program/>\n";
+  return text + "    </file_ref>\n";
+}
+
+// An editor's byte order mark or CRLF would keep a script from starting.
+std::string runnable(const fs::path& file) {
+  std::string program = read_file(file);
+  if (program.starts_with("\xEF\xBB\xBF#!")) program.erase(0, 3);
+  if (!program.starts_with("#!")) return program;
+  return program.substr(0, program.find('\n')).ends_with('\r') ? replace_all(program, "\r\n", "\n")
+                                                               : program;
+}
+
+bool takes_instructions(std::string_view program) {
+  return contains(program, wrapping::wrapper_mark);
+}
+
+// Returns whether the role now has a script.
+bool install_script(const config::Project& project, const std::string& app, std::string_view role,
+                    const std::string& wanted, std::initializer_list<std::string_view> words) {
+  if (std::ranges::count(words, wanted) > 0) return false;
+  if (!fs::is_regular_file(wanted)) {
+    throw std::invalid_argument(
+        fmt::format("the {} must be {} or a script, and there is no file {}", role,
+                    fmt::join(words, ", "), wanted));
+  }
+  const std::string script = runnable(wanted);
+  if (!script.starts_with("#!") && !script.starts_with("\177ELF")) {
+    throw std::invalid_argument(wanted + " cannot be run: a script must start with #!");
+  }
+  write_file(
+      script_path(project, app, role), script,
+      world_readable | fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec);
+  return true;
+}
+
+}  // namespace
+
+int version_number(const std::string& version) {
+  if (!Pattern("^[0-9]{1,4}(\\.[0-9]{1,2})?$").found_in(version)) {
+    throw std::invalid_argument(fmt::format(R"("{}" is not a version like 1.05)", version));
+  }
+  std::vector<int> parts = dotted_numbers(version);
+  parts.resize(2);
+  return (100 * parts[0]) + parts[1];
+}
+
+std::string api_version_of(std::string_view program) {
+  const auto parts = dotted_numbers(after(program, "API_VERSION_"));
+  return parts.size() == 3 ? fmt::to_string(fmt::join(parts, ".")) : "";
+}
+
+bool knows_boinc(std::string_view program) {
+  return !api_version_of(program).empty() || contains(program, "boinc_finish_called");
+}
+
+AppId add_app(db::Connection& connection, App app) {
+  require_plain_name(app.name, "the name of an app");
+  if (app.title.empty()) app.title = app.name;
+  try {
+    return db::insert_app(connection, app, current_time());
+  } catch (const db::Error& error) {
+    if (error.code() != db::Error::duplicate_key) throw;
+    throw std::runtime_error("there is already an app named " + app.name);
+  }
+}
+
+App find_app(db::Connection& connection, const std::string& name) {
+  const Catalog catalog = db::load_catalog(connection);
+  const App* app = catalog.app_named(name);
+  if (app == nullptr) {
+    throw UnknownApp(fmt::format("there is no app named {0}; try: allot app add {0}", name));
+  }
+  return *app;
+}
+
+void set_handlers(db::Connection& connection, const config::Project& project,
+                  const std::string& app, const Handlers& wanted) {
+  const App found = find_app(connection, app);
+  const AppId id = found.id;
+  life::Handling handling = db::load_app_terms(connection).at(id).handling;
+  if (!wanted.validator.empty()) {
+    using enum life::Comparison;
+    handling.comparison = wanted.validator == "bitwise" ? bitwise : accept_all;
+    if (install_script(project, app, "validator", wanted.validator, {"bitwise", "accept-all"}))
+      handling.comparison = script;
+  }
+  if (!wanted.checker.empty())
+    handling.has_checker = install_script(project, app, "checker", wanted.checker, {"none"});
+  if (!wanted.assimilator.empty()) {
+    handling.has_assimilator =
+        install_script(project, app, "assimilator", wanted.assimilator, {"results"});
+  }
+  db::store_handling(connection, id, handling);
+  if (wanted.adaptive_replication)
+    db::set_adaptive_replication(connection, id, *wanted.adaptive_replication);
+  if (wanted.confirm_scripts) confirm_scripts(connection, project, found);
+  db::retry_postponed(connection, id);
+}
+
+bool has_version(const App& app, const AppVersion& version) {
+  return std::ranges::any_of(app.versions, [&](const AppVersion& other) {
+    return other.number == version.number && other.platform == version.platform &&
+           other.plan_class == version.plan_class;
+  });
+}
+
+VersionId publish_release(db::Connection& connection, const config::Project& project,
+                          const App& app, const Release& release) {
+  AppVersion version = release.version;
+  version.app = app.id;
+  require_plain_name(version.platform, "a platform");
+  if (!version.plan_class.empty()) require_plain_name(version.plan_class, "a plan class");
+  if (has_version(app, version)) {
+    throw std::runtime_error(
+        fmt::format("{} already has version {}.{:02} for this platform and plan class", app.name,
+                    version.number / 100, version.number % 100));
+  }
+  std::string api_version = release.api_version;
+  std::string references;
+  for (const Release::File& file : release.files) {
+    if (file.main && api_version.empty()) api_version = api_version_of(file.content);
+    version.xml += describe_file(project, file);
+    references += refer_to_file(file);
+    if (file.main && takes_instructions(file.content))
+      references += fmt::format("{}\n", instructions_element);
+  }
+  if (!api_version.empty())
+    references.insert(0,
+                      fmt::format("    <api_version>{}</api_version>\n", xml::escape(api_version)));
+  version.xml += fmt::format(
+      "<app_version>\n    <app_name>{}</app_name>\n    "
+      "<version_num>{}</version_num>\n{}{}</app_version>\n",
+      app.name, version.number, references, release.other_elements);
+  db::ensure_platform(connection, version.platform, version.platform, current_time());
+  return db::insert_version(connection, version, current_time());
+}
+
+VersionId add_version(db::Connection& connection, const config::Project& project,
+                      const NewVersion& wanted) {
+  const App app = find_app(connection, wanted.app);
+  Release release{.version = {.number = version_number(wanted.version),
+                              .platform = wanted.platform,
+                              .plan_class = wanted.plan_class,
+                              .beta = wanted.beta}};
+  const std::string prefix =
+      fmt::format("{}_{}_{}{}{}_", wanted.app, release.version.number, wanted.platform,
+                  wanted.plan_class.empty() ? "" : "__", wanted.plan_class);
+  const auto add = [&](const std::string& logical, std::string content) {
+    require_plain_name(logical, "the name of an app's file");
+    if (std::ranges::count(release.files, prefix + logical, &Release::File::name) > 0) {
+      throw std::invalid_argument("a version cannot have two files named " + logical);
+    }
+    const bool main = release.files.empty();
+    if (!wanted.wrapper.empty() && release.files.size() >= 2 && wrapping::is_reserved(logical))
+      throw std::invalid_argument("the client or the wrapper has a file of its own named " +
+                                  logical);
+    // The wrapper copies the program's files itself.
+    const bool copied = wanted.wrapper.empty() ? !main : logical == wrapping::program_file;
+    release.files.push_back(
+        {prefix + logical, std::move(content), main ? "" : logical, main, copied});
+  };
+  if (!wanted.wrapper.empty()) {
+    add("allot-wrapper", read_file(wanted.wrapper));
+    if (!takes_instructions(release.files.front().content)) {
+      throw std::invalid_argument(wanted.wrapper.string() + " is no allot-wrapper of this release");
+    }
+    add(wrapping::program_file, fmt::format("{}\n{}", wanted.files.at(0).filename().string(),
+                                            wanted.resumable ? wrapping::resumable_line : ""));
+    release.api_version = "7.5.0";  // The first whose client adds no arguments of its own.
+  } else if (wanted.resumable) {
+    throw std::invalid_argument("--resumable is for a program that runs under the wrapper");
+  }
+  for (const fs::path& path : wanted.files) {
+    add(path.filename(), path == wanted.files[0] ? runnable(path) : read_file(path));
+  }
+  return publish_release(connection, project, app, release);
+}
+
+std::vector<VersionId> deprecate_versions(db::Connection& connection, const std::string& target,
+                                          const std::string& version) {
+  std::vector<VersionId> ids;
+  if (!version.empty()) {
+    const int wanted = version_number(version);
+    for (const AppVersion& known : find_app(connection, target).versions) {
+      if (known.number == wanted) ids.push_back(known.id);
+    }
+  } else if (Pattern("^[0-9]{1,9}$").found_in(target)) {
+    ids.push_back(VersionId{std::stoi(target)});
+  }
+  std::erase_if(ids, [&](VersionId id) { return !db::deprecate_version(connection, id); });
+  if (ids.empty()) {
+    throw std::runtime_error(
+        "there is no such version; give its id, or an app and a number like 1.05");
+  }
+  return ids;
+}
+
+}  // namespace allot::project

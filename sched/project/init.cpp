@@ -1,0 +1,185 @@
+#include "project/init.h"
+
+#include <array>
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+#include "base/clock.h"
+#include "base/digest.h"
+#include "base/text.h"
+#include "base/xml.h"
+#include "db/core/schema.h"
+#include "db/stock/admin.h"
+#include "model/pattern.h"
+#include "project/files/keys.h"
+
+namespace allot::project {
+namespace {
+
+constexpr std::string_view config_template = R"(<?xml version="1.0" ?>
+<boinc>
+  <config>
+    <long_name>{name}</long_name>
+    <master_url>{url}</master_url>
+
+    <db_host>{db_host}</db_host>
+    <db_name>{db_name}</db_name>
+    <db_user>{db_user}</db_user>
+    <db_passwd>{password}</db_passwd>
+
+    <key_dir>{directory}/keys</key_dir>
+    <download_dir>{directory}/download</download_dir>
+    <download_url>{url}download</download_url>
+    <upload_dir>{directory}/upload</upload_dir>
+    <upload_url>{url}{upload_route}</upload_url>
+    <uldl_dir_fanout>1024</uldl_dir_fanout>
+
+    <min_sendwork_interval>6</min_sendwork_interval>
+    <max_wus_to_send>50</max_wus_to_send>
+    <daily_result_quota>500</daily_result_quota>
+    <resend_lost_results>1</resend_lost_results>
+{options}
+    <!-- Set these to 1 to see every decision and its reasons in scheduler.log. -->
+    <debug_send>0</debug_send>
+    <debug_version_select>0</debug_version_select>
+    <debug_handle_results>0</debug_handle_results>
+  </config>
+</boinc>
+)";
+
+constexpr std::string_view whole_project_template = R"(    <send_result_abort>1</send_result_abort>
+    <!-- Idle clients call this often, so that they find new jobs. -->
+    <next_rpc_delay>{calls}</next_rpc_delay>
+    <!-- With 1, a volunteer cannot confirm their own result, and a quorum of N needs N accounts. -->
+    <one_result_per_user_per_wu>{strangers:d}</one_result_per_user_per_wu>
+    <disable_account_creation>0</disable_account_creation>
+
+    <!-- Remove this before you start the stock transitioner, validator or assimilator. -->
+    <allot_life_cycle/>
+    <allot_web_server>{web_server}</allot_web_server>
+
+    <!-- For the status page and the metrics, with any user name. -->
+    <allot_status_password>{status_password}</allot_status_password>
+)";
+
+// Clients find the scheduler by either of the two lines that name it.
+constexpr std::string_view master_page_template = R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<title>{name}</title>
+<!-- <scheduler>{url}{route}</scheduler> -->
+<link rel="boinc_scheduler" href="{url}{route}">
+</head>
+<body>
+<h1>{name}</h1>
+<p>This is a <a href="https://boinc.berkeley.edu/">BOINC</a> project. To take part, choose
+<i>Add project</i> in the BOINC Manager and enter {url}, or run:</p>
+<pre>boinccmd --create_account {url} EMAIL PASSWORD NAME
+boinccmd --project_attach {url} KEY</pre>
+</body>
+</html>
+)";
+
+}  // namespace
+
+MasterUrl::MasterUrl(std::string_view url) : secure(url.starts_with("https:")) {
+  const std::string whole(url);
+  if (!Pattern("^https?://[A-Za-z0-9.-]+(:[0-9]{1,5})?(/[A-Za-z0-9._~/-]*)?$").found_in(whole)) {
+    throw std::invalid_argument(
+        fmt::format(R"("{}" is not a URL like http://example.org:8080/project/)", url));
+  }
+  const std::string_view rest = after(url, "://");
+  const std::string_view authority = rest.substr(0, rest.find('/'));
+  host = authority.substr(0, authority.find(':'));
+  port = static_cast<int>(to_number(after(authority, ":")).value_or(secure ? 443 : 80));
+  if (port < 1 || port > 65535) throw std::invalid_argument(whole + " has an impossible port");
+  path = rest.substr(authority.size());
+  origin = url.substr(0, url.size() - path.size());
+  if (!path.ends_with('/')) path += '/';
+}
+
+std::string under(const std::string& master_url, std::string_view route) {
+  return fmt::format("{}{}{}", master_url, master_url.ends_with('/') ? "" : "/", route);
+}
+
+void create_folder(const fs::path& directory, const Blueprint& blueprint) {
+  if (fs::exists(directory / "config.xml") || fs::exists(directory / "keys/code_sign_private")) {
+    throw std::runtime_error(directory.string() + " already holds a project");
+  }
+  for (const std::string_view folder : {"apps", "cgi-bin", "download", "templates", "upload"}) {
+    fs::create_directories(directory / folder);
+  }
+  if (blueprint.private_database) {
+    fs::create_directories(directory / private_database_folder);
+    fs::permissions(directory / private_database_folder, fs::perms::owner_all);
+  } else {
+    const std::string& host = blueprint.database.host;
+    const bool near =
+        host.starts_with("localhost") || host.starts_with("127.") || host.starts_with('/');
+    write_file(directory / database_setup_file,
+               db::database_setup_script(blueprint.database, near ? "localhost" : "%") +
+                   (near ? db::database_setup_script(blueprint.database) : ""),
+               owner_only);
+  }
+  ensure_keys(directory / "keys", "code_sign");
+  ensure_keys(directory / "keys", "upload");
+
+  const std::string title = xml::escape(blueprint.name);
+  const std::string address = blueprint.url.text();
+  const DatabaseLogin& login = blueprint.database;
+  write_file(directory / "html/index.html",
+             fmt::format(master_page_template, fmt::arg("name", title), fmt::arg("url", address),
+                         fmt::arg("route", scheduler_route)));
+  write_file(
+      directory / "config.xml",
+      fmt::format(config_template, fmt::arg("name", title), fmt::arg("url", address),
+                  fmt::arg("db_host", xml::escape(login.host)),
+                  fmt::arg("db_name", xml::escape(login.name)),
+                  fmt::arg("db_user", xml::escape(login.user)),
+                  fmt::arg("password", xml::escape(login.password)),
+                  fmt::arg("upload_route", upload_route), fmt::arg("options", blueprint.options),
+                  fmt::arg("directory", xml::escape(fs::canonical(directory).string()))),
+      owner_only);
+}
+
+void create_folder(const fs::path& directory, const MasterUrl& url, const std::string& name,
+                   int database_port) {
+  create_folder(directory, {url, name, private_login(database_port)});
+}
+
+DatabaseLogin private_login(int port) {
+  return {fmt::format("127.0.0.1:{}", port), "boinc", "boinc", random_token()};
+}
+
+// Only the admin's own clients can reach a project on loopback.
+std::string whole_project_options(const MasterUrl& url, const std::string& web_server,
+                                  const std::string& listen) {
+  return fmt::format(whole_project_template, fmt::arg("calls", url.is_loopback() ? 10 : 300),
+                     fmt::arg("strangers", !url.is_loopback()), fmt::arg("web_server", web_server),
+                     fmt::arg("status_password", random_token())) +
+         (listen.empty() ? "" : fmt::format("    <allot_listen>{}</allot_listen>\n", listen));
+}
+
+void prepare_database(db::Connection& connection) {
+  static constexpr std::array<std::pair<const char*, const char*>, 10> platforms{{
+      {"anonymous", "Anonymous platform"},
+      {"x86_64-pc-linux-gnu", "Linux, 64-bit x86"},
+      {"i686-pc-linux-gnu", "Linux, 32-bit x86"},
+      {"aarch64-unknown-linux-gnu", "Linux, 64-bit ARM"},
+      {"windows_x86_64", "Windows, 64-bit x86"},
+      {"windows_intelx86", "Windows, 32-bit x86"},
+      {"windows_arm64", "Windows, 64-bit ARM"},
+      {"x86_64-apple-darwin", "macOS, Intel"},
+      {"arm64-apple-darwin", "macOS, Apple silicon"},
+      {"aarch64-android-linux-gnu", "Android, 64-bit ARM"},
+  }};
+  db::create_stock_tables(connection);
+  db::migrate(connection);
+  for (const auto& [name, title] : platforms) {
+    db::ensure_platform(connection, name, title, current_time());
+  }
+}
+
+}  // namespace allot::project

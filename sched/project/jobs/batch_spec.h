@@ -1,0 +1,55 @@
+// A submission, as a value.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "project/jobs/command_line.h"
+#include "project/jobs/figures.h"
+#include "project/jobs/input_template.h"
+#include "project/results/templates.h"
+
+namespace allot::project {
+
+struct InputSpec {
+  fs::path source;   // A file, or a folder with everything in it.
+  std::string name;  // In the job's folder; "." is that folder itself. A template has its own.
+};
+
+struct JobSpec {
+  std::string label;  // What tells it from the others, in its name. One job alone needs none.
+  Arguments arguments;
+  std::vector<InputSpec> inputs;
+};
+
+// Millions of jobs are described one at a time. `at` is called from any thread, and repeatedly.
+struct JobList {
+  std::size_t size = 1;
+  std::function<JobSpec(std::size_t index)> at = [](std::size_t) { return JobSpec{}; };
+};
+
+struct BatchSpec {
+  std::string app;
+  std::string job_name;  // The batch's name if empty. Each job's label is appended.
+
+  // A batch that is named here may be submitted again: the jobs that it has are passed over. An
+  // empty name is taken from the jobs, or made up. With none, the jobs are in no batch.
+  std::optional<std::string> batch;
+  UserId owner{};
+  std::string job_class;
+
+  JobList jobs;
+  std::vector<InputSpec> shared_inputs;
+  std::vector<std::string> outputs;  // Files, folders or patterns.
+  Bytes output_limit{1e8};
+  Figures figures;
+  bool trusted_only = false;
+  bool resumable = false;
+
+  std::optional<InputTemplate> input_template;
+  std::optional<OutputTemplate> output_template;  // Unless there are `outputs`.
+};
+
+}  // namespace allot::project

@@ -1,0 +1,166 @@
+#include "project/jobs/figures.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "project/jobs/submit_error.h"
+
+namespace allot::project {
+namespace {
+
+constexpr double default_bound_ratio = 24;
+constexpr int spare_copies = 3;
+constexpr int most_copies = 100;
+
+constexpr auto known_figures = std::to_array<FigureName>({
+    {&Figures::quorum, "min_quorum", "--quorum"},
+    {&Figures::copies, "target_nresults", "--copies"},
+    {&Figures::estimate, "rsc_fpops_est", "--fpops"},
+    {&Figures::bound, "rsc_fpops_bound", "--fpops-bound"},
+    {&Figures::memory, "rsc_memory_bound", "--memory"},
+    {&Figures::disk, "rsc_disk_bound", "--disk"},
+    {&Figures::bandwidth, "rsc_bandwidth_bound"},
+    {&Figures::delay_bound, "delay_bound", "--deadline"},
+    {&Figures::max_errors, "max_error_results"},
+    {&Figures::max_successes, "max_success_results"},
+    {&Figures::max_copies, "max_total_results"},
+    {&Figures::size_class, "size_class", "", true},
+    {&Figures::priority, "priority", "--priority", true},
+    {&Figures::credit, "credit"},
+});
+
+int whole_number(double value) { return static_cast<int>(std::clamp(value, -1e9, 1e9)); }
+
+// The credit is left out, because validation replaces it.
+Figures figures_of(const db::NewJob& job) {
+  const life::Work& work = job.work;
+  return {work.estimate.value,
+          work.bound.value,
+          job.figures.memory.value,
+          job.figures.disk.value,
+          job.figures.bandwidth,
+          std::round(work.delay_bound.count()),
+          work.quorum,
+          work.wanted,
+          work.max_errors,
+          work.max_successes,
+          work.max_copies,
+          work.size_class,
+          work.priority};
+}
+
+class FigureSources {
+ public:
+  FigureSources(const Figures& asked, const Figures& of_template) : asked_(asked), merged_(asked) {
+    for (const FigureName& name : known_figures) {
+      if (!(merged_.*name.member)) merged_.*name.member = of_template.*name.member;
+    }
+  }
+
+  [[nodiscard]] const Figures* operator->() const { return &merged_; }
+
+  // Of two figures that contradict each other, the one of lower rank gives way.
+  [[nodiscard]] int rank(std::optional<double> Figures::* member) const {
+    return (asked_.*member ? 1 : 0) + (merged_.*member ? 1 : 0);
+  }
+
+ private:
+  const Figures& asked_;
+  Figures merged_;
+};
+
+void settle_size(const FigureSources& given, life::Work& work, std::vector<std::string>& warnings) {
+  work.estimate = {given->estimate.value_or(3.6e12)};
+  work.bound = {given->bound.value_or(0)};
+  if (work.bound.value == 0) work.bound = work.estimate * default_bound_ratio;
+  if (work.bound >= work.estimate) return;
+
+  const std::string fault =
+      fmt::format("the bound of {:g} operations is below the estimate of {:g}", work.bound.value,
+                  work.estimate.value);
+  const int lead = given.rank(&Figures::estimate) - given.rank(&Figures::bound);
+  if (lead == 0) {
+    throw SubmitError(SubmitError::Kind::invalid,
+                      fault + ", so every task would be aborted; see --fpops and --fpops-bound");
+  }
+  if (lead > 0) {
+    work.bound = work.estimate * default_bound_ratio;
+  } else {
+    work.estimate = work.bound;
+  }
+  warnings.push_back(fmt::format("{}, so the {} becomes {:g}", fault,
+                                 lead > 0 ? "bound" : "estimate", work.bound.value));
+}
+
+void settle_replication(const FigureSources& given, life::Work& work) {
+  work.rules.by_trust = !given->quorum && !given->copies;
+  const int copies = std::max(1, whole_number(given->copies.value_or(1)));
+  // A template's copies have the stock quorum of 1, and copies that were asked for are all
+  // compared.
+  const bool copies_lead = given.rank(&Figures::copies) > given.rank(&Figures::quorum);
+  const bool are_asked_for = given.rank(&Figures::copies) == 2;
+  work.quorum = std::max(1, whole_number(given->quorum.value_or(are_asked_for ? copies : 1)));
+  if (copies_lead) work.quorum = std::min(work.quorum, copies);
+  work.wanted = std::max(work.quorum, copies);
+  if (work.wanted > most_copies) {
+    throw SubmitError(SubmitError::Kind::too_large,
+                      fmt::format("a job can have {} copies, not {}", most_copies, work.wanted));
+  }
+
+  const int first = work.rules.by_trust ? 2 : work.wanted;
+  work.max_errors = whole_number(given->max_errors.value_or(spare_copies));
+  work.max_successes =
+      std::max(first, whole_number(given->max_successes.value_or(first + spare_copies)));
+  work.max_copies =
+      std::max(first, whole_number(given->max_copies.value_or(work.max_successes + spare_copies)));
+}
+
+}  // namespace
+
+std::span<const FigureName> figure_names() { return known_figures; }
+
+db::NewJob settle_figures(const Figures& asked, const Figures& of_template,
+                          std::vector<std::string>& warnings) {
+  const FigureSources given(asked, of_template);
+  db::NewJob job;
+  job.figures.memory = {given->memory.value_or(5e8)};
+  job.figures.disk = {given->disk.value_or(1e9)};
+  job.figures.bandwidth = given->bandwidth.value_or(0);
+
+  life::Work& work = job.work;
+  work.delay_bound =
+      std::min(Seconds{given->delay_bound.value_or(7 * one_day.count())}, 365 * one_day);
+  work.priority = whole_number(given->priority.value_or(0));
+  work.size_class = whole_number(given->size_class.value_or(-1));
+  work.credit = given->credit.value_or(0);
+  settle_size(given, work, warnings);
+  settle_replication(given, work);
+  if (work.estimate.value <= 0 || work.delay_bound < Seconds{1}) {
+    throw SubmitError(SubmitError::Kind::invalid,
+                      "<rsc_fpops_est> and <delay_bound> must be positive");
+  }
+  return job;
+}
+
+std::optional<std::string> changed_figure(const Figures& asked, const Figures& of_template,
+                                          const db::NewJob& wanted, const db::NewJob& stored) {
+  const Figures now = figures_of(wanted);
+  const Figures before = figures_of(stored);
+  for (const auto& [member, element, option, may_be_negative] : known_figures) {
+    if (!(asked.*member) && !(of_template.*member)) continue;
+    const std::string name =
+        asked.*member && !option.empty() ? std::string(option) : fmt::format("<{}>", element);
+    const double old_value = (before.*member).value_or(0);
+    const double new_value = (now.*member).value_or(0);
+    if (stored.work.rules.by_trust && (member == &Figures::quorum || member == &Figures::copies))
+      return fmt::format("was submitted without {}", name);
+    if (std::abs(old_value - new_value) > 1e-9 * std::abs(old_value))
+      return fmt::format("has {} {:g}, not {:g}", name, old_value, new_value);
+  }
+  return std::nullopt;
+}
+
+}  // namespace allot::project

@@ -1,0 +1,329 @@
+#include "project/jobs/job_maker.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/digest.h"
+#include "base/text.h"
+#include "base/xml.h"
+#include "policy/lifecycle/transition.h"
+#include "project/admin_xml.h"
+#include "project/files/downloads.h"
+#include "project/files/storage.h"
+#include "wrapping/archive.h"
+
+namespace allot::project {
+namespace {
+
+using Fault = SubmitError::Kind;
+
+// The sizes of the stock columns.
+constexpr std::size_t longest_description = 65535;
+constexpr std::size_t longest_job_name = 185;
+
+std::string checksums_of(const StagedFile& file) {
+  return fmt::format("<md5_cksum>{}</md5_cksum>\n<nbytes>{}</nbytes>\n", file.md5, file.size);
+}
+
+std::string urls_of(const std::string& url, bool gzip) {
+  return fmt::format("<url>{}</url>\n", xml::escape(url)) +
+         (gzip ? fmt::format("<gzipped_url>{}.gz</gzipped_url>\n", xml::escape(url)) : "");
+}
+
+std::string remote_source(const InputTemplate::File& file, const std::string& name) {
+  std::string text;
+  for (const std::string& folder : file.folders) text += urls_of(folder + name, file.gzip);
+  return text + file.checksums;
+}
+
+std::string shared_name(const JobInput& input) {
+  return fmt::format("{}_{}", input.file.md5, plain_name(input.place.name));
+}
+
+void add_publications(std::vector<Publication>& files, const JobInput& input,
+                      const std::string& name) {
+  if (!input.file.md5.empty()) files.push_back({input.file, name});
+  if (input.gzipped) files.push_back({*input.gzipped, name + ".gz"});
+}
+
+bool is_client_name(const std::string& name) {
+  return survives_client_state(name) && trim(name) == name && name.size() < 250 &&
+         !contains(name, "\\") && !wrapping::is_reserved(fs::path(name).begin()->native());
+}
+
+}  // namespace
+
+struct JobMaker::Description {
+  std::string files;
+  std::string references;
+  wrapping::Instructions instructions;
+  std::set<std::string> names;
+
+  // Other jobs may need a shared file, so the end of this one must leave it.
+  void add(const std::string& name, const std::string& source, const std::string& flags,
+           const std::string& open_name, const std::string& reference, bool shared) {
+    files +=
+        fmt::format("<file_info>\n<name>{}</name>\n{}{}{}</file_info>\n", xml::escape(name), source,
+                    flags, shared && !contains(flags, "<no_delete/>") ? "<no_delete/>\n" : "");
+    references += fmt::format(
+        "<file_ref>\n<file_name>{}</file_name>\n<open_name>{}</open_name>\n{}</file_ref>\n",
+        xml::escape(name), xml::escape(open_name), reference);
+  }
+};
+
+JobMaker::JobMaker(const config::Project& project, const BatchSpec& spec, AppId app,
+                   Abilities abilities, TimePoint now)
+    : project_(project),
+      spec_(spec),
+      abilities_(std::move(abilities)),
+      template_(spec.input_template.value_or(InputTemplate{})),
+      warnings_(template_.warnings),
+      outputs_(settle_outputs()),
+      writer_(project),
+      common_(settle_figures(spec.figures, template_.figures, warnings_)) {
+  if (spec.resumable && !gives_instructions()) throw unsupported("--resumable needs the wrapper");
+  if (!abilities_.earlier_wrapper.empty()) {
+    warnings_.push_back("a restarted task will find the files of its first run, because " +
+                        abilities_.earlier_wrapper);
+  }
+  for (InputTemplate::File& file : template_.files) {
+    if (!file.fixed_name.empty()) file.checksums = fixed_source(file);
+  }
+  life::Work& work = common_.work;
+  work.app = app;
+  work.rules.trusted_only = spec.trusted_only;
+  work.rules.needs_wrapper = gives_instructions();
+  work.output_template = outputs_.stored_name();
+  // With its copies made here, the life cycle has nothing to do for a job until one is sent.
+  work.next_look = project.options.life_cycle ? life::idle_until(work, now) : now;
+}
+
+SubmitError JobMaker::unsupported(std::string_view what) const {
+  return {Fault::unsupported, fmt::format("{}, and {}", what, abilities_.obstacle)};
+}
+
+OutputTemplate JobMaker::settle_outputs() const {
+  if (spec_.outputs.empty() && spec_.output_template) return *spec_.output_template;
+  std::vector<std::string> names;
+  for (const std::string& output : spec_.outputs) {
+    std::string name = fs::path(output).lexically_normal();
+    const bool is_folder = name.ends_with('/') || name == ".";
+    if (name.ends_with('/')) name.pop_back();
+    if (!stays_inside(output) || std::ranges::count(names, name) > 0) {
+      throw SubmitError(
+          Fault::invalid,
+          fmt::format(R"(the output "{}" is named twice, or lies outside the task's folder)",
+                      printable(output)));
+    }
+    if (!gives_instructions() &&
+        (is_folder || wrapping::is_pattern(name) || !is_client_name(name))) {
+      throw unsupported(fmt::format(R"(the output "{}" is no plain file that a client can name)",
+                                    printable(output)));
+    }
+    names.push_back(name);
+  }
+  if (names.empty() && abilities_.wrapped) names.emplace_back(wrapping::standard_output);
+  using enum OutputTemplate::Taken;
+  if (gives_instructions()) return {names, spec_.output_limit, by_wrapper};
+  return {names, spec_.output_limit, abilities_.earlier_wrapper.empty() ? by_client : files_only};
+}
+
+// Where a client gets a file that the template names, and how it checks it.
+std::string JobMaker::fixed_source(const InputTemplate::File& file) const {
+  if (!file.folders.empty()) return remote_source(file, file.fixed_name);
+  const InputSpec staged{input_path(project_, file.fixed_name), file.fixed_name};
+  return urls_of(input_url(project_, file.fixed_name), false) +
+         checksums_of(measure(content_of(list_inputs({&staged, 1}, Folders::packed, {}).at(0))));
+}
+
+const InputTemplate::File* JobMaker::place_at(std::size_t index) const {
+  const auto places = template_.places();
+  return index < places.size() ? places[index] : nullptr;
+}
+
+std::vector<JobInput> JobMaker::list(std::span<const InputSpec> inputs,
+                                     std::size_t first_place) const {
+  const auto places = template_.places();
+  const Folders by_itself = gives_instructions() ? Folders::packed : Folders::listed;
+  return list_inputs(inputs, spec_.input_template ? Folders::visible : by_itself,
+                     std::span(places).subspan(std::min(first_place, places.size())));
+}
+
+void JobMaker::read_shared_inputs(Staging* staging) {
+  shared_ = list(spec_.shared_inputs, 0);
+  for (std::size_t i = 0; i < shared_.size(); ++i) {
+    JobInput& input = shared_[i];
+    const InputTemplate::File* place = place_at(i);
+    if (place != nullptr && !place->folders.empty()) continue;
+    // An earlier batch has often published it.
+    input.file = measure(content_of(input));
+    if (staging != nullptr && !staging->adopt(hashed_name(project_, shared_name(input))))
+      input.file = staging->stage(content_of(input));
+    if (place == nullptr || !place->gzip) continue;
+    const Content packed = gzipped(content_of(input));
+    input.gzipped = staging != nullptr ? staging->stage(packed) : measure(packed);
+  }
+}
+
+std::vector<JobInput> JobMaker::read_own_inputs(const JobSpec& job, Staging* staging) const {
+  const auto take = [&](const Content& content) {
+    return staging != nullptr ? staging->stage(content) : measure(content);
+  };
+  std::vector<JobInput> inputs = list(job.inputs, shared_.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const InputTemplate::File* place = place_at(shared_.size() + i);
+    if (place != nullptr && !place->folders.empty()) continue;
+    inputs[i].file = take(content_of(inputs[i]));
+    if (place != nullptr && place->gzip) inputs[i].gzipped = take(gzipped(content_of(inputs[i])));
+  }
+  return inputs;
+}
+
+std::vector<Publication> JobMaker::shared_files() const {
+  std::vector<Publication> files;
+  for (const JobInput& input : shared_)
+    add_publications(files, input, hashed_name(project_, shared_name(input)));
+  return files;
+}
+
+std::string JobMaker::fingerprint() const {
+  std::string request = fmt::format("{} {} {} {}", spec_.app, spec_.jobs.size, common_.work.wanted,
+                                    common_.work.output_template);
+  for (const std::size_t index : {std::size_t{0}, spec_.jobs.size - 1}) {
+    const JobSpec job = spec_.jobs.at(index);
+    request += wrapping::encode({job.arguments});
+    for (const InputSpec& input : job.inputs) request += fs::weakly_canonical(input.source);
+  }
+  for (const JobInput& input : shared_) request += shared_name(input);
+  return md5_hex(request);
+}
+
+void JobMaker::claim_name(Description& text, const std::string& name, bool through_client) const {
+  const std::string shown = printable(name);
+  if (!stays_inside(name) && through_client)
+    throw SubmitError(Fault::invalid, shown + " would lie outside the task's folder");
+  if (!text.names.insert(name).second)
+    throw SubmitError(Fault::invalid, "a job would have two input files named " + shown);
+  if (abilities_.own_files.contains(name)) {
+    throw SubmitError(
+        Fault::invalid,
+        fmt::format("the input {} has the name of one of the app's own files", shown));
+  }
+  const bool is_overwritten =
+      !abilities_.earlier_wrapper.empty() && name == wrapping::standard_output;
+  if (through_client && (is_overwritten || !is_client_name(name))) {
+    const std::string what = fmt::format(R"(a client cannot give a file the name "{}")", shown);
+    throw gives_instructions() ? SubmitError(Fault::invalid, what) : unsupported(what);
+  }
+}
+
+void JobMaker::describe_input(Description& text, const JobInput& input,
+                              const InputTemplate::File* place, const std::string& stored_name,
+                              bool shared) const {
+  const std::string own_name = input.source.filename();
+  if (place != nullptr && !place->folders.empty()) {
+    if (!is_safe_file_name(own_name) || !is_client_name(own_name))
+      throw SubmitError(Fault::invalid, printable(own_name) + " cannot be the name of a file");
+    text.add(own_name, remote_source(*place, own_name), place->flags,
+             place->open_name.empty() ? own_name : place->open_name, place->reference, shared);
+    return;
+  }
+  std::string source = urls_of(input_url(project_, stored_name), input.gzipped.has_value()) +
+                       checksums_of(input.file);
+  if (input.gzipped)
+    source += fmt::format("<gzipped_nbytes>{}</gzipped_nbytes>\n", input.gzipped->size);
+  if (place != nullptr) {
+    if (place->open_name.empty()) claim_name(text, own_name, true);
+    text.add(stored_name, source, place->flags,
+             place->open_name.empty() ? own_name : place->open_name, place->reference, shared);
+  } else if (gives_instructions()) {
+    if (input.place.name != ".") {
+      claim_name(text, input.place.name, false);
+    } else {
+      for (const fs::directory_entry& entry : fs::directory_iterator(input.source))
+        claim_name(text, entry.path().filename(), false);
+    }
+    // The wrapper makes the copy, and so the client need not.
+    text.add(stored_name, source, "", wrapping::input_slot(text.instructions.inputs.size()), "",
+             shared);
+    text.instructions.inputs.push_back(input.place);
+  } else {
+    claim_name(text, input.place.name, true);
+    text.add(stored_name, source, "", input.place.name, "<copy_file/>\n", shared);
+  }
+}
+
+std::string JobMaker::command_line(const Description& text, const JobSpec& job) const {
+  if (gives_instructions()) {
+    wrapping::Instructions instructions = text.instructions;
+    instructions.arguments = job.arguments;
+    instructions.resumable = spec_.resumable;
+    (outputs_.taken() == OutputTemplate::Taken::by_wrapper ? instructions.outputs
+                                                           : instructions.template_outputs) =
+        outputs_.names();
+    return wrapping::encode(instructions);
+  }
+  try {
+    // A template's own line is written for the client, quotes and all.
+    return client_line(job.arguments, abilities_.runs_on_windows && template_.command_line.empty());
+  } catch (const std::invalid_argument& error) {
+    throw unsupported(fmt::format("{}. A client cannot carry that", error.what()));
+  }
+}
+
+MadeJob JobMaker::make(const JobSpec& job, const std::vector<JobInput>& own_inputs,
+                       const std::string& name, int batch) {
+  if (name.size() > longest_job_name)
+    throw SubmitError(Fault::too_large, "this is too long for a job's name: " + name);
+  const std::size_t count = shared_.size() + own_inputs.size();
+  if (const std::size_t places = template_.places().size();
+      spec_.input_template && places != count) {
+    throw SubmitError(Fault::invalid, fmt::format("{} takes {} input files, and a job has {}",
+                                                  template_.name, places, count));
+  }
+
+  MadeJob made{common_};
+  Description text;
+  std::size_t next = 0;
+  const auto describe_next = [&](const InputTemplate::File* place) {
+    const bool shared = next < shared_.size();
+    const JobInput& input = shared ? shared_[next] : own_inputs[next - shared_.size()];
+    const std::string stored_name =
+        shared ? shared_name(input)
+               : fmt::format("{:.12}_{}_{}", input.file.md5, name, next - shared_.size());
+    describe_input(text, input, place, stored_name, shared);
+    if (!shared && !input.file.md5.empty())
+      add_publications(made.files, input, hashed_name(project_, stored_name));
+    ++next;
+  };
+  for (const InputTemplate::File& file : template_.files) {
+    if (file.fixed_name.empty()) {
+      describe_next(&file);
+    } else {
+      text.add(file.fixed_name, file.checksums, file.flags,
+               file.open_name.empty() ? file.fixed_name : file.open_name, file.reference, true);
+    }
+  }
+  while (next < count) describe_next(nullptr);
+
+  life::Work& work = made.rows.work;
+  work.batch = batch;
+  work.name = name;
+  work.xml = fmt::format("{}<workunit>\n<command_line>\n{}\n</command_line>\n{}{}</workunit>\n",
+                         text.files, xml::escape(command_line(text, job)), text.references,
+                         template_.other_elements);
+  if (work.xml.size() > longest_description) {
+    throw SubmitError(Fault::too_large,
+                      fmt::format("the arguments and the list of files of {} take {} bytes, and "
+                                  "the limit is {}; put some in an input file",
+                                  name, work.xml.size(), longest_description));
+  }
+  for (int copy = 0; copy < work.wanted; ++copy) {
+    const std::string task = fmt::format("{}_{}", name, copy);
+    work.copies.push_back(
+        {.name = task, .xml = writer_.write(outputs_, task), .priority = work.priority});
+  }
+  return made;
+}
+
+}  // namespace allot::project

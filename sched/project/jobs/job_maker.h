@@ -1,0 +1,75 @@
+// From a submission to the rows and files of its jobs.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "db/allot/batches.h"
+#include "project/apps/abilities.h"
+#include "project/jobs/batch_spec.h"
+#include "project/jobs/job_inputs.h"
+#include "project/jobs/submit_error.h"
+
+namespace allot::project {
+
+// A staged file, and the name that it needs in the download folder.
+struct Publication {
+  StagedFile file;
+  std::string name;
+};
+
+struct MadeJob {
+  db::NewJob rows;
+  std::vector<Publication> files;  // Its own.
+};
+
+// If the app's versions take instructions, a job's arguments and the names of its files go into
+// those. Otherwise the client has to carry them, and what it cannot is refused. Everything throws
+// SubmitError, or an error of the file that it could not read.
+class JobMaker {
+ public:
+  JobMaker(const config::Project& project, const BatchSpec& spec, AppId app, Abilities abilities,
+           TimePoint now);
+
+  // Without `staging`, these two only measure the files. The first must come before any job.
+  void read_shared_inputs(Staging* staging);
+  [[nodiscard]] std::vector<JobInput> read_own_inputs(const JobSpec& job, Staging* staging) const;
+
+  [[nodiscard]] std::vector<Publication> shared_files() const;
+  [[nodiscard]] const OutputTemplate& outputs() const { return outputs_; }
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+  [[nodiscard]] bool gives_instructions() const { return abilities_.takes_instructions; }
+
+  // The same for the same request, whenever it is made.
+  [[nodiscard]] std::string fingerprint() const;
+
+  [[nodiscard]] MadeJob make(const JobSpec& job, const std::vector<JobInput>& own_inputs,
+                             const std::string& name, int batch);
+
+ private:
+  struct Description;
+
+  [[nodiscard]] SubmitError unsupported(std::string_view what) const;
+  [[nodiscard]] OutputTemplate settle_outputs() const;
+  [[nodiscard]] std::vector<JobInput> list(std::span<const InputSpec> inputs,
+                                           std::size_t first_place) const;
+  [[nodiscard]] const InputTemplate::File* place_at(std::size_t index) const;
+  [[nodiscard]] std::string fixed_source(const InputTemplate::File& file) const;
+  void describe_input(Description& text, const JobInput& input, const InputTemplate::File* place,
+                      const std::string& stored_name, bool shared) const;
+  void claim_name(Description& text, const std::string& name, bool through_client) const;
+  [[nodiscard]] std::string command_line(const Description& text, const JobSpec& job) const;
+
+  const config::Project& project_;
+  const BatchSpec& spec_;
+  Abilities abilities_;
+  InputTemplate template_;  // Empty if there is none.
+  std::vector<std::string> warnings_;
+  OutputTemplate outputs_;
+  CopyWriter writer_;
+  db::NewJob common_;
+  std::vector<JobInput> shared_;
+};
+
+}  // namespace allot::project

@@ -1,0 +1,85 @@
+#include "project/jobs/resubmission.h"
+
+#include "base/xml.h"
+#include "project/results/outputs.h"
+
+namespace allot::project {
+namespace {
+
+// What decides a job's answer, however its text was laid out.
+struct JobEssence {
+  std::vector<std::string> inputs;
+  wrapping::Instructions instructions;
+  std::vector<std::pair<std::string, double>> outputs;
+};
+
+JobEssence essence_of(const config::Project& project, const life::Work& work) {
+  JobEssence essence;
+  const xml::Document document(work.xml);
+  const xml::Element job = document.top()["workunit"];
+  for (const xml::Element& reference : job.children("file_ref"))
+    essence.inputs.insert(essence.inputs.end(),
+                          {reference["file_name"].text(), reference["open_name"].text()});
+  for (const xml::Element& info : document.top().children("file_info"))
+    essence.inputs.push_back(info["md5_cksum"].text());
+  const std::string line = job["command_line"].text();
+  essence.instructions =
+      wrapping::decode(line).value_or(wrapping::Instructions{client_words(line)});
+  if (work.copies.empty()) return essence;
+  for (const Output& output : outputs_of(project, work.copies.front())) {
+    if (!output.logical_name.ends_with('/'))
+      essence.outputs.emplace_back(output.logical_name, output.limit.value);
+  }
+  return essence;
+}
+
+std::optional<std::string> difference(const JobEssence& a, const JobEssence& b) {
+  if (a.inputs != b.inputs || a.instructions.inputs != b.instructions.inputs)
+    return "has other input files";
+  if (a.instructions.arguments != b.instructions.arguments) return "has other arguments";
+  if (a.outputs != b.outputs) return "has another --output or --output-limit";
+  if (a.instructions.resumable != b.instructions.resumable) return "differs in --resumable";
+  return std::nullopt;
+}
+
+}  // namespace
+
+SubmitError name_is_taken(const std::string& name) {
+  return {SubmitError::Kind::conflict,
+          fmt::format("the name {} is taken by another job; no job was added", name)};
+}
+
+life::Work Resubmission::in_form_of(const JobSpec& job, const life::Work& stored) {
+  if (!other_form_) {
+    Abilities abilities = abilities_of(app_);
+    abilities.takes_instructions = stored.rules.needs_wrapper;
+    abilities.obstacle = "the batch's jobs were made for a version that takes no instructions";
+    other_form_.emplace(project_, spec_, app_.id, abilities, TimePoint{})
+        .read_shared_inputs(nullptr);
+  }
+  return other_form_
+      ->make(job, other_form_->read_own_inputs(job, nullptr), stored.name, stored.batch)
+      .rows.work;
+}
+
+void Resubmission::require_same(const JobSpec& job, const db::NewJob& made,
+                                const db::NewJob& stored) {
+  if (made.work.app != stored.work.app) throw name_is_taken(made.work.name);
+  const bool same_form = made.work.rules.needs_wrapper == stored.work.rules.needs_wrapper;
+  std::optional<std::string> change =
+      difference(essence_of(project_, same_form ? made.work : in_form_of(job, stored.work)),
+                 essence_of(project_, stored.work));
+  if (!change) {
+    change = changed_figure(spec_.figures,
+                            spec_.input_template ? spec_.input_template->figures : Figures{}, made,
+                            stored);
+  }
+  if (!change) return;
+  throw SubmitError(
+      SubmitError::Kind::conflict,
+      fmt::format("the name {} is taken by a job that {}. Submitting again changes no "
+                  "job, so use another batch; no job was added",
+                  stored.work.name, *change));
+}
+
+}  // namespace allot::project

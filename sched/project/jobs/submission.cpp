@@ -1,0 +1,252 @@
+#include "project/jobs/submission.h"
+
+#include <future>
+#include <map>
+
+#include "base/clock.h"
+#include "base/digest.h"
+#include "base/text.h"
+#include "db/allot/dedicated_hosts.h"
+#include "db/core/lease.h"
+#include "db/stock/accounts.h"
+#include "project/apps/apps.h"
+#include "project/files/downloads.h"
+#include "project/jobs/job_maker.h"
+#include "project/jobs/resubmission.h"
+
+namespace allot::project {
+namespace {
+
+constexpr std::size_t jobs_per_lot = 1000;
+
+std::string job_name(const std::string& stem, const JobSpec& job) {
+  return job.label.empty() ? stem : stem + '_' + job.label;
+}
+
+std::string batch_name_of(const BatchSpec& spec) {
+  return spec.batch.value_or("").empty() ? spec.job_name : spec.batch.value_or("");
+}
+
+// A slip would keep the jobs out of their reservations, and nothing would say why.
+void check_labels(db::Connection& connection, const config::Project& project,
+                  const BatchSpec& spec) {
+  const std::string name = lower(spec.job_class);
+  const auto& file = project.reservations;
+  if (!name.empty() && name != lower(spec.app) &&
+      !(file && (file->cluster.classes.contains(name) || file->apps.contains(name)))) {
+    throw SubmitError(SubmitError::Kind::not_found,
+                      fmt::format("{} has no class {}", config::reservations_file, spec.job_class));
+  }
+  if (spec.owner != UserId{} && db::find_users(connection, {}, std::array{spec.owner}).empty()) {
+    throw SubmitError(SubmitError::Kind::not_found,
+                      fmt::format("there is no user {}", number(spec.owner)));
+  }
+}
+
+// A template may name the batch by its id. Jobs that join one for trusted accounts are for those.
+void follow_batch(db::Connection& connection, BatchSpec& spec) {
+  const int of_template = spec.input_template ? spec.input_template->batch : 0;
+  if (of_template != 0 && spec.batch.value_or("").empty()) {
+    const auto batch = db::batch_with_id(connection, of_template);
+    spec.batch = batch ? std::optional(batch->name) : std::nullopt;
+  }
+  if (!spec.batch || batch_name_of(spec).empty()) return;
+  if (const auto batch = db::find_batch(connection, batch_name_of(spec)))
+    spec.trusted_only = spec.trusted_only || db::is_trusted_only(connection, batch->id);
+}
+
+class Submission {
+ public:
+  Submission(db::Connection& connection, const config::Project& project, const BatchSpec& spec,
+             const ProgressReporter& progress)
+      : connection_(connection),
+        project_(project),
+        spec_(spec),
+        progress_(progress),
+        app_(find_app(connection, spec.app)),
+        staging_(connection, project),
+        maker_(project, spec, app_.id, abilities_of(app_), current_time()),
+        earlier_(project, spec, app_),
+        name_(batch_name_of(spec)) {}
+
+  Submitted run() && {
+    maker_.read_shared_inputs(&staging_);
+    description_ = "allot submit " + maker_.fingerprint();
+    stage_own_inputs();
+    maker_.outputs().store(project_);
+
+    // This also waits while the server undoes a submission that was interrupted.
+    const db::NamedLock turn(connection_,
+                             "submit_" + md5_hex(name_.empty() ? description_ : lower(name_)),
+                             Seconds{1800});
+    if (!turn) {
+      throw SubmitError(SubmitError::Kind::conflict,
+                        "another submission to this batch is still running");
+    }
+    db::Transaction transaction(connection_);
+    const db::Batch batch = open_batch();
+    result_ = {.batch = spec_.batch ? batch.name : "",
+               .has_outputs = maker_.outputs().has_files(),
+               .warnings = maker_.warnings()};
+    add_jobs(batch);
+    if (result_.added > 0) publish(maker_.shared_files());
+    if (spec_.batch) db::count_into_batch(connection_, batch.id, result_.added - run_again_);
+    staging_.commit(transaction);
+    if (spec_.batch) {
+      db::announce_batch(connection_, batch.id, result_.added > 0);
+      if (result_.present > 0) db::record_batch_outcome(connection_, batch.id, current_time());
+    }
+    return std::move(result_);
+  }
+
+ private:
+  // A batch whose submitter was never told of it is known again by its description.
+  [[nodiscard]] std::optional<db::Batch> find_batch() const {
+    if (!spec_.batch) return std::nullopt;
+    return name_.empty() ? db::find_unannounced_batch(connection_, description_)
+                         : db::find_batch(connection_, name_);
+  }
+
+  [[nodiscard]] const std::string& stem_in(const db::Batch& batch) const {
+    return spec_.job_name.empty() ? batch.name : spec_.job_name;
+  }
+
+  // The inputs of jobs that the batch has already are read, to compare them, and not copied.
+  void stage_own_inputs() {
+    const std::optional<db::Batch> batch = find_batch();
+    for (std::size_t index = 0; index < spec_.jobs.size; ++index) {
+      const JobSpec job = spec_.jobs.at(index);
+      if (job.inputs.empty()) continue;
+      const bool is_present =
+          batch && !db::jobs_named(connection_, std::array{job_name(stem_in(*batch), job)}).empty();
+      own_inputs_[index] = maker_.read_own_inputs(job, is_present ? nullptr : &staging_);
+      if (progress_) progress_(index + 1, spec_.jobs.size);
+    }
+  }
+
+  db::Batch open_batch() {
+    if (!spec_.batch) {
+      return {spec_.input_template ? spec_.input_template->batch : 0,
+              name_.empty() ? fmt::format("{:.100}_{:.8}", spec_.app, random_token()) : name_,
+              true};
+    }
+    const Credentials labels{lower(spec_.job_class), spec_.owner};
+    if (const auto found = find_batch()) {
+      const auto conflict = [&](std::string_view what) {
+        return SubmitError(SubmitError::Kind::conflict,
+                           fmt::format("batch {} {}", found->name, what));
+      };
+      if (labels != Credentials{} && labels != db::labels_of_batch(connection_, found->id))
+        throw conflict("has another class or user");
+      if (spec_.trusted_only != db::is_trusted_only(connection_, found->id))
+        throw conflict("was submitted without --trusted-only; give these jobs another batch");
+      return *found;
+    }
+    db::Batch batch = db::insert_batch(connection_, name_, app_.id, description_, current_time());
+    if (name_.empty()) {
+      batch.name = fmt::format("{:.100}_batch{}", spec_.app, batch.id);
+      db::rename_batch(connection_, batch.id, batch.name);
+    }
+    db::label_batch(connection_, batch.id, labels.job_class, labels.submitter);
+    return batch;
+  }
+
+  std::vector<MadeJob> make_lot(std::size_t first, const db::Batch& batch) {
+    std::vector<MadeJob> jobs;
+    for (std::size_t index = first; index < std::min(first + jobs_per_lot, spec_.jobs.size);
+         ++index) {
+      const JobSpec job = spec_.jobs.at(index);
+      auto inputs = own_inputs_.extract(index);
+      jobs.push_back(maker_.make(job, inputs ? inputs.mapped() : std::vector<JobInput>{},
+                                 job_name(stem_in(batch), job), batch.id));
+    }
+    return jobs;
+  }
+
+  // One lot is signed while the database takes the one before.
+  void add_jobs(const db::Batch& batch) {
+    const auto start_making = [&](std::size_t first) {
+      return std::async(std::launch::async, [&, first] { return make_lot(first, batch); });
+    };
+    auto next = start_making(0);
+    for (std::size_t first = 0; first < spec_.jobs.size; first += jobs_per_lot) {
+      std::vector<MadeJob> jobs = next.get();
+      next = start_making(first + jobs_per_lot);
+      add_lot(jobs, first, batch);
+      if (progress_) progress_(result_.added + result_.present, spec_.jobs.size);
+    }
+  }
+
+  void add_lot(std::vector<MadeJob>& jobs, std::size_t first, const db::Batch& batch) {
+    if (project_.options.life_cycle && !has_room(project_, project_.directory, 0, Writer::adding))
+      throw NoRoom(project_, "more jobs");
+    std::vector<std::string> names;
+    names.reserve(jobs.size());
+    for (const MadeJob& job : jobs) names.push_back(job.rows.work.name);
+    const auto stored = db::submitted_jobs(connection_, names);
+    const bool may_repeat = !spec_.batch.value_or("").empty() || !batch.announced;
+
+    std::vector<db::NewJob> rows;
+    names.clear();
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+      db::NewJob& job = jobs[i].rows;
+      if (const auto other = stored.find(lower(job.work.name)); other != stored.end()) {
+        if (!may_repeat || other->second.work.batch != batch.id) throw name_is_taken(job.work.name);
+        earlier_.require_same(spec_.jobs.at(first + i), job, other->second);
+        ++result_.present;
+        continue;
+      }
+      publish(jobs[i].files);
+      names.push_back(job.work.name);
+      rows.push_back(std::move(job));
+    }
+    if (spec_.batch && batch.announced)
+      run_again_ += db::forget_purged_jobs(connection_, batch.id, names);
+    db::insert_jobs(connection_, rows, current_time());
+    result_.added += rows.size();
+  }
+
+  void publish(const std::vector<Publication>& files) {
+    for (const auto& [file, name] : files) staging_.publish(file, name);
+  }
+
+  db::Connection& connection_;
+  const config::Project& project_;
+  const BatchSpec& spec_;
+  const ProgressReporter& progress_;
+  App app_;
+  Staging staging_;
+  JobMaker maker_;
+  Resubmission earlier_;
+  std::string name_;  // Of the batch. Empty if it is to be made up.
+  std::string description_;
+  std::map<std::size_t, std::vector<JobInput>> own_inputs_;
+  std::size_t run_again_ = 0;
+  Submitted result_;
+};
+
+}  // namespace
+
+Submitted submit(db::Connection& connection, const config::Project& project, BatchSpec spec,
+                 const ProgressReporter& progress) {
+  using enum SubmitError::Kind;
+  try {
+    if (spec.jobs.size == 0) throw SubmitError(invalid, "there are no jobs to submit");
+    if (!spec.job_name.empty()) require_plain_name(spec.job_name, "the name of a job");
+    if (spec.batch && !spec.batch->empty()) require_plain_name(*spec.batch, "the name of a batch");
+    check_labels(connection, project, spec);
+    follow_batch(connection, spec);
+    return Submission(connection, project, spec, progress).run();
+  } catch (const UnknownApp& error) {
+    throw SubmitError(not_found, error.what());
+  } catch (const NoRoom& error) {
+    throw SubmitError(no_room, error.what());
+  } catch (const std::invalid_argument& error) {
+    throw SubmitError(invalid, error.what());
+  } catch (const db::Error& error) {
+    if (error.code() != db::Error::duplicate_key) throw;
+    throw SubmitError(conflict, "another submission has just taken one of these jobs' names");
+  }
+}
+
+}  // namespace allot::project

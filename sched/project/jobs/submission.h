@@ -1,0 +1,30 @@
+// Adding jobs to a project.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "db/core/connection.h"
+#include "project/jobs/batch_spec.h"
+#include "project/jobs/submit_error.h"
+
+namespace allot::project {
+
+struct Submitted {
+  std::string batch;  // Empty if the jobs are in none.
+  std::size_t added = 0;
+  std::size_t present = 0;  // In the batch already.
+  bool has_outputs = false;
+  std::vector<std::string> warnings;
+};
+
+using ProgressReporter = std::function<void(std::size_t done, std::size_t total)>;
+
+// Creates all the jobs, ready to send, or none and none of their files. A refusal is a SubmitError.
+// If the caller dies before this returns, the same submission can be made again and nothing is
+// doubled. Only submissions to the same batch wait for each other.
+Submitted submit(db::Connection& connection, const config::Project& project, BatchSpec spec,
+                 const ProgressReporter& progress = {});
+
+}  // namespace allot::project

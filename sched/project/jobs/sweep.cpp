@@ -1,0 +1,146 @@
+#include "project/jobs/sweep.h"
+
+#include <algorithm>
+#include <memory>
+#include <set>
+
+#include "base/digest.h"
+#include "base/text.h"
+#include "project/admin_xml.h"
+#include "project/files/downloads.h"
+#include "project/files/storage.h"
+#include "project/jobs/job_inputs.h"
+#include "project/jobs/submit_error.h"
+
+namespace allot::project {
+namespace {
+
+constexpr std::string_view number_mark = "{n}";
+constexpr std::string_view input_mark = "{input}";
+
+SubmitError senseless(const std::string& message) { return {SubmitError::Kind::invalid, message}; }
+
+// The number goes in first, so that a file may be called "{n}".
+Arguments expanded(const Arguments& patterns, std::size_t number, const Arguments& files) {
+  Arguments arguments;
+  for (const std::string& pattern : patterns) {
+    const std::string word = replace_all(pattern, number_mark, std::to_string(number));
+    if (word == input_mark) {
+      // A program would take "-n" for an option.
+      for (const std::string& file : files)
+        arguments.push_back((file.starts_with('-') ? "./" : "") + file);
+    } else if (!contains(word, input_mark)) {
+      arguments.push_back(word);
+    } else if (files.size() == 1) {
+      arguments.push_back(replace_all(word, input_mark, files.front()));
+    } else {
+      throw senseless(fmt::format(
+          "a job has {} files, so {{input}} must be an argument of its own, and not a part of '{}'",
+          files.size(), printable(pattern)));
+    }
+  }
+  return arguments;
+}
+
+class FolderSweep {
+ public:
+  FolderSweep(Sweep sweep, const std::optional<InputTemplate>& input_template,
+              std::size_t shared_inputs, const Abilities& abilities)
+      : sweep_(std::move(sweep)),
+        has_template_(input_template.has_value()),
+        keeps_names_(abilities.takes_instructions),
+        names_its_input_(std::ranges::any_of(
+            sweep_.arguments, [](const std::string& word) { return contains(word, input_mark); })) {
+    if (input_template) {
+      for (const InputTemplate::File* place : input_template->places()) {
+        if (shared_inputs > 0) {
+          --shared_inputs;
+        } else {
+          open_names_.push_back(place->open_name);
+        }
+      }
+    }
+    list_entries();
+    if (sweep_.input_name.empty()) return;
+    if (has_folders_ || has_template_) {
+      throw senseless(
+          fmt::format("--input-name cannot apply, because {} the files",
+                      has_template_ ? "the input template names" : "each job's folder names"));
+    }
+    if (!stays_inside(sweep_.input_name) ||
+        !fs::path(sweep_.input_name).lexically_normal().has_filename())
+      throw senseless(printable(sweep_.input_name) + " cannot be the name of an input file");
+  }
+
+  [[nodiscard]] std::size_t size() const { return entries_.size(); }
+
+  [[nodiscard]] JobSpec job(std::size_t index) const {
+    const auto& [path, label] = entries_[index];
+    const std::string name = has_folders_ ? "." : name_of_file(path, label);
+    Arguments files{has_template_ ? path.filename().string() : name};
+    if (has_folders_ && names_its_input_) files = files_in(path, false);
+    for (std::size_t i = 0; i < std::min(files.size(), open_names_.size()); ++i)
+      files[i] = open_names_[i].empty() ? fs::path(files[i]).filename().string() : open_names_[i];
+    return {label, expanded(sweep_.arguments, index + 1, files), {{path, name}}};
+  }
+
+ private:
+  void list_entries() {
+    if (!fs::is_directory(sweep_.each))
+      throw SubmitError(SubmitError::Kind::not_found, "there is no folder " + sweep_.each.string());
+    std::set<std::string> taken;  // The database takes names that differ in case for the same.
+    for (fs::path& path : visible_entries(sweep_.each)) {
+      const bool is_folder = fs::is_directory(path);
+      if (entries_.empty()) has_folders_ = is_folder;
+      if (is_folder != has_folders_) {
+        throw senseless(fmt::format(
+            "{} holds both files and folders, such as {} and {}; --each makes a job of each file "
+            "or of each folder, so keep one sort there, and give common files with --input",
+            sweep_.each.string(), printable(entries_.front().first.filename()),
+            printable(path.filename())));
+      }
+      if (is_folder) std::ignore = files_in(path, true);
+      const std::string name = path.filename();
+      std::string label = plain_name(name, 60);
+      if (!taken.insert(lower(label)).second) label += fmt::format("_{:.8}", md5_hex(name));
+      entries_.emplace_back(std::move(path), label);
+    }
+    if (entries_.empty()) throw senseless(sweep_.each.string() + " holds no input files");
+  }
+
+  // Where the client has to carry the name, it is given one that it can.
+  [[nodiscard]] std::string name_of_file(const fs::path& path, const std::string& label) const {
+    if (!sweep_.input_name.empty()) return fs::path(sweep_.input_name).lexically_normal();
+    if (!names_its_input_) return wrapping::standard_input;
+    return keeps_names_ ? path.filename().string() : label;
+  }
+
+  Sweep sweep_;
+  bool has_template_;
+  bool keeps_names_;
+  bool names_its_input_;
+  bool has_folders_ = false;
+  std::vector<std::string> open_names_;
+  std::vector<std::pair<fs::path, std::string>> entries_;  // With their labels.
+};
+
+}  // namespace
+
+JobList jobs_of(const Sweep& sweep, const std::optional<InputTemplate>& input_template,
+                std::size_t shared_inputs, const Abilities& abilities) {
+  if (!sweep.each.empty()) {
+    const auto folder =
+        std::make_shared<FolderSweep>(sweep, input_template, shared_inputs, abilities);
+    return {folder->size(), [folder](std::size_t index) { return folder->job(index); }};
+  }
+  for (const std::string& word : sweep.arguments) {
+    if (contains(word, input_mark))
+      throw senseless("{input} stands for a job's own file, so it needs --each FOLDER");
+  }
+  return {sweep.count, [sweep](std::size_t index) {
+            return JobSpec{sweep.count > 1 ? std::to_string(index + 1) : "",
+                           expanded(sweep.arguments, index + 1, {})};
+          }};
+}
+
+}  // namespace allot::project

@@ -1,0 +1,24 @@
+// The jobs that `allot submit` describes: so many, or one for each entry of a folder.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "project/apps/abilities.h"
+#include "project/jobs/batch_spec.h"
+
+namespace allot::project {
+
+struct Sweep {
+  std::size_t count = 1;
+  fs::path each;           // A job for each file in this folder, or for each folder in it.
+  std::string input_name;  // What such a file is called in the job's folder.
+  Arguments arguments;     // "{n}" is the job's number, from 1, and "{input}" its own files.
+};
+
+// The template, if any, names the files. Throws SubmitError, here or when a job is described.
+[[nodiscard]] JobList jobs_of(const Sweep& sweep,
+                              const std::optional<InputTemplate>& input_template = {},
+                              std::size_t shared_inputs = 0, const Abilities& abilities = {});
+
+}  // namespace allot::project

@@ -1,0 +1,157 @@
+#include "project/results/answers.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "db/allot/uploads.h"
+#include "db/stock/life_cycle.h"
+#include "project/files/disk.h"
+#include "project/files/downloads.h"
+#include "project/files/storage.h"
+#include "project/results/outputs.h"
+
+namespace allot::project {
+namespace {
+
+// So that the bound on bytes also bounds the number of jobs.
+constexpr std::int64_t least_bytes_of_a_failed_job = 65536;
+
+fs::path batch_folder_name(const std::string& batch) {
+  return batch.empty() ? "no_batch" : plain_name(batch);
+}
+
+fs::path failed_uploads_root(const config::Project& project) {
+  return project.directory / project.options.upload_dir / "failed";
+}
+
+void run_assimilator(const life::Work& work, const Scripts& scripts) {
+  const std::string id = std::to_string(number(work.id));
+  std::vector<std::string> arguments{"--error", std::to_string(work.failures), work.name, id,
+                                     std::to_string(work.batch)};
+  if (const life::Copy* answer = work.answer()) {
+    arguments = paths_for_scripts(scripts.project, *answer);
+    arguments.insert(arguments.begin(), id);
+  }
+  if (const ScriptEnding ending = scripts.run("assimilator", arguments); ending.status != 0)
+    throw std::runtime_error(fmt::format("the assimilator of {} {}", scripts.app, ending.text()));
+}
+
+// The folder is filled under another name, so that nobody collects a part of it.
+life::Extent keep_answer(db::Connection& connection, const life::Copy& answer,
+                         const Scripts& scripts) {
+  const config::Project& project = scripts.project;
+  const fs::path folder = answer_folder(project, scripts.batch, scripts.job);
+  const fs::path draft = folder.parent_path() / ('.' + folder.filename().string());
+  fs::remove_all(draft);
+  fs::create_directories(draft);
+  const std::vector<Output> outputs = outputs_of(project, answer);
+  for (const Output& output : outputs) {
+    if (output.optional && !output.is_present()) continue;
+    if (output.is_archive()) {
+      unpack(project, output, draft);
+    } else {
+      share_file(project, output.path,
+                 draft / (output.logical_name + (output.gzipped ? ".gz" : "")));
+    }
+  }
+  if (outputs.empty()) {
+    GuardedFile messages(project, draft / "stderr", Writer::finishing);
+    messages.write(db::task_messages(connection, answer.id));
+    messages.sync();
+  }
+  fs::remove_all(folder);
+  fs::rename(draft, folder);
+  sync_folder(folder);
+  sync_folder(folder.parent_path());
+  return extent_of(folder);
+}
+
+// The row comes first, so that no folder is ever without one.
+void keep_failed_uploads(db::Connection& connection, const life::Work& work,
+                         const Scripts& scripts) {
+  const config::Project& project = scripts.project;
+  const fs::path folder = failed_uploads_folder(project, scripts.batch, scripts.job);
+  std::vector<std::pair<fs::path, fs::path>> files;
+  std::int64_t bytes = least_bytes_of_a_failed_job;
+  for (const life::Copy& copy : work.copies) {
+    for (const Output& output : outputs_of(project, copy)) {
+      if (!fs::exists(output.path)) continue;
+      const std::string name =
+          plain_name(output.logical_name) + (output.is_archive() ? ".tar" : "");
+      files.emplace_back(output.path, folder / plain_name(copy.name, 200) / name);
+      bytes += static_cast<std::int64_t>(fs::file_size(output.path));
+    }
+  }
+  if (files.empty() || static_cast<double>(bytes) > project.options.failed_uploads_kept.value)
+    return;
+  db::add_failed_uploads(connection,
+                         {folder.lexically_relative(failed_uploads_root(project)), bytes});
+  fs::remove_all(folder);
+  for (const auto& [from, to] : files) share_file(project, from, to);
+  trim_failed_uploads(connection, project);
+}
+
+}  // namespace
+
+life::Extent assimilate(db::Connection& connection, const life::Work& work,
+                        const life::Handling& handling, const Scripts& scripts) {
+  const life::Copy* answer = work.answer();
+  if (!work.has_answer() && (work.failures & life::failure::cancelled) == 0)
+    keep_failed_uploads(connection, work, scripts);
+  if (handling.has_assimilator) {
+    run_assimilator(work, scripts);
+  } else if (answer != nullptr) {
+    return keep_answer(connection, *answer, scripts);
+  }
+  return {};
+}
+
+void trim_failed_uploads(db::Connection& connection, const config::Project& project) {
+  for (std::int64_t bytes = db::failed_upload_bytes(connection);
+       static_cast<double>(bytes) > project.options.failed_uploads_kept.value ||
+       is_short_of_space(project);) {
+    const auto oldest = db::oldest_failed_uploads(connection);
+    if (!oldest) return;
+    const fs::path folder = failed_uploads_root(project) / oldest->folder;
+    fs::remove_all(folder);
+    std::error_code holds_others;
+    fs::remove(folder.parent_path(), holds_others);
+    db::forget_failed_uploads(connection, oldest->folder);
+    bytes -= oldest->bytes;
+  }
+}
+
+fs::path results_folder(const config::Project& project, const std::string& batch) {
+  return project.directory / project.options.results_dir / batch_folder_name(batch);
+}
+
+fs::path answer_folder(const config::Project& project, const std::string& batch,
+                       const std::string& job) {
+  return results_folder(project, batch) / plain_name(job, 191);
+}
+
+fs::path failed_uploads_folder(const config::Project& project, const std::string& batch,
+                               const std::string& job) {
+  return failed_uploads_root(project) / batch_folder_name(batch) / plain_name(job, 191);
+}
+
+life::Extent extent_of(const fs::path& folder) {
+  life::Extent extent{.files = 0};
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    if (!entry.is_regular_file()) continue;
+    ++extent.files;
+    extent.bytes += static_cast<std::int64_t>(entry.file_size());
+  }
+  return extent;
+}
+
+std::string describe_failures(unsigned failures) {
+  using namespace life::failure;
+  if ((failures & cancelled) != 0) return "it was cancelled";
+  if ((failures & too_many_errors) != 0) return "too many of its copies ended in an error";
+  if ((failures & no_agreement) != 0) return "its copies do not agree";
+  if ((failures & too_many_copies) != 0) return "it has had all the copies that it may have";
+  return "it could not be sent";
+}
+
+}  // namespace allot::project

@@ -1,0 +1,21 @@
+// Copying a batch's answers out of the results folder.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "config/project.h"
+#include "db/allot/batches.h"
+
+namespace allot::project {
+
+struct Collection {
+  std::size_t copied = 0;
+  std::vector<std::string> missing;  // Jobs that are done, and whose answers are not there whole.
+};
+
+// Each job that is done gets a folder in `folder`, under the name of its input or its number.
+[[nodiscard]] Collection collect(db::Connection& connection, const config::Project& project,
+                                 const db::Batch& batch, const fs::path& folder);
+
+}  // namespace allot::project

@@ -1,0 +1,52 @@
+// The files that a stored job or copy names.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/project.h"
+#include "model/jobs/workunit.h"
+
+namespace allot::project {
+
+struct Output {
+  struct Report {
+    std::optional<double> size;
+    std::string md5;
+  };
+
+  fs::path path;             // Where it is uploaded to.
+  std::string logical_name;  // May be a pattern, if the wrapper packs it.
+  Bytes limit;
+  bool optional = false;
+  bool compared = true;
+  bool gzipped = false;
+  bool packed_by_wrapper = false;  // If it is more than one plain file.
+  std::optional<Report> reported;
+
+  // An optional output counts only if the report names it, so that none can be added afterwards.
+  [[nodiscard]] bool is_present() const;
+  [[nodiscard]] bool is_archive() const;
+};
+
+// In the template's order. Throws if a name would lead out of its folder.
+[[nodiscard]] std::vector<Output> outputs_of(const config::Project& project,
+                                             const life::Copy& copy);
+
+// Makes sure that nobody can change the file any more. Then says whether it is the one that was
+// reported and, if it is an archive, holds nothing but that output.
+[[nodiscard]] bool seal_and_verify(const config::Project& project, const Output& output);
+
+// For a verified archive. What `folder` has already stays as it is.
+void unpack(const config::Project& project, const Output& output, const fs::path& folder);
+
+// Of those that are present. An archive is unpacked: a folder is given by its own path, and a
+// pattern by that of a folder that holds the matches.
+[[nodiscard]] std::vector<std::string> paths_for_scripts(const config::Project& project,
+                                                         const life::Copy& copy);
+
+// Removes the inputs and uploads that are ready for it, but for those marked <no_delete/>.
+void delete_files(const config::Project& project, const life::Work& work);
+
+}  // namespace allot::project

@@ -1,0 +1,2 @@
+allot_layer(rpc
+  USES base config context daemons db model observe policy project web wire)

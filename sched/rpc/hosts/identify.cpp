@@ -1,0 +1,123 @@
+#include "rpc/hosts/identify.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/digest.h"
+#include "base/text.h"
+#include "db/stock/accounts.h"
+#include "db/stock/hosts.h"
+#include "policy/hosts/identity.h"
+
+namespace allot::rpc {
+namespace {
+
+constexpr int longest_merge_chain = 32;
+
+bool could_be_key(std::string_view key) {
+  return !key.empty() && std::ranges::all_of(key, [](char c) { return c > ' ' && c <= '~'; });
+}
+
+std::vector<UserRecord> load_users(db::Connection& connection, std::span<Call* const> calls) {
+  std::vector<std::string> keys;
+  std::vector<UserId> ids;
+  for (const Call* call : calls) {
+    const std::string& key = call->request.authenticator;
+    if (!could_be_key(key)) continue;
+    keys.push_back(key);
+    const auto id = dotted_numbers(key);
+    if (contains(key, "_") && !id.empty()) ids.push_back(UserId{id.front()});
+  }
+  return db::find_users(connection, keys, ids);
+}
+
+std::optional<Identity> authenticate(const std::string& key, std::span<const UserRecord> users) {
+  if (!could_be_key(key)) return std::nullopt;
+  for (const UserRecord& user : users) {
+    if (same_secret(key, user.authenticator)) return Identity{.user = user};
+    if (key.starts_with(fmt::format("{}_", number(user.id))) && same_secret(key, weak_key(user))) {
+      return Identity{.user = user, .weak_key = true};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<HostRecord> follow_merges(db::Connection& connection, HostRecord host) {
+  for (int step = 0; host.user == UserId{}; ++step) {
+    const auto successor = db::lock_hosts(connection, std::array{HostId{host.sequence}});
+    if (successor.empty() || step == longest_merge_chain) return std::nullopt;
+    host = successor.begin()->second;
+  }
+  return host;
+}
+
+std::pair<HostRecord, Match> find_host(db::Connection& connection, const Call& call,
+                                       const UserRecord& user, std::optional<HostRecord> named,
+                                       TimePoint now, bool rehearsing) {
+  const Request& request = call.request;
+  if (rehearsing && named && named->user == user.id) return {*named, Match::id};
+  if (named && named->user == UserId{}) {
+    named = follow_merges(connection, *named);
+    if (named && named->user == user.id) return {*named, Match::merged};
+  } else if (named && policy::may_continue_as(*named, user.id, request)) {
+    return {*named, Match::id};
+  }
+
+  db::lock_user(connection, user.id);
+  // A request that names somebody's live host was copied from it, cross-project id and all.
+  if (const std::string cpid = stored_cpid(request, user); !named && !cpid.empty()) {
+    const auto host = db::lock_host_with_cpid(connection, user.id, cpid);
+    if (host && policy::is_same_computer(*host, request.host)) return {*host, Match::cpid};
+  }
+  if (policy::may_match_by_description(request) &&
+      !call.project->options.scheduling.users_not_searched.contains(number(user.id))) {
+    if (const auto host = db::lock_host_like(connection, user.id, request.host)) {
+      return {*host, Match::description};
+    }
+  }
+  if (rehearsing) return {{.user = user.id, .created = now, .venue = user.venue}, Match::created};
+  return {db::insert_host(connection, user, now), Match::created};
+}
+
+}  // namespace
+
+std::string weak_key(const UserRecord& user) {
+  return fmt::format("{}_{}", number(user.id), md5_hex(user.authenticator + user.password_hash));
+}
+
+std::string stored_cpid(const Request& request, const UserRecord& user) {
+  return request.host.cpid.empty() ? "" : md5_hex(request.host.cpid + user.email);
+}
+
+std::vector<std::optional<Identity>> identify(db::Connection& connection,
+                                              std::span<Call* const> calls, TimePoint now,
+                                              const Rehearsal* rehearsal) {
+  const bool impersonating = rehearsal != nullptr && rehearsal->user != UserId{};
+  const std::vector<UserRecord> users =
+      impersonating ? db::find_users(connection, {}, std::array{rehearsal->user})
+                    : load_users(connection, calls);
+  std::vector<std::optional<Identity>> identities;
+  std::vector<HostId> ids;
+  for (const Call* call : calls) {
+    identities.push_back(impersonating && !users.empty()
+                             ? Identity{.user = users.front()}
+                             : authenticate(call->request.authenticator, users));
+    if (identities.back() && call->request.host_id != HostId{})
+      ids.push_back(call->request.host_id);
+  }
+
+  const auto hosts = db::lock_hosts(connection, ids);
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    std::optional<Identity>& identity = identities[i];
+    if (!identity) continue;
+    const Request& request = calls[i]->request;
+    const auto named = hosts.find(request.host_id);
+    std::tie(identity->host, identity->match) =
+        find_host(connection, *calls[i], identity->user,
+                  named == hosts.end() ? std::nullopt : std::optional(named->second), now,
+                  rehearsal != nullptr);
+  }
+  return identities;
+}
+
+}  // namespace allot::rpc

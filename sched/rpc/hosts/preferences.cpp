@@ -1,0 +1,49 @@
+#include "rpc/hosts/preferences.h"
+
+#include <algorithm>
+
+#include "base/digest.h"
+#include "db/stock/accounts.h"
+#include "wire/preferences.h"
+
+namespace allot::rpc {
+
+bool settle_preferences(db::Connection& connection, const config::Project& project,
+                        Identity& identity, policy::Situation& situation) {
+  const Request& request = situation.request;
+  UserRecord& user = identity.user;
+  const std::string& venue = identity.host.venue;
+  const PreferencesDocument stored = wire::preferences_document(user.computing_preferences);
+  const auto edited = [&](const PreferencesDocument& document) {
+    return document.xml.empty()
+               ? -1
+               : std::min(document.modified, static_cast<double>(number(situation.now)));
+  };
+  const bool client_is_newer = edited(request.preferences) > edited(stored);
+  situation.computing = request.working_preferences.xml.empty()
+                            ? wire::read_computing_preferences(
+                                  client_is_newer ? request.preferences.xml : stored.xml, venue)
+                            : wire::read_computing_preferences(request.working_preferences.xml, "");
+  situation.preferences = wire::read_project_preferences(user.project_preferences, venue);
+  situation.targeted_only = user.targeted_only;
+  if (situation.settings.keywords) {
+    situation.keywords = request.keywords.empty()
+                             ? config::read_keywords(project.directory, user.id)
+                             : request.keywords;
+  }
+
+  if (!identity.weak_key) {
+    if (client_is_newer && request.preferences_owner == md5_hex(user.email) &&
+        wire::is_one_element(request.preferences)) {
+      db::store_computing_preferences(connection, user.id, request.preferences.xml);
+    }
+    if (!request.cross_project_id.empty() && request.cross_project_id != user.cross_project_id) {
+      user.cross_project_id = request.cross_project_id;
+      db::store_cross_project_id(connection, user.id, user.cross_project_id);
+    }
+  }
+  return edited(stored) >
+         std::max(edited(request.preferences), edited(request.working_preferences));
+}
+
+}  // namespace allot::rpc

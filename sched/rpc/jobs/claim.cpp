@@ -1,0 +1,207 @@
+#include "rpc/jobs/claim.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "db/allot/queue.h"
+#include "db/stock/results.h"
+#include "policy/decide.h"
+#include "policy/dispatch/holders.h"
+#include "rpc/jobs/locality_lists.h"
+
+namespace allot::rpc {
+namespace {
+
+constexpr int most_rounds = 12;
+constexpr int rounds_on_hints = 2;
+constexpr int most_looks_for_files = 8;
+
+std::unordered_set<ResultId> decide_in_turn(std::span<const JobQueue> queues,
+                                            std::span<Applicant> applicants,
+                                            policy::Claims claims) {
+  for (Applicant& applicant : applicants) {
+    const policy::Situation& situation = applicant.situation;
+    applicant.plan = policy::decide(situation, {queues, claims, applicant.searched},
+                                    policy::Rng(applicant.seed));
+    claims.add(applicant.plan, {situation.user, situation.host.id});
+  }
+  return std::move(claims.taken);
+}
+
+class Allocator {
+ public:
+  Allocator(db::Connection& connection, const Hints& hints, std::span<Applicant> applicants)
+      : connection_(connection),
+        rules_(hints.rules),
+        applicants_(applicants),
+        queues_(hints.queues.begin(), hints.queues.end()),
+        extracts_(connection, hints.rules) {}
+
+  Allocated run() && {
+    for (int round = 1; round <= most_rounds; ++round) {
+      decide();
+      for (int look = 0; look < most_looks_for_files && look_for_files(); ++look) decide();
+      const std::vector<ResultId> unlocked = planned_but_unlocked();
+      const bool as_planned = unlocked.empty() || lock(unlocked, round > rounds_on_hints);
+      if (as_planned && !search(round)) return std::move(*this).finish();
+    }
+    for (JobQueue& queue : queues_) drop_hints(queue);
+    decide();
+    return std::move(*this).finish();
+  }
+
+ private:
+  void decide() { result_.sent = decide_in_turn(queues_, applicants_, {.holders = holders_}); }
+
+  Allocated finish() && {
+    for (const Applicant& applicant : applicants_) {
+      for (const Task& task : applicant.plan.tasks) {
+        ++result_.demand[kind_of(task.job)];
+        const bool pins = applicant.plan.candidates[task.candidate].app->homogeneous_version &&
+                          task.job.homogeneous_version == VersionId{};
+        if (pins || task.redundancy_class > task.job.redundancy_class)
+          result_.tied.push_back(task.job.workunit);
+      }
+    }
+    return std::move(result_);
+  }
+
+  bool look_for_files() {
+    bool any = false;
+    for (const Applicant& applicant : applicants_) {
+      any = extracts_.extend(applicant.situation, applicant.plan, queues_) || any;
+    }
+    return any;
+  }
+
+  [[nodiscard]] std::vector<ResultId> planned_but_unlocked() const {
+    std::vector<ResultId> ids;
+    for (const Applicant& applicant : applicants_) {
+      for (const Task& task : applicant.plan.tasks) {
+        if (!task.resent && !task.assigned && !locked_.contains(task.job.result))
+          ids.push_back(task.job.result);
+      }
+    }
+    std::ranges::sort(ids);
+    return ids;
+  }
+
+  // Returns whether the hints were right. A kind whose hints keep misleading is searched instead.
+  bool lock(const std::vector<ResultId>& ids, bool last_use_of_hints) {
+    const std::vector<Job> jobs = db::lock_jobs(connection_, ids, rules_);
+    bool right = !admit(jobs) && jobs.size() == ids.size();
+    std::unordered_map<ResultId, const Job*> truth;
+    for (const Job& job : jobs) truth[job.result] = &job;
+
+    for (JobQueue& queue : queues_) {
+      bool used = false;
+      bool lost = false;
+      for (Job& hint : queue.jobs) {
+        if (!std::ranges::binary_search(ids, hint.result)) continue;
+        used = true;
+        const auto found = truth.find(hint.result);
+        if (found == truth.end()) {
+          lost = true;
+        } else if (hint != *found->second) {
+          hint = *found->second;
+          right = false;
+        }
+      }
+      if (lost) result_.contested.insert(queue.kind);
+      if (queue.file != FileKey{}) {
+        std::erase_if(queue.jobs, [&](const Job& job) {
+          return std::ranges::binary_search(ids, job.result) && !truth.contains(job.result);
+        });
+      } else if (lost || (used && last_use_of_hints)) {
+        drop_hints(queue);
+      }
+    }
+    return right;
+  }
+
+  void drop_hints(JobQueue& queue) const {
+    const auto is_hint = [&](const Job& job) { return !locked_.contains(job.result); };
+    if (std::erase_if(queue.jobs, is_hint) > 0 && queue.file == FileKey{}) queue.more = true;
+  }
+
+  // Notes that the jobs are locked, and who has copies of them. Returns whether anybody has.
+  bool admit(const std::vector<Job>& jobs) {
+    const Settings& settings = applicants_.front().situation.settings;
+    std::vector<WorkunitId> workunits;
+    for (const Job& job : jobs) {
+      locked_.insert(job.result);
+      if (policy::has_holder_rules(job, settings) && !holders_.contains(job.workunit))
+        workunits.push_back(job.workunit);
+    }
+    const std::vector<db::Copy> copies = db::sent_copies(connection_, workunits);
+    for (const db::Copy& copy : copies) holders_.emplace(copy.workunit, copy.holder);
+    return !copies.empty();
+  }
+
+  // Runs the searches that the plans ask for. Returns whether there were any.
+  bool search(int round) {
+    bool any = false;
+    for (Applicant& applicant : applicants_) {
+      for (const auto* fills : {&applicant.plan.unasked, &applicant.plan.fills}) {
+        for (const Fill& fill : *fills) {
+          search_for(fill, fills == &applicant.plan.unasked, round, applicant.searched);
+          any = any || !fill.searches.empty();
+        }
+      }
+    }
+    return any;
+  }
+
+  // The searches of a fill are for the same gap, unless each is for an app's one task.
+  void search_for(const Fill& fill, bool each_alone, int round, policy::Searched& searched) {
+    std::size_t found = 0;
+    for (JobSearch search : fill.searches) {
+      // Jobs that were found and then refused are a sign that many more will be.
+      search.count <<= static_cast<unsigned>(std::max(0, round - 4));
+      if (found >= search.count) continue;
+      search.count -= found;
+      const db::Found got = extend_queue(search);
+      if (got.exhausted) searched.emplace(fill.resource, search.kind);
+      if (!each_alone) found += got.jobs.size();
+    }
+  }
+
+  db::Found extend_queue(const JobSearch& search) {
+    // Extracts stand behind the queues that they come from.
+    JobQueue& queue = *std::ranges::find(queues_, search.kind, &JobQueue::kind);
+    std::vector<ResultId> known;
+    known.reserve(queue.jobs.size());
+    for (const Job& job : queue.jobs) known.push_back(job.result);
+
+    db::Found found = db::lock_jobs(connection_, search, std::move(known), rules_);
+    admit(found.jobs);
+    queue.jobs.insert(queue.jobs.end(), found.jobs.begin(), found.jobs.end());
+    std::ranges::sort(queue.jobs, goes_before);
+    return found;
+  }
+
+  db::Connection& connection_;
+  const QueueRules& rules_;
+  std::span<Applicant> applicants_;
+  std::vector<JobQueue> queues_;
+  Extracts extracts_;
+  std::unordered_set<ResultId> locked_;
+  decltype(policy::Claims::holders) holders_;
+  Allocated result_;
+};
+
+}  // namespace
+
+Allocated allocate(db::Connection& connection, const Hints& hints,
+                   std::span<Applicant> applicants) {
+  return Allocator(connection, hints, applicants).run();
+}
+
+Allocated allocate(std::span<const JobQueue> queues, std::span<const db::Copy> copies,
+                   std::span<Applicant> applicants) {
+  policy::Claims claims;
+  for (const db::Copy& copy : copies) claims.holders.emplace(copy.workunit, copy.holder);
+  return {decide_in_turn(queues, applicants, std::move(claims))};
+}
+
+}  // namespace allot::rpc

@@ -1,0 +1,176 @@
+#include "rpc/jobs/dedicated_polls.h"
+
+#include "config/reservations/calendar.h"
+#include "db/allot/dedicated_hosts.h"
+#include "db/allot/nodes.h"
+#include "policy/reservations/placement.h"
+#include "policy/reservations/polls.h"
+
+namespace allot::rpc {
+namespace {
+
+// A preemptor needs no request, so one spare CPU of a host that asked for nothing counts too.
+Instances spare_cpus(const Node& node, const Request& request) {
+  return request.refuses_work || node.has_suspended() ? Instances{}
+                                                      : std::max(Instances{}, node.idle_cpus());
+}
+
+// For a situation or a plan that has one.
+auto& node_plan(auto& whole) {
+  return whole.dedicated.value();  // NOLINT(bugprone-unchecked-optional-access): it would throw.
+}
+
+}  // namespace
+
+bool DedicatedHosts::includes(const policy::Situation& situation) const {
+  return cluster_ != nullptr && situation.request.describes_host &&
+         cluster_->hosts.contains(situation.host.id);
+}
+
+void DedicatedHosts::find_released(const std::vector<policy::Situation*>& situations) {
+  std::vector<HostId> hosts;
+  for (const policy::Situation* situation : situations) {
+    if (situation->request.has_workload &&
+        (cluster_ == nullptr || !cluster_->hosts.contains(situation->host.id)))
+      hosts.push_back(situation->host.id);
+  }
+  for (const Node& node : db::load_nodes(connection_, hosts)) released_.insert(node.host);
+}
+
+void DedicatedHosts::prepare(std::vector<policy::Situation*> situations, ResultId newest) {
+  std::erase_if(situations,
+                [&](const policy::Situation* situation) { return !includes(*situation); });
+  if (situations.empty()) return;
+  std::vector<HostId> hosts;
+  for (const policy::Situation* situation : situations) {
+    hosts.push_back(situation->host.id);
+    before_[hosts.back()].host = hosts.back();
+  }
+  const db::Placement last = db::lock_cluster(connection_);
+  for (Node& node : db::load_nodes(connection_, hosts)) before_[node.host] = std::move(node);
+
+  for (policy::Situation* situation : situations) {
+    Node& node =
+        situation->dedicated.emplace(policy::follow_poll(before_[situation->host.id], *situation))
+            .node;
+    node.offered_up_to = std::max(node.offered_up_to, newest);
+    for (HeldTask& task : situation->held) {
+      const auto claim = std::ranges::find(node.claims, task.job.result, &Claim::result);
+      task.unneeded =
+          task.unneeded || (claim != node.claims.end() && claim->state == Claim::State::aborted);
+    }
+  }
+  place_if_due(situations, last);
+
+  const TimePoint since = later(now_, -cluster_->longest_silence());
+  std::vector<Node> rivals =
+      db::load_nodes(connection_, db::hungry_hosts(connection_, since, newest, hosts));
+  std::erase_if(rivals, [&](const Node& rival) { return !cluster_->hosts.contains(rival.host); });
+  for (policy::Situation* situation : situations) situation->rivals = rivals;
+}
+
+void DedicatedHosts::place_if_due(const std::vector<policy::Situation*>& situations,
+                                  db::Placement last) {
+  const std::vector<Occurrence> occurrences = config::occurrences(*cluster_, now_);
+  std::string booked = cluster_->digest;
+  for (const Occurrence& occurrence : occurrences)
+    booked += std::to_string(number(occurrence.start));
+  const db::Placement placement{now_, number(file_key(booked))};
+  const bool host_changed =
+      std::ranges::any_of(situations, [&](const policy::Situation* situation) {
+        const Node& node = node_plan(*situation).node;
+        const Node& before = before_.at(node.host);
+        return !before.is_live(*cluster_, now_) || before.cpus != node.cpus ||
+               before.memory != node.memory;
+      });
+  if (!host_changed && last.signature == placement.signature &&
+      now_ - last.time < cluster_->poll_interval)
+    return;
+
+  std::vector<Node> nodes = db::load_all_nodes(connection_);
+  std::erase_if(nodes, [&](const Node& node) { return before_.contains(node.host); });
+  const std::size_t others = nodes.size();
+  for (const policy::Situation* situation : situations) nodes.push_back(node_plan(*situation).node);
+  std::vector<std::vector<Hold>> former(nodes.size());
+  std::ranges::transform(nodes, former.begin(), &Node::holds);
+
+  policy::place(*cluster_, occurrences, nodes, now_);
+
+  std::vector<const Node*> changed;
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    if (!std::ranges::is_permutation(nodes[i].holds, former[i])) changed.push_back(&nodes[i]);
+    if (i >= others) node_plan(*situations[i - others]).node.holds = nodes[i].holds;
+  }
+  db::store_holds(connection_, changed);
+  db::store_placement(connection_, placement);
+}
+
+void DedicatedHosts::finish(const policy::Situation& situation, Reply& reply) {
+  Plan& plan = reply.plan;
+  if (released_.contains(situation.host.id)) {
+    plan.steering = policy::unsteer(situation);
+    // It is forgotten only once a request shows that it has been told.
+    if (!plan.steering.empty()) released_.erase(situation.host.id);
+  }
+  if (!plan.dedicated) return;
+  std::vector<Claim>& claims = plan.dedicated->node.claims;
+  for (std::size_t i = 0; i < plan.tasks.size(); ++i) {
+    std::ranges::find(claims, plan.tasks[i].job.result, &Claim::result)->name =
+        reply.texts[i].result_name;
+  }
+  for (Claim& claim : claims) {
+    const auto is_given_up = [&](const Expiry& expiry) {
+      return expiry.job.result == claim.result;
+    };
+    if (std::ranges::any_of(plan.expiries, is_given_up)) {
+      claim.state = Claim::State::aborted;
+    } else if (claim.state == Claim::State::aborted) {
+      std::erase_if(reply.aborts, [&](const Abort& abort) { return abort.task == claim.name; });
+      reply.aborts.push_back({claim.name});
+    }
+  }
+  reply.next_contact = cluster_->poll_interval;
+  finished_.emplace_back(&plan, &situation.request);
+}
+
+// A job that was queued again comes back as a new result.
+void DedicatedHosts::count_earlier_preemptions() {
+  std::vector<WorkunitId> workunits;
+  std::vector<Claim*> claims;
+  for (const auto& [plan, request] : finished_) {
+    for (const Task& task : plan->tasks) {
+      if (task.resent) continue;
+      workunits.push_back(task.job.workunit);
+      claims.push_back(
+          &*std::ranges::find(node_plan(*plan).node.claims, task.job.result, &Claim::result));
+    }
+  }
+  std::map<WorkunitId, int> counts = db::times_requeued(connection_, workunits);
+  for (std::size_t i = 0; i < claims.size(); ++i) claims[i]->preemptions = counts[workunits[i]];
+}
+
+void DedicatedHosts::store() {
+  db::forget_nodes(connection_, released_);
+  if (finished_.empty()) return;
+  if (cluster_->preemption == Preemption::requeue) count_earlier_preemptions();
+  std::vector<db::NodeChange> changes;
+  std::vector<Extension> extensions;
+  std::vector<ResultId> requeued;
+  std::vector<ResultId> overrun;
+  for (const auto& [plan, request] : finished_) {
+    const NodePlan& orders = node_plan(*plan);
+    changes.push_back(
+        {before_.at(orders.node.host), orders.node, spare_cpus(orders.node, *request)});
+    extensions.insert(extensions.end(), orders.extensions.begin(), orders.extensions.end());
+    for (const Move& move : orders.moves) {
+      if (move.sort == Move::Sort::requeued) requeued.push_back(move.result);
+      if (move.sort == Move::Sort::overran) overrun.push_back(move.result);
+    }
+  }
+  db::store_nodes(connection_, changes);
+  db::extend_deadlines(connection_, extensions, now_);
+  db::requeue(connection_, requeued, now_);
+  db::cancel_jobs_of(connection_, overrun, now_);
+}
+
+}  // namespace allot::rpc

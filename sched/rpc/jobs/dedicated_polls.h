@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "db/allot/dedicated_hosts.h"
+#include "model/hosts/reply.h"
+#include "policy/snapshot.h"
+
+namespace allot::rpc {
+
+// The polls of dedicated hosts in one group. They lock the cluster, so that a poll and a placement
+// of the reservations never overlap, on any server.
+class DedicatedHosts {
+ public:
+  // `cluster` may be null.
+  DedicatedHosts(db::Connection& connection, const Cluster* cluster, TimePoint now)
+      : connection_(connection), cluster_(cluster), now_(now) {}
+
+  // Finds those that were dedicated. Only a host that was once asked for its workload can be one.
+  void find_released(const std::vector<policy::Situation*>& situations);
+
+  [[nodiscard]] bool needs_held_tasks(const policy::Situation& situation) const {
+    return includes(situation) || released_.contains(situation.host.id);
+  }
+
+  // After the reports and before the decision. Places the reservations again if that is due.
+  void prepare(std::vector<policy::Situation*> situations, ResultId newest);
+
+  // After the decision: adds the aborts and the time of the next poll, or a released host's
+  // deadlines.
+  void finish(const policy::Situation& situation, Reply& reply);
+
+  // What finish() was given.
+  void store();
+
+ private:
+  [[nodiscard]] bool includes(const policy::Situation& situation) const;
+  void place_if_due(const std::vector<policy::Situation*>& situations, db::Placement last);
+  void count_earlier_preemptions();
+
+  db::Connection& connection_;
+  const Cluster* cluster_;
+  TimePoint now_;
+  std::map<HostId, Node> before_;
+  std::set<HostId> released_;
+  std::vector<std::pair<Plan*, const Request*>> finished_;
+};
+
+}  // namespace allot::rpc

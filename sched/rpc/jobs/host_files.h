@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "context/request_context.h"
+#include "db/core/connection.h"
+#include "model/hosts/reply.h"
+#include "policy/dispatch/sticky_files.h"
+#include "policy/snapshot.h"
+
+namespace allot::rpc {
+
+// What one request's sticky files do to its decision, and what becomes of them.
+class HostFiles {
+ public:
+  explicit HostFiles(const Call& call);
+
+  // Before the decision: tells policy which files attract jobs.
+  void offer(db::Connection& connection, const QueueRules& rules, policy::Situation& situation);
+
+  // After it: releases files, and asks the work generator for more where they have run dry.
+  void settle(db::Connection& connection, const policy::Situation& situation, Reply& reply) const;
+
+ private:
+  void tend_dry_files(db::Connection& connection, const Locality& locality, Reply& reply) const;
+
+  std::uint64_t seed_;
+  policy::StickyFiles files_;
+  std::string suggested_;
+};
+
+}  // namespace allot::rpc

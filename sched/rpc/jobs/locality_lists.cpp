@@ -1,0 +1,64 @@
+#include "rpc/jobs/locality_lists.h"
+
+#include <algorithm>
+
+#include "db/allot/queue.h"
+#include "policy/dispatch/holders.h"
+
+namespace allot::rpc {
+namespace {
+
+constexpr std::size_t first_extract = 32;
+constexpr std::size_t files_per_look = 16;
+
+bool could_be_more_local(const Plan& plan) {
+  const auto is_open = [](const Fill& fill) { return fill.left.open(); };
+  const auto is_foreign = [](const Task& task) {
+    return !task.local && !task.resent && !task.assigned;
+  };
+  return std::ranges::any_of(plan.fills, is_open) || std::ranges::any_of(plan.tasks, is_foreign);
+}
+
+}  // namespace
+
+bool Extracts::extend(const policy::Situation& situation, const Plan& plan,
+                      std::vector<JobQueue>& queues) {
+  if (!could_be_more_local(plan)) return false;
+  std::vector<FileKey> files = situation.files;
+  if (situation.suggested_file != FileKey{}) files.push_back(situation.suggested_file);
+  for (const Task& task : plan.tasks)
+    files.insert(files.end(), task.job.files.begin(), task.job.files.end());
+
+  const HostId host = situation.host.id;
+  std::vector<FileKey> unknown;
+  for (const FileKey file : files) {
+    if (next_count_.try_emplace({host, file}, 0).second) unknown.push_back(file);
+  }
+  for (const FileKey file : db::files_with_work(connection_, unknown))
+    next_count_[{host, file}] = first_extract;
+
+  std::size_t fruitful = 0;
+  std::set<FileKey> seen;
+  for (const FileKey file : files) {
+    const std::size_t count = next_count_[{host, file}];
+    if (count == 0 || !seen.insert(file).second) continue;
+    if (read(situation, file, count, queues) && ++fruitful == files_per_look) break;
+  }
+  return fruitful > 0;
+}
+
+bool Extracts::read(const policy::Situation& situation, FileKey file, std::size_t count,
+                    std::vector<JobQueue>& queues) {
+  const JobSearch search{.count = count,
+                         .max_disk = situation.request.host.disk.free,
+                         .taker = policy::taker_for({}, situation),
+                         .single_copies_too = policy::has_holder_rules({}, situation.settings)};
+  std::vector<Job> jobs = db::jobs_using(connection_, file, search, rules_);
+  next_count_[{situation.host.id, file}] = jobs.size() == count ? count * 4 : 0;
+
+  std::erase_if(jobs, [&](const Job& job) { return !added_.emplace(file, job.result).second; });
+  for (const Job& job : jobs) enqueue(queues, job, file);
+  return !jobs.empty();
+}
+
+}  // namespace allot::rpc

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "context/request_context.h"
+#include "db/core/connection.h"
+#include "rpc/dry_run.h"
+#include "rpc/jobs/claim.h"
+
+namespace allot::rpc {
+
+struct GroupContext {
+  db::Connection& connection;
+  bool has_host_misc = false;
+  const config::Project& project;
+  std::shared_ptr<const Catalog> catalog;
+  Hints hints;
+  TimePoint now;
+  const Rehearsal* rehearsal = nullptr;  // If set, nothing is committed.
+};
+
+struct GroupOutcome {
+  Allocated allocated;
+  std::vector<Call*> postponed;  // Their hosts already had a call in this group.
+};
+
+// Serves the calls in one transaction. Their answers are set only after the commit: if this
+// throws, no call has been changed.
+GroupOutcome serve_group(const GroupContext& context, std::span<Call* const> calls);
+
+}  // namespace allot::rpc

@@ -1,0 +1,3 @@
+allot_layer(web
+  USES base config context db model observe project rpc)
+allot_embed(allot_web style ${CMAKE_CURRENT_SOURCE_DIR}/pages/style.css)

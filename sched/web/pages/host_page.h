@@ -1,0 +1,21 @@
+// One host's last contacts, for an admin or for its owner.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/http.h"
+#include "db/reports/history.h"
+#include "web/pages/html.h"
+
+namespace allot::web {
+
+// "3 tasks", "no work" or "asked for none".
+[[nodiscard]] Html outcome_pill(const db::PastContact& contact);
+
+[[nodiscard]] http::Response host_page(db::Connection& connection, HostId host);
+
+// It shows the decisions alone, with no name, address or key.
+[[nodiscard]] http::Response owner_page(db::Connection& connection, HostId host);
+
+}  // namespace allot::web

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "db/core/connection.h"
+#include "model/reservations/dedicated_hosts.h"
+#include "web/pages/html.h"
+
+namespace allot::web {
+
+// The status page's card of reservations: a row for each, and a bar for each occurrence.
+[[nodiscard]] Html reservation_timeline(db::Connection& connection, const Cluster& cluster,
+                                        TimePoint now);
+
+}  // namespace allot::web

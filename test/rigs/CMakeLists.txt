@@ -1,0 +1,3 @@
+add_subdirectory(fleet)
+add_subdirectory(benchmark)
+add_subdirectory(chaos)

@@ -1,0 +1,160 @@
+#include <fmt/format.h>
+
+#include "base/subprocess.h"
+#include "base/text.h"
+#include "support/catch.h"
+#include "support/servers/task_slot.h"
+#include "wrapping/instructions.h"
+
+namespace allot::test {
+namespace {
+
+struct TaskFolder : TaskSlot {
+  // The id that the program writes to that file.
+  [[nodiscard]] pid_t await_id(const std::string& name) const {
+    REQUIRE(eventually(
+        [&] { return fs::exists(job_path(name)) && fs::file_size(job_path(name)) > 0; }));
+    return std::stoi(read_file(job_path(name)));
+  }
+
+  static bool is_gone(pid_t id) {
+    const auto status = process_status(id);
+    return status.empty() || status[0] == "Z";
+  }
+};
+
+// It counts on from what its file has, and waits at 5 until it is allowed to go on.
+constexpr const char* counting_script = R"sh(
+echo changed >>input
+for i in $(seq $(($(cat count 2>/dev/null) + 1)) 12); do
+  echo $i; echo $i >>out.txt; echo $i >count
+  [ $i != 5 ] || [ -e ../../go_on ] || { echo $$ >waiting; sleep 100; }
+done)sh";
+
+TEST_CASE_METHOD(TaskFolder, "the wrapper gives a program its files, and the client its status",
+                 "[wrapper]") {
+  write_file(path("../../projects/input"), "text\n");
+  write_file(path("stdin"), "<soft_link>../../projects/input</soft_link>\n");
+  write_file(path("stdout"), "<soft_link>../../projects/output</soft_link>\n");
+
+  CHECK(start(R"(echo "$1"; cat; exit 3)").wait() == 3);
+  CHECK(read_file(path("../../projects/output")) == "an argument\ntext\n");
+  CHECK(read_file(path("boinc_finish_called")) == "3\n");
+}
+
+TEST_CASE_METHOD(TaskFolder, "the client's orders reach whatever the program starts", "[wrapper]") {
+  Process wrapper =
+      start(fmt::format("{} sleep 100 & echo $! >child; wait", GENERATE("", "setsid")));
+  const pid_t child = await_id("child");
+  const auto reaches = [&](std::string_view states) {
+    return eventually([&] {
+      const auto status = process_status(child);
+      return contains(states, status.empty() ? "Z" : status[0]);
+    });
+  };
+
+  order("<suspend/>");
+  CHECK(reaches("T"));
+  order("<resume/>");
+  CHECK(reaches("S"));
+  order("<quit/>");
+  CHECK(wrapper.wait() == 0);
+  CHECK(reaches("Z"));
+  CHECK_FALSE(fs::exists(path("boinc_finish_called")));
+}
+
+TEST_CASE_METHOD(TaskFolder, "a restarted program has a clean folder, unless it is resumable",
+                 "[wrapper]") {
+  const std::string manner = GENERATE("", "version", "job");
+  write_file(path("allot_program"), manner == "version" ? "program\nresumable" : "program");
+  const std::string argument = wrapping::encode({.resumable = manner == "job"});
+  write_file(path("input"), "pristine\n");
+  Process first = start(counting_script, argument);
+  std::ignore = await_id("waiting");
+  first.stop(GENERATE(SIGTERM, SIGKILL));
+  write_file(path("../go_on"), "");
+
+  REQUIRE(start(counting_script, argument).wait() == 0);
+  const std::string right = "1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n11\n12\n";
+  CHECK(read_file(path("out.txt")) == right);
+  CHECK(read_file(path("stdout")) == right);
+  CHECK(read_file(path("input")) ==
+        (manner.empty() ? "pristine\nchanged\n" : "pristine\nchanged\nchanged\n"));
+  CHECK(fs::exists(path("waiting")) == !manner.empty());
+}
+
+TEST_CASE_METHOD(TaskFolder, "a program that has ended is not run again", "[wrapper]") {
+  write_file(path("log"), "");
+  for (int run = 0; run < 2; ++run) REQUIRE(start("echo once >>log").wait() == 0);
+
+  CHECK(read_file(path("log")) == "once\n");
+}
+
+TEST_CASE_METHOD(TaskFolder, "no process outlives a wrapper that is killed", "[wrapper]") {
+  Process wrapper = start(
+      "echo $PPID >keeper; (setsid sleep 100 & echo $! >orphan); sh -c 'sleep 100 & echo $! "
+      ">grandchild; wait'");
+  const pid_t keeper = await_id("keeper");
+  const std::array survivors{await_id("orphan"), await_id("grandchild")};
+  SECTION("by SIGTERM") { wrapper.stop(SIGTERM); }
+  SECTION("by SIGKILL") { wrapper.stop(SIGKILL); }
+  SECTION("in its keeper") {
+    kill(keeper, SIGKILL);
+    wrapper.wait();
+  }
+  CHECK_FALSE(fs::exists(path("boinc_finish_called")));
+  CHECK(eventually([&] { return std::ranges::all_of(survivors, is_gone); }));
+}
+
+TEST_CASE_METHOD(TaskFolder,
+                 "what survives both the wrapper and its keeper dies before the next run",
+                 "[wrapper]") {
+  Process wrapper = start("echo $PPID >keeper; setsid sleep 100 & echo $! >child; wait");
+  const pid_t keeper = await_id("keeper");
+  const pid_t child = await_id("child");
+  for (const int signal : {SIGSTOP, SIGKILL}) {
+    for (const pid_t id : {wrapper.id(), keeper}) kill(id, signal);
+  }
+  wrapper.wait();
+  REQUIRE_FALSE(is_gone(child));
+
+  CHECK(start("true").wait() == 0);
+  CHECK(is_gone(child));
+}
+
+TEST_CASE_METHOD(TaskFolder, "a daemon ends with its job, and the end of a pipeline may finish",
+                 "[wrapper]") {
+  REQUIRE(start("setsid sleep 100 & echo $! >daemon; (sleep 0.3; echo late) &").wait() == 0);
+
+  CHECK(is_gone(await_id("daemon")));
+  CHECK(read_file(path("stdout")) == "late\n");
+}
+
+TEST_CASE_METHOD(TaskFolder, "a program gets the signals that it would get in a shell",
+                 "[wrapper]") {
+  const auto before = std::signal(SIGPIPE, SIG_IGN);
+  Process wrapper = start("exec grep -E 'Sig(Blk|Ign)' /proc/self/status");
+  std::signal(SIGPIPE, before);
+
+  REQUIRE(wrapper.wait() == 0);
+  CHECK(read_file(path("stdout")) == "SigBlk:\t0000000000000000\nSigIgn:\t0000000000000000\n");
+}
+
+TEST_CASE_METHOD(TaskFolder, "an output that cannot be sent fails the task, and is named",
+                 "[wrapper]") {
+  const auto [script, job, message] =
+      GENERATE(table<std::string, wrapping::Instructions, std::string>({
+          {"true", {.outputs = {"res"}}, "left no output res"},
+          {"touch a.txt .b.dat", {.outputs = {"*.dat"}}, "left no output *.dat"},
+          {"mkdir res; mkfifo res/pipe",
+           {.outputs = {"res"}},
+           "res/pipe is neither a file nor a folder"},
+          {"mkdir res", {.template_outputs = {"res"}}, "res is a folder"},
+      }));
+
+  CHECK(start(script, wrapping::encode(job)).wait() == 1);
+  CHECK_THAT(read_file(path("stderr.txt")), Has(message));
+}
+
+}  // namespace
+}  // namespace allot::test

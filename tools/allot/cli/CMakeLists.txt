@@ -1,0 +1,2 @@
+allot_layer(cli
+  USES base config db model policy project simulator stack web)

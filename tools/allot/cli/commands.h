@@ -1,0 +1,78 @@
+// The `allot` commands. Each prints its result, or throws with a message for the admin.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/session.h"
+#include "project/apps/apps.h"
+#include "project/jobs/submission.h"
+#include "project/jobs/sweep.h"
+
+namespace allot::cli {
+
+// The project and its servers.
+
+struct NewProject {
+  std::string url;
+  std::string name = "Allot project";
+  DatabaseLogin database{"", "boinc", "boinc"};  // Without a host, a private one.
+  fs::path password_file;
+  std::string web_server;
+  std::string listen;
+};
+
+void init(const Context& context, const NewProject& wanted);
+void up(const Context& context, int clients, bool foreground);
+void down(const Context& context);
+void migrate(const Context& context);
+void status(const Context& context);
+void add_user(const Context& context, const std::string& email, const std::string& name);
+void trust_user(const Context& context, const std::string& email, bool trusted);
+
+// Apps and versions.
+
+#ifdef __aarch64__
+inline constexpr const char* own_platform = "aarch64-unknown-linux-gnu";
+#else
+inline constexpr const char* own_platform = "x86_64-pc-linux-gnu";
+#endif
+
+struct VersionRequest : project::NewVersion {
+  bool bare = false;  // Even a program that knows nothing of BOINC gets no wrapper.
+};
+
+// With files, `first` becomes its version 1.00.
+void add_app(const Context& context, const App& app, const project::Handlers& handlers,
+             VersionRequest first);
+void set_app(const Context& context, const std::string& app, const project::Handlers& handlers);
+// Without a number, `app` is a folder of the stock layout, or empty for all of apps/.
+void add_version(const Context& context, const VersionRequest& wanted);
+// `version` is like "1.05". Without one, `target` is a version's id; with one, an app's name.
+void deprecate_version(const Context& context, const std::string& target,
+                       const std::string& version);
+void reset_statistics(const Context& context, const std::string& app, std::int64_t version,
+                      std::int64_t host);
+
+// Jobs.
+
+// What is typed for `allot submit`. The jobs, the shared inputs and the templates of `spec` are
+// still to be filled in from the rest.
+struct SubmitRequest {
+  project::BatchSpec spec;
+  project::Sweep sweep;
+  std::optional<std::string> command_line;
+  std::vector<fs::path> inputs;
+  fs::path input_template;  // These default to templates/<app>_in and _out, where those exist.
+  fs::path output_template;
+  bool has_output_limit = false;
+};
+
+void submit(const Context& context, SubmitRequest request);
+void cancel(const Context& context, const std::vector<std::string>& names);
+// Copies the outputs if there is a `folder`. Then throws unless every job has its answer.
+void wait_for_batch(const Context& context, const std::string& name, Seconds patience,
+                    const fs::path& folder);
+
+}  // namespace allot::cli

@@ -1,0 +1,224 @@
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+#include "base/clock.h"
+#include "base/digest.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "db/allot/batches.h"
+#include "db/allot/trust.h"
+#include "db/stock/admin.h"
+#include "db/stock/life_cycle.h"
+#include "model/pattern.h"
+#include "project/accounts/users.h"
+#include "project/init.h"
+#include "stack/network.h"
+#include "stack/services.h"
+#include "web/site.h"
+
+namespace allot::cli {
+namespace {
+
+DatabaseLogin login_for(const NewProject& wanted) {
+  if (wanted.database.host.empty()) return project::private_login(stack::free_port());
+  DatabaseLogin login = wanted.database;
+  login.password = random_token();
+  if (!wanted.password_file.empty()) {
+    login.password = trim(replace_all(read_file(wanted.password_file), "\xEF\xBB\xBF", ""));
+  }
+  return login;
+}
+
+project::Blueprint blueprint_for(const NewProject& wanted) {
+  const project::MasterUrl url(wanted.url);
+  std::string web_server = wanted.web_server;
+  if (web_server.empty()) web_server = url.secure ? "nginx" : "private";
+  if (web_server == "private" && (url.secure || !wanted.listen.empty())) {
+    throw std::invalid_argument("https and --listen need your own web server; see --web-server");
+  }
+  std::string listen = wanted.listen;
+  if (web_server != "private" && listen.empty())
+    listen = fmt::format("127.0.0.1:{}", stack::free_port());
+  if (!Pattern("^([A-Za-z0-9.-]*:[0-9]{1,5}|[A-Za-z0-9._-]*/[A-Za-z0-9._/-]+)?$")
+           .found_in(listen)) {
+    throw std::invalid_argument(listen + " is neither HOST:PORT nor the path of a socket");
+  }
+  return {url, wanted.name, login_for(wanted), wanted.database.host.empty(),
+          project::whole_project_options(url, web_server, listen)};
+}
+
+std::vector<std::string> stopped_servers(const config::Project& project) {
+  std::vector<std::string> servers = stack::servers_of(project);
+  for (const std::string& name : stack::running_services(project.directory))
+    std::erase(servers, name);
+  return servers;
+}
+
+// Until a signal comes or a server ends. Whoever runs us then decides whether to start again.
+void watch_servers(const config::Project& project) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, signal);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::fflush(stdout);
+  const timespec second{.tv_sec = 1};
+  std::vector<std::string> stopped;
+  while (stopped.empty() && sigtimedwait(&signals, nullptr, &second) < 0)
+    stopped = stopped_servers(project);
+  stack::bring_down(project.directory);
+  if (!stopped.empty())
+    throw std::runtime_error(fmt::format("{} stopped", fmt::join(stopped, ", ")));
+}
+
+void describe_batches(db::Connection& connection, Json& json, std::string& text) {
+  constexpr std::string_view row = "{:<24} {:>10} {:>12} {:>10} {:>10}\n";
+  Json& batches = json["batches"] = Json::array();
+  for (const db::Batch& batch : db::newest_batches(connection, 10)) {
+    if (batches.empty())
+      text += '\n' + fmt::format(row, "batch", "jobs", "done", "failed", "cancelled");
+    const db::BatchProgress at = db::batch_progress(connection, batch.id);
+    text += fmt::format(row, batch.name, at.jobs, at.done, at.failed, at.cancelled);
+    batches.push_back({{"name", batch.name},
+                       {"jobs", at.jobs},
+                       {"done", at.done},
+                       {"failed", at.failed},
+                       {"cancelled", at.cancelled}});
+  }
+  const db::Postponed postponed = db::postponed_jobs(connection);
+  json["postponed"] = postponed.jobs;
+  if (postponed.jobs > 0)
+    text += fmt::format("Postponed jobs: {}, such as {}\n", postponed.jobs, postponed.example);
+}
+
+}  // namespace
+
+void init(const Context& context, const NewProject& wanted) {
+  // Unlike the other commands, this must not settle on a project in the folder above.
+  const char* named = std::getenv("BOINC_PROJECT_DIR");
+  fs::path directory = context.directory;
+  if (directory.empty())
+    directory = named != nullptr && *named != '\0' ? named : fs::current_path();
+
+  const project::Blueprint blueprint = blueprint_for(wanted);
+  project::create_folder(directory, blueprint);
+  const config::Project project = config::load_project(fs::canonical(directory));
+
+  Json json{{"directory", directory.string()}, {"url", blueprint.url.text()}};
+  std::string steps;
+  if (!blueprint.private_database) {
+    const std::string script = project.directory / project::database_setup_file;
+    json["database_setup"] = script;
+    steps += fmt::format(
+        "\n\nUnless the database and its account exist, have the server's administrator run:\n\n   "
+        " mariadb < '{}'",
+        script);
+  }
+  if (!project.options.listen.empty()) {
+    const std::string file = project.directory / (project.options.web_server + ".conf");
+    const std::string site = web::own_site(project);
+    write_file(file, site);
+    json["web_server_configuration"] = file;
+    steps += fmt::format("\n\nGive your web server these lines, which are also in {}:\n\n{}", file,
+                         trim(site));
+  }
+  if (!blueprint.url.is_loopback()) {
+    steps +=
+        "\n\nEach copy of a job will go to another account: see <one_result_per_user_per_wu> in "
+        "config.xml.";
+  }
+  print(context, json,
+        fmt::format("Created a project in {}.{}{}Start it with `allot up`.", directory.string(),
+                    steps, steps.empty() ? " " : "\n\n"));
+}
+
+void up(const Context& context, int clients, bool foreground) {
+  const config::Project project = load(context);
+  stack::bring_up(project, clients);
+  const std::string log = (config::log_directory(project.directory) / "scheduler.log").string();
+  Json json{{"url", project.options.master_url}, {"log", log}};
+  std::string text =
+      fmt::format("Serving {}\nThe scheduler's log is {}", project.options.master_url, log);
+  if (!project.options.status_password.empty()) {
+    const std::string page =
+        project::under(project.options.master_url, project::scheduler_route) + "/status";
+    json["status_page"] = page;
+    text += fmt::format("\nThe status page is {}; its password is in config.xml", page);
+  }
+  print(context, json, text);
+  if (foreground) watch_servers(project);
+}
+
+void down(const Context& context) {
+  const fs::path directory = existing_project(context);
+  const std::vector<std::string> running = stack::running_services(directory);
+  stack::bring_down(directory);
+  print(context, {{"stopped", running}},
+        running.empty() ? "Nothing was running."
+                        : fmt::format("Stopped {}.", fmt::join(running, ", ")));
+}
+
+void migrate(const Context& context) {
+  const int version = Session(context).schema_version;
+  print(context, {{"schema_version", version}},
+        fmt::format("The allot_* tables are at version {}.", version));
+}
+
+void status(const Context& context) {
+  Session session(context);
+  const auto hosts = db::count_hosts(session.connection, TimePoint{});
+  const auto active = db::count_hosts(session.connection, later(current_time(), -one_day));
+
+  constexpr std::string_view row = "{:<24} {:>10} {:>12} {:>10} {:>10}\n";
+  std::string text = fmt::format(row, "app", "unsent", "in progress", "succeeded", "failed");
+  Json apps = Json::array();
+  for (const db::AppProgress& app : db::progress_by_app(session.connection)) {
+    text += fmt::format(row, app.app, app.unsent, app.in_progress, app.succeeded, app.failed);
+    apps.push_back({{"name", app.app},
+                    {"unsent", app.unsent},
+                    {"in_progress", app.in_progress},
+                    {"succeeded", app.succeeded},
+                    {"failed", app.failed}});
+  }
+  const std::vector<std::string> stopped = stopped_servers(session.project);
+  Json json{{"apps", apps},
+            {"hosts", hosts},
+            {"hosts_last_day", active},
+            {"running", stack::running_services(session.project.directory)},
+            {"stopped", stopped}};
+  if (session.project.options.life_cycle) describe_batches(session.connection, json, text);
+  text += fmt::format("\nHosts: {}, of which {} called in the last day.", hosts, active);
+  if (!stopped.empty())
+    text += fmt::format("\nNot running: {}. Run `allot up`.", fmt::join(stopped, ", "));
+  print(context, json, text);
+}
+
+void add_user(const Context& context, const std::string& email, const std::string& name) {
+  Session session(context);
+  const UserRecord user = project::add_user(session.connection, email, name);
+  db::trust_user(session.connection, user.id, current_time());
+  // The key alone, so that a script can capture it.
+  print(context, {{"id", number(user.id)}, {"authenticator", user.authenticator}},
+        user.authenticator);
+}
+
+void trust_user(const Context& context, const std::string& email, bool trusted) {
+  Session session(context);
+  const auto user = db::find_account(session.connection, lower(trim(email)));
+  if (!user) throw std::runtime_error("there is no account with the address " + email);
+  if (trusted) {
+    db::trust_user(session.connection, user->id, current_time());
+  } else {
+    db::distrust_user(session.connection, user->id);
+  }
+  print(context, {{"id", number(user->id)}, {"trusted", trusted}},
+        fmt::format("User {}, {}, is {}.", number(user->id), printable(user->email),
+                    trusted ? "trusted: its results need no second opinion" : "not trusted"));
+}
+
+}  // namespace allot::cli

@@ -1,0 +1,144 @@
+#include <algorithm>
+#include <map>
+#include <stdexcept>
+
+#include "base/format.h"
+#include "base/text.h"
+#include "cli/output.h"
+#include "db/allot/queue.h"
+#include "db/reports/inspection.h"
+#include "db/stock/results.h"
+#include "db/stock/sendable_row.h"
+#include "diagnose/commands.h"
+#include "diagnose/table.h"
+#include "diagnose/trial.h"
+#include "project/catalog.h"
+#include "wire/request.h"
+
+namespace allot::diagnose {
+namespace {
+
+std::string copy_state(const db::CopyState& copy) {
+  switch (copy.state) {
+    case ServerState::inactive:
+      return "inactive";
+    case ServerState::unsent:
+      return "unsent";
+    case ServerState::in_progress:
+      return "in progress";
+    default:
+      return copy.outcome == Outcome::success ? "succeeded" : "over, without success";
+  }
+}
+
+// What keeps it from being offered to any host. Empty if nothing does.
+std::string obstacle(const db::JobState& job, const Catalog& catalog, const Settings& settings) {
+  constexpr int cancelled = 16;
+  const auto has = [&](ServerState state) {
+    return std::ranges::count(job.copies, state, &db::CopyState::state) > 0;
+  };
+  if ((job.error_mask & cancelled) != 0) return "It was cancelled.";
+  if (job.error_mask != 0) return fmt::format("It has failed, with error mask {}.", job.error_mask);
+  if (job.assigned) {
+    return settings.targeted_jobs || settings.broadcast_jobs
+               ? "It is assigned, so a copy is made only when a host that it is aimed at calls."
+               : "It is assigned, and enable_assignment is off.";
+  }
+  if (!has(ServerState::unsent)) {
+    if (job.has_answer) return "It is finished.";
+    if (has(ServerState::in_progress)) return "All its copies have gone out.";
+    return "It has no unsent copy. Copies are made by the transitioner, or by allot_life_cycle.";
+  }
+  const App* app = catalog.app(job.app);
+  if (app == nullptr) return "Its app is deprecated.";
+  if (settings.dont_send_jobs) return "dont_send_jobs is on.";
+  return "";
+}
+
+// The hosts that would refuse for one reason, or with no reason would take it.
+struct HostGroup {
+  int hosts = 0;
+  HostId example{};
+  std::string outcome;
+};
+
+std::map<std::string, HostGroup> offer_to_hosts(db::Connection& connection, const Job& job,
+                                                const Changes& changes, const Question& question) {
+  // A host has just had its fill at its last contact, and would seem to have no room.
+  const rpc::Rehearsal rehearsal{
+      .jobs = std::vector{job},
+      .copies = db::sent_copies(connection, {job.workunit}),
+      .adjust = [](policy::Situation& situation) { situation.held.clear(); }};
+  std::map<std::string, HostGroup> groups;
+  for (const HostId host : db::latest_hosts(connection, question.hosts_tried)) {
+    const auto kept = db::kept_request(connection, host);
+    if (!kept) continue;
+    try {
+      const Trial trial(connection, *kept, changes, question.seed, rehearsal);
+      ++groups.try_emplace(trial.reason(), HostGroup{0, host, trial.outcome()}).first->second.hosts;
+    } catch (const wire::BadRequest&) {
+      continue;  // Its free text was made to look like the parts that are cut out.
+    }
+  }
+  return groups;
+}
+
+std::string prospects(int takers, int tried, std::int64_t ahead) {
+  if (tried == 0) return "It can be sent, and no host has called lately.";
+  const std::string recent = counted(tried, "recent host");
+  if (takers == 0)
+    return fmt::format("It is waiting for a host: of {}, none would take it.", recent);
+  return fmt::format(
+      "It is waiting its turn: of {}, {} would take it, and its app has {} ahead of it.", recent,
+      takers, counted(static_cast<double>(ahead), "task"));
+}
+
+}  // namespace
+
+void explain_job(const cli::Context& context, const Question& question) {
+  cli::Session session(context);
+  db::Connection& connection = session.connection;
+  const auto state = db::job_state(connection, question.job);
+  if (!state) throw std::runtime_error(fmt::format("there is no job {}", question.job));
+  const Changes changes(question.changes, session.project);
+  const Settings& settings = changes.project()->options.scheduling;
+
+  Table copies({"Copy", "State", "Host"});
+  cli::Json json{{"id", number(state->id)}, {"name", state->name}, {"copies", cli::Json::array()}};
+  for (const db::CopyState& copy : state->copies) {
+    const auto host = number(copy.host);
+    copies.add({copy.name, copy_state(copy), host != 0 ? std::to_string(host) : ""});
+    json["copies"].push_back({{"name", copy.name}, {"state", copy_state(copy)}, {"host", host}});
+  }
+
+  std::string verdict =
+      obstacle(*state, project::read_catalog(connection, *changes.project()), settings);
+  const std::vector<Job> unsent =
+      db::unsent_copies(connection, {state->id}, db::queue_rules(connection, settings));
+  Table answers({"Hosts", "Such as", "Would get"});
+  json["hosts"] = cli::Json::array();
+  if (verdict.empty() && !unsent.empty()) {
+    int tried = 0;
+    int takers = 0;
+    for (const auto& [reason, group] :
+         offer_to_hosts(connection, unsent.front(), changes, question)) {
+      tried += group.hosts;
+      takers += reason.empty() ? group.hosts : 0;
+      answers.add({std::to_string(group.hosts), fmt::format("host {}", number(group.example)),
+                   reason.empty() ? "it" : group.outcome});
+      json["hosts"].push_back({{"reason", reason},
+                               {"count", group.hosts},
+                               {"example", number(group.example)},
+                               {"outcome", group.outcome}});
+    }
+    verdict = prospects(takers, tried, db::copies_ahead_of(connection, unsent.front()));
+  }
+  json["verdict"] = verdict;
+  std::string text = fmt::format(
+      "Job {}, {}\n{}\n{}{}", number(state->id), printable(state->name), verdict,
+      answers.text("Offered alone to each, once it has finished its tasks"), copies.text("Copies"));
+  text.pop_back();
+  cli::print(context, json, text);
+}
+
+}  // namespace allot::diagnose

@@ -1,7 +1,0 @@
-allot_layer(benchmark
-  USES fleet project stack
-  LIBRARIES Threads::Threads)
-
-add_executable(allot-bench main.cpp)
-target_link_libraries(allot-bench PRIVATE allot_benchmark CLI11::CLI11)
-allot_lint_together(allot-bench)

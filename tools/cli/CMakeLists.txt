@@ -1,7 +1,0 @@
-allot_layer(cli
-  USES policy project simulator stack)
-
-add_executable(allot main.cpp)
-target_link_libraries(allot PRIVATE allot_cli allot_diagnose CLI11::CLI11)
-add_dependencies(allot allot-wrapper)
-allot_lint_together(allot)

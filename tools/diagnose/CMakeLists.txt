@@ -1,2 +1,0 @@
-allot_layer(diagnose
-  USES cli service)
