@@ -77,7 +77,7 @@ class Process {
 
 // Polls until `condition` holds; false if it did not in time.
 [[nodiscard]] bool eventually(const std::function<bool()>& condition,
-                              std::chrono::seconds patience = std::chrono::seconds{60});
+                              std::chrono::seconds timeout = std::chrono::seconds{60});
 
 // The fields of /proc/<id>/stat from the third, its state, on. Empty if there is no such process.
 [[nodiscard]] std::vector<std::string> process_status(pid_t id);

@@ -58,9 +58,9 @@ std::string plain_text(const fs::path& path) {
   return replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
 }
 
-class SteeringReader {
+class AuxConfigReader {
  public:
-  SteeringReader(fs::path project, Faults& faults)
+  AuxConfigReader(fs::path project, Faults& faults)
       : project_(std::move(project)), faults_(faults) {}
 
   // It goes into replies as it is, where a broken one would spoil them.
@@ -96,8 +96,8 @@ class SteeringReader {
     return found;
   }
 
-  decltype(Steering::size_boundaries) censuses() {
-    decltype(Steering::size_boundaries) found;
+  decltype(AuxConfig::size_boundaries) censuses() {
+    decltype(AuxConfig::size_boundaries) found;
     for (const fs::path& path : census_files(project_)) {
       std::vector<Flops>& speeds = found[path.filename().string().substr(census_prefix.size())];
       each_line(path, [&](std::string_view line) {
@@ -185,29 +185,29 @@ std::set<int> keywords_in(std::string_view line) {
 
 }  // namespace
 
-Steering read_steering(const fs::path& project, Faults& faults, const Steering* last_good) {
-  SteeringReader reader(project, faults);
-  Steering steering;
+AuxConfig read_aux_config(const fs::path& project, Faults& faults, const AuxConfig* last_good) {
+  AuxConfigReader reader(project, faults);
+  AuxConfig aux;
   std::size_t known = faults.size();
-  const auto set = [&]<class T>(T Steering::* member, const T& value) {
+  const auto set = [&]<class T>(T AuxConfig::* member, const T& value) {
     const bool faulty = std::exchange(known, faults.size()) < faults.size();
-    steering.*member = faulty && last_good != nullptr ? last_good->*member : value;
+    aux.*member = faulty && last_good != nullptr ? last_good->*member : value;
   };
-  set(&Steering::gui_urls, reader.fragment(links_file));
-  set(&Steering::project_files, reader.fragment(project_files_file));
-  set(&Steering::files_to_delete, reader.patterns());
-  set(&Steering::download_servers, reader.servers());
-  set(&Steering::size_boundaries, reader.censuses());
-  set(&Steering::containers, reader.containers());
-  return steering;
+  set(&AuxConfig::gui_urls, reader.fragment(links_file));
+  set(&AuxConfig::project_files, reader.fragment(project_files_file));
+  set(&AuxConfig::files_to_delete, reader.patterns());
+  set(&AuxConfig::download_servers, reader.servers());
+  set(&AuxConfig::size_boundaries, reader.censuses());
+  set(&AuxConfig::containers, reader.containers());
+  return aux;
 }
 
-std::vector<fs::path> named_steering_files(const fs::path& project) {
+std::vector<fs::path> named_aux_files(const fs::path& project) {
   return {project / links_file, project / project_files_file, project / deletions_file,
           project / mirrors_file};
 }
 
-std::vector<fs::path> found_steering_files(const fs::path& project) {
+std::vector<fs::path> found_aux_files(const fs::path& project) {
   std::vector<fs::path> paths = census_files(project);
   std::ranges::move(variant_files(project), std::back_inserter(paths));
   return paths;

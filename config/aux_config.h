@@ -18,7 +18,7 @@ struct DownloadServer {
   std::string url;
 };
 
-struct Steering {
+struct AuxConfig {
   std::string gui_urls;
   std::string project_files;
   std::vector<Pattern> files_to_delete;
@@ -29,12 +29,12 @@ struct Steering {
 
 // A file with a fault stays as it is in `last_good`, if there is one. Otherwise its sound lines
 // count, and broken XML is left out.
-[[nodiscard]] Steering read_steering(const fs::path& project, Faults& faults,
-                                     const Steering* last_good = nullptr);
+[[nodiscard]] AuxConfig read_aux_config(const fs::path& project, Faults& faults,
+                                        const AuxConfig* last_good = nullptr);
 
 // The files of fixed name, whether or not they exist, and those that have to be looked for.
-[[nodiscard]] std::vector<fs::path> named_steering_files(const fs::path& project);
-[[nodiscard]] std::vector<fs::path> found_steering_files(const fs::path& project);
+[[nodiscard]] std::vector<fs::path> named_aux_files(const fs::path& project);
+[[nodiscard]] std::vector<fs::path> found_aux_files(const fs::path& project);
 
 // What the web pages have stored in kw_prefs/.
 [[nodiscard]] Keywords read_keywords(const fs::path& project, UserId user);

@@ -90,7 +90,7 @@ void check_range(const xml::Element& element, const Options& options, SourceFile
   if (name == "homogeneous_redundancy" &&
       (settings.homogeneous_redundancy > 2 || element.text().empty())) {
     file.fault(element, "<homogeneous_redundancy> must be 0, 1 (fine) or 2 (coarse)");
-  } else if (name == "locality_scheduler_fraction" && settings.locality.chance > 1) {
+  } else if (name == "locality_scheduler_fraction" && settings.locality.probability > 1) {
     file.fault(element, "<locality_scheduler_fraction> must be from 0 to 1");
   } else if (name == "allot_db_timeout" &&
              (options.database_timeout < Seconds{1} || options.database_timeout > Seconds{3600})) {

@@ -92,7 +92,8 @@ class ClassReader {
     within({Figure::user_id, user, user});
     within({Figure::client_version, amount("min_core_client_version"),
             amount("max_core_client_version")});
-    if (const double chance = amount("infeasible_random"); chance > 0) need(needs::Luck{chance});
+    if (const double probability = amount("infeasible_random"); probability > 0)
+      need(needs::Luck{probability});
 
     const std::string tag = get("project_prefs_tag").text();
     const bool missing_passes = flag("project_prefs_default_true");

@@ -104,8 +104,7 @@ Project load_project(const fs::path& directory, const Project* last_good) {
     if (again && last_good->plan_classes)
       keep_sound_classes(*project.plan_classes, *last_good->plan_classes);
   }
-  project.steering =
-      read_steering(directory, project.faults, again ? &last_good->steering : nullptr);
+  project.aux = read_aux_config(directory, project.faults, again ? &last_good->aux : nullptr);
   if (auto text = read_if_present(directory / reservations_file)) {
     project.reservations =
         std::make_shared<const ReservationsFile>(read_reservations(std::move(*text)));
@@ -120,11 +119,11 @@ Project load_project(const fs::path& directory, const Project* last_good) {
 std::string settings_fingerprint(const fs::path& directory) {
   return fingerprint(directory / "config.xml") + fingerprint(directory / "config_aux.xml") +
          fingerprint(directory / "plan_class_spec.xml") +
-         fingerprint(directory / reservations_file) + fingerprints(named_steering_files(directory));
+         fingerprint(directory / reservations_file) + fingerprints(named_aux_files(directory));
 }
 
 std::string folders_fingerprint(const fs::path& directory) {
-  return fingerprints(found_steering_files(directory));
+  return fingerprints(found_aux_files(directory));
 }
 
 std::string keys_fingerprint(const Project& project) {

@@ -28,7 +28,7 @@ struct Project {
   std::string code_sign_key;
   std::vector<FormerKey> former_keys;
   Faults faults;
-  Steering steering;
+  AuxConfig aux;
   std::shared_ptr<const ReservationsFile> reservations;  // Null if there is no such file.
 
   // Paths in config.xml are relative to the project's folder.

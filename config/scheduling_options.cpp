@@ -100,25 +100,26 @@ Topic job_choice(Options& options) {
 
 Topic locality(Options& options) {
   Locality& rules = options.scheduling.locality;
-  return {"Locality scheduling",
-          {
-              {"locality_scheduling", &rules.always,
-               "choose jobs [by the files](job-choice.md#locality) that a host holds"},
-              {"locality_scheduler_fraction", &rules.chance, "do so for this share of requests"},
-              {"locality_scheduling_sorted_order", &rules.sorted_order,
-               "go through a host's files by name, not from a random start"},
-              {"locality_scheduling_wait_period", Scaled{&rules.wait_period},
-               "after asking the work generator for more, have the host call again in this many "
-               "seconds"},
-              {"locality_scheduling_send_timeout", Scaled{&rules.send_timeout},
-               "the age in seconds at which a job goes to any well-connected host"},
-              {"locality_scheduling_workunit_file", &rules.workunit_files,
-               "host files that attract jobs"},
-              {"locality_scheduling_sticky_file", &rules.sticky_files,
-               "host files to keep; if either list is given, files on neither are deleted"},
-              {"file_deletion_strategy", &rules.deletion_strategy,
-               "1 deletes a file that has no more work"},
-          }};
+  return {
+      "Locality scheduling",
+      {
+          {"locality_scheduling", &rules.always,
+           "choose jobs [by the files](job-choice.md#locality) that a host holds"},
+          {"locality_scheduler_fraction", &rules.probability, "do so for this share of requests"},
+          {"locality_scheduling_sorted_order", &rules.sorted_order,
+           "go through a host's files by name, not from a random start"},
+          {"locality_scheduling_wait_period", Scaled{&rules.wait_period},
+           "after asking the work generator for more, have the host call again in this many "
+           "seconds"},
+          {"locality_scheduling_send_timeout", Scaled{&rules.send_timeout},
+           "the age in seconds at which a job goes to any well-connected host"},
+          {"locality_scheduling_workunit_file", &rules.workunit_files,
+           "host files that attract jobs"},
+          {"locality_scheduling_sticky_file", &rules.sticky_files,
+           "host files to keep; if either list is given, files on neither are deleted"},
+          {"file_deletion_strategy", &rules.deletion_strategy,
+           "1 deletes a file that has no more work"},
+      }};
 }
 
 Topic version_choice(Options& options) {

@@ -5,8 +5,9 @@
 namespace allot::config {
 namespace {
 
-const date::time_zone& zone_of(const Cluster& cluster) {
-  return cluster.time_zone.empty() ? *date::current_zone() : *date::locate_zone(cluster.time_zone);
+const date::time_zone& zone_of(const DedicatedHosts& dedicated_hosts) {
+  return dedicated_hosts.time_zone.empty() ? *date::current_zone()
+                                           : *date::locate_zone(dedicated_hosts.time_zone);
 }
 
 }  // namespace
@@ -19,11 +20,11 @@ bool is_time_zone(const std::string& name) {
   }
 }
 
-std::vector<Occurrence> occurrences(const Cluster& cluster, TimePoint now) {
-  const date::time_zone& zone = zone_of(cluster);
+std::vector<Occurrence> occurrences(const DedicatedHosts& dedicated_hosts, TimePoint now) {
+  const date::time_zone& zone = zone_of(dedicated_hosts);
   const auto today = date::floor<date::days>(zone.to_local(now));
   std::vector<Occurrence> found;
-  for (const StandingReservation& reservation : cluster.reservations) {
+  for (const StandingReservation& reservation : dedicated_hosts.reservations) {
     if (reservation.period == Period::infinity) {
       found.push_back({&reservation, {}, end_of_time});
       continue;
@@ -44,8 +45,8 @@ std::vector<Occurrence> occurrences(const Cluster& cluster, TimePoint now) {
   return found;
 }
 
-std::string local_time(const Cluster& cluster, TimePoint time) {
-  return date::format("%a %F %R", zone_of(cluster).to_local(time));
+std::string local_time(const DedicatedHosts& dedicated_hosts, TimePoint time) {
+  return date::format("%a %F %R", zone_of(dedicated_hosts).to_local(time));
 }
 
 }  // namespace allot::config

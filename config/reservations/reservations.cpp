@@ -73,7 +73,8 @@ std::string_view flaw_of(const StandingReservation& reservation) {
 
 class ReservationsReader {
  public:
-  explicit ReservationsReader(ReservationsFile& file) : file_(file), cluster_(file.cluster) {}
+  explicit ReservationsReader(ReservationsFile& file)
+      : file_(file), dedicated_hosts_(file.dedicated_hosts) {}
 
   void read() {
     for (const auto& [number, text] : maui::lines_of(file_.text)) {
@@ -136,18 +137,19 @@ class ReservationsReader {
   void set_parameter(const maui::Statement& statement) {
     const std::string& value = statement.value;
     if (statement.keyword == "PREEMPTPOLICY") {
-      cluster_.preemption = one_of<Preemption>(
+      dedicated_hosts_.preemption = one_of<Preemption>(
           value, {{"SUSPEND", Preemption::suspend}, {"REQUEUE", Preemption::requeue}});
     } else if (statement.keyword == "RMPOLLINTERVAL") {
-      cluster_.poll_interval = maui::duration(value);
-      if (cluster_.poll_interval < Seconds{1} || cluster_.poll_interval > longest_poll_interval)
+      dedicated_hosts_.poll_interval = maui::duration(value);
+      if (dedicated_hosts_.poll_interval < Seconds{1} ||
+          dedicated_hosts_.poll_interval > longest_poll_interval)
         refuse("RMPOLLINTERVAL must be from 1 second to 2 minutes");
     } else if (statement.keyword == "MAXPREEMPTIONS") {
-      cluster_.most_preemptions = maui::whole_number(value, 0, 1000);
+      dedicated_hosts_.most_preemptions = maui::whole_number(value, 0, 1000);
     } else if (statement.keyword == "TIMEZONE") {
       if (!is_time_zone(value))
         refuse("unknown time zone \"{}\"; name one such as Europe/Berlin", head(value, 60));
-      cluster_.time_zone = value;
+      dedicated_hosts_.time_zone = value;
     } else {
       refuse("unknown parameter {}", head(statement.keyword, 60));
     }
@@ -165,7 +167,7 @@ class ReservationsReader {
   }
 
   bool set_class(const std::string& name, const std::string& attribute, const std::string& value) {
-    JobClass& job_class = cluster_.classes[lower(name)];
+    JobClass& job_class = dedicated_hosts_.classes[lower(name)];
     if (attribute == "QDEF" || attribute == "QLIST") {
       ClassQos& qos = class_qos_[lower(name)];
       qos.line = line_;
@@ -186,7 +188,7 @@ class ReservationsReader {
   }
 
   bool set_group(const std::string& name, const std::string& attribute, const std::string& value) {
-    std::set<UserId>& users = cluster_.groups[lower(name)];
+    std::set<UserId>& users = dedicated_hosts_.groups[lower(name)];
     if (attribute != "USERS") return attribute.empty();
     for (const std::string_view id : maui::list(value))
       users.insert(UserId{maui::whole_number(id, 1, largest_id)});
@@ -197,7 +199,7 @@ class ReservationsReader {
                 const std::string& /*value*/) {
     if (!to_number(name)) refuse("NODECFG takes a host's id, not \"{}\"", name);
     const HostId host{maui::whole_number(name, 1, largest_id)};
-    cluster_.hosts.insert(host);
+    dedicated_hosts_.hosts.insert(host);
     file_.hosts.try_emplace(host, line_);
     return attribute.empty();
   }
@@ -205,14 +207,14 @@ class ReservationsReader {
   bool set_reservation(const std::string& name, const std::string& attribute,
                        const std::string& value) {
     const auto [entry, is_new] =
-        reservations_.try_emplace(lower(name), cluster_.reservations.size());
+        reservations_.try_emplace(lower(name), dedicated_hosts_.reservations.size());
     if (is_new) {
-      cluster_.reservations.push_back({name});
+      dedicated_hosts_.reservations.push_back({name});
       window_lines_.push_back(line_);
       if (reservations_.size() == most_reservations + 1)
         refuse("there are more than {} reservations", most_reservations);
     }
-    StandingReservation& reservation = cluster_.reservations[entry->second];
+    StandingReservation& reservation = dedicated_hosts_.reservations[entry->second];
     if (set_window(reservation, attribute, value)) {
       if (attribute.ends_with("TIME")) window_lines_[entry->second] = line_;
       return true;
@@ -295,21 +297,21 @@ class ReservationsReader {
       if (!qos.allowed.empty() && std::ranges::count(qos.allowed, usual) == 0) {
         fault(qos.line, fmt::format("the QDEF of class {} is not in its QLIST", name));
       }
-      cluster_.classes[name].preemptor = qos_[usual].preemptor;
-      cluster_.classes[name].preemptee = qos_[usual].preemptee;
+      dedicated_hosts_.classes[name].preemptor = qos_[usual].preemptor;
+      dedicated_hosts_.classes[name].preemptee = qos_[usual].preemptee;
     }
     std::erase_if(file_.apps,
-                  [&](const auto& use) { return cluster_.classes.contains(use.first); });
+                  [&](const auto& use) { return dedicated_hosts_.classes.contains(use.first); });
   }
 
   void resolve_reservations() {
     for (const auto& [host, line] : host_uses_) {
-      if (!cluster_.hosts.contains(host))
+      if (!dedicated_hosts_.hosts.contains(host))
         fault(line, fmt::format("unknown host {0}; mark it as dedicated with NODECFG[{0}]",
                                 number(host)));
     }
-    for (std::size_t i = 0; i < cluster_.reservations.size(); ++i) {
-      const StandingReservation& reservation = cluster_.reservations[i];
+    for (std::size_t i = 0; i < dedicated_hosts_.reservations.size(); ++i) {
+      const StandingReservation& reservation = dedicated_hosts_.reservations[i];
       if (const std::string_view flaw = flaw_of(reservation); !flaw.empty())
         fault(window_lines_[i], fmt::format("reservation {} {}", reservation.name, flaw));
     }
@@ -317,13 +319,13 @@ class ReservationsReader {
 
   void note_doubts() {
     for (const auto& [name, line] : group_uses_) {
-      if (!cluster_.groups.contains(name))
+      if (!dedicated_hosts_.groups.contains(name))
         file_.doubts.push_back(
             {reservations_file, line,
              fmt::format("group {0} has no members; name them with GROUPCFG[{0}] USERS=", name)});
     }
-    for (std::size_t i = 0; i < cluster_.reservations.size(); ++i) {
-      const StandingReservation& reservation = cluster_.reservations[i];
+    for (std::size_t i = 0; i < dedicated_hosts_.reservations.size(); ++i) {
+      const StandingReservation& reservation = dedicated_hosts_.reservations[i];
       if (std::ranges::all_of(reservation.access, &AccessEntry::denied))
         file_.doubts.push_back(
             {reservations_file, window_lines_[i],
@@ -333,7 +335,7 @@ class ReservationsReader {
   }
 
   ReservationsFile& file_;
-  Cluster& cluster_;
+  DedicatedHosts& dedicated_hosts_;
   int line_ = 0;
   std::map<std::string, JobClass> qos_;  // Only their flags.
   std::map<std::string, ClassQos> class_qos_;
@@ -349,7 +351,7 @@ class ReservationsReader {
 
 ReservationsFile read_reservations(std::string text) {
   ReservationsFile file{std::move(text)};
-  file.cluster.digest = md5_hex(file.text);
+  file.dedicated_hosts.digest = md5_hex(file.text);
   if (file.text.size() > largest_reservations_file) {
     file.faults.push_back({reservations_file, 1, "the file is larger than 4 MB"});
   } else {

@@ -13,7 +13,7 @@ inline constexpr const char* reservations_file = "reservations.cfg";
 
 struct ReservationsFile {
   std::string text;
-  Cluster cluster;  // Not to be used if there are faults.
+  DedicatedHosts dedicated_hosts;  // Not to be used if there are faults.
   Faults faults;
   Faults doubts;  // What is allowed, and probably a slip.
 

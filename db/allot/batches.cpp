@@ -9,40 +9,40 @@ namespace allot::db {
 namespace {
 
 Cells workunit_row(const NewJob& job, TimePoint now) {
-  const life::Work& work = job.work;
+  const Workunit& workunit = job.workunit;
   return {{"create_time", now},
-          {"appid", work.app},
-          {"name", work.name},
-          {"xml_doc", Blob{work.xml}},
-          {"batch", work.batch},
-          {"rsc_fpops_est", work.estimate},
-          {"rsc_fpops_bound", work.bound},
+          {"appid", workunit.app},
+          {"name", workunit.name},
+          {"xml_doc", Blob{workunit.xml}},
+          {"batch", workunit.batch},
+          {"rsc_fpops_est", workunit.estimate},
+          {"rsc_fpops_bound", workunit.bound},
           {"rsc_memory_bound", job.figures.memory},
           {"rsc_disk_bound", job.figures.disk},
           {"rsc_bandwidth_bound", job.figures.bandwidth},
-          {"delay_bound", work.delay_bound},
-          {"priority", work.priority},
-          {"size_class", work.size_class},
+          {"delay_bound", workunit.delay_bound},
+          {"priority", workunit.priority},
+          {"size_class", workunit.size_class},
           {"app_version_num", job.figures.pinned_number},
-          {"canonical_credit", work.credit},
-          {"transition_time", work.next_look},
-          {"min_quorum", work.quorum},
-          {"target_nresults", work.wanted},
-          {"max_error_results", work.max_errors},
-          {"max_success_results", work.max_successes},
-          {"max_total_results", work.max_copies},
-          {"result_template_file", work.output_template}};
+          {"canonical_credit", workunit.credit},
+          {"transition_time", workunit.transition_time},
+          {"min_quorum", workunit.quorum},
+          {"target_nresults", workunit.target_nresults},
+          {"max_error_results", workunit.max_errors},
+          {"max_success_results", workunit.max_successes},
+          {"max_total_results", workunit.max_total_results},
+          {"result_template_file", workunit.output_template}};
 }
 
-Cells job_entry(const life::Work& work) {
-  return {{"id", work.id},
-          {"batch_id", work.batch},
-          {"name", work.name},
-          {"by_trust", work.rules.by_trust},
-          {"trusted_only", work.rules.trusted_only},
-          {"needs_wrapper", work.rules.needs_wrapper},
-          {"quorum", work.quorum},
-          {"copies", work.wanted},
+Cells job_entry(const Workunit& workunit) {
+  return {{"id", workunit.id},
+          {"batch_id", workunit.batch},
+          {"name", workunit.name},
+          {"by_trust", workunit.rules.by_trust},
+          {"trusted_only", workunit.rules.trusted_only},
+          {"needs_wrapper", workunit.rules.needs_wrapper},
+          {"quorum", workunit.quorum},
+          {"copies", workunit.target_nresults},
           {"state", JobStatus::unfinished}};
 }
 
@@ -51,7 +51,7 @@ void insert_some_jobs(Connection& connection, std::span<const NewJob> jobs, Time
   std::vector<std::string_view> names;
   for (const NewJob& job : jobs) {
     rows.push_back(workunit_row(job, now));
-    names.push_back(job.work.name);
+    names.push_back(job.workunit.name);
   }
   insert_rows(connection, "workunit", rows);
 
@@ -64,10 +64,11 @@ void insert_some_jobs(Connection& connection, std::span<const NewJob> jobs, Time
   rows.clear();
   std::vector<Cells> entries;
   for (const NewJob& job : jobs) {
-    life::Work work = job.work;
-    work.id = ids.at(work.name);
-    if (work.batch != 0 || work.rules != JobRules{}) entries.push_back(job_entry(work));
-    for (const life::Copy& copy : work.copies) rows.push_back(unsent_result(work, copy, now));
+    Workunit workunit = job.workunit;
+    workunit.id = ids.at(workunit.name);
+    if (workunit.batch != 0 || workunit.rules != JobRules{}) entries.push_back(job_entry(workunit));
+    for (const Result& result : workunit.results)
+      rows.push_back(unsent_result(workunit, result, now));
   }
   upsert_rows(connection, "allot_job", entries, 1);
   insert_rows(connection, "result", rows);
@@ -105,7 +106,8 @@ std::map<std::string, NewJob> submitted_jobs(Connection& connection,
   std::map<std::string, NewJob> jobs;
   const std::vector<WorkunitId> ids = jobs_named(connection, names);
   if (ids.empty()) return jobs;
-  for (const life::Work& work : read_works(connection, ids)) jobs[lower(work.name)].work = work;
+  for (const Workunit& workunit : read_workunits(connection, ids))
+    jobs[lower(workunit.name)].workunit = workunit;
   connection.each(Sql("SELECT w.name, w.rsc_memory_bound, w.rsc_disk_bound, w.rsc_bandwidth_bound,"
                       " IFNULL(j.quorum, w.min_quorum), IFNULL(j.copies, w.target_nresults)"
                       " FROM workunit w LEFT JOIN allot_job j ON j.id = w.id WHERE w.id IN ({})",
@@ -113,7 +115,7 @@ std::map<std::string, NewJob> submitted_jobs(Connection& connection,
                   [&](Row& row) {
                     NewJob& job = jobs[lower(row.get<std::string>())];
                     row.read(job.figures.memory, job.figures.disk, job.figures.bandwidth,
-                             job.work.quorum, job.work.wanted);
+                             job.workunit.quorum, job.workunit.target_nresults);
                   });
   return jobs;
 }
@@ -194,11 +196,11 @@ std::size_t cancel_jobs(Connection& connection, std::span<const WorkunitId> jobs
   connection.execute(
       Sql("UPDATE result FORCE INDEX (res_wuid) SET server_state = {}, outcome = {}"
           " WHERE workunitid IN ({}) AND server_state <= {}",
-          ServerState::over, life::not_needed, jobs, ServerState::unsent));
+          ServerState::over, Outcome::not_needed, jobs, ServerState::unsent));
   const std::size_t count =
       connection.execute(Sql("UPDATE workunit SET error_mask = {}, transition_time = {}"
                              " WHERE id IN ({}) AND canonical_resultid = 0 AND error_mask = 0",
-                             life::failure::cancelled, now, jobs));
+                             failure::cancelled, now, jobs));
   transaction.commit();
   return count;
 }

@@ -15,8 +15,8 @@
 namespace allot::db {
 
 struct NewJob {
-  life::Work work;  // With its copies, and no ids.
-  Job figures;      // For the demands and the pinned version.
+  Workunit workunit;       // With its results, and no ids.
+  SendableResult figures;  // For the demands and the pinned version.
 };
 
 // Inserts the workunits with their unsent results. Throws Error::duplicate_key for a taken name.
@@ -25,7 +25,7 @@ void insert_jobs(Connection& connection, const std::vector<NewJob>& jobs, TimePo
 [[nodiscard]] std::vector<WorkunitId> jobs_named(Connection& connection,
                                                  std::span<const std::string> names);
 
-// By the lower-case name. The quorum and the copies are as they were submitted.
+// By the lower-case name. The quorum and the results are as they were submitted.
 [[nodiscard]] std::map<std::string, NewJob> submitted_jobs(Connection& connection,
                                                            std::span<const std::string> names);
 

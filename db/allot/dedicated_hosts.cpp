@@ -23,7 +23,7 @@ void forget_good_policy(Connection& connection) {
   connection.execute(Sql("UPDATE allot_cluster SET digest = '', text = '' WHERE digest <> ''"));
 }
 
-Placement lock_cluster(Connection& connection) {
+Placement lock_dedicated_hosts(Connection& connection) {
   Placement placement;
   connection.each(Sql("SELECT placed_at, placed_under FROM allot_cluster WHERE id = 1 FOR UPDATE"),
                   [&](Row& row) { row.read(placement.time, placement.signature); });
@@ -91,7 +91,7 @@ void cancel_jobs_of(Connection& connection, const std::vector<ResultId>& results
   connection.execute(
       Sql("UPDATE workunit SET error_mask = error_mask | {}, transition_time = {} WHERE id IN ({}) "
           "AND canonical_resultid = 0",
-          life::failure::cancelled, now, jobs));
+          failure::cancelled, now, jobs));
 }
 
 void extend_deadlines(Connection& connection, std::span<const Extension> extensions,

@@ -26,7 +26,7 @@ struct Placement {
 };
 
 // Until the transaction ends, nobody else changes a node.
-[[nodiscard]] Placement lock_cluster(Connection& connection);
+[[nodiscard]] Placement lock_dedicated_hosts(Connection& connection);
 void store_placement(Connection& connection, Placement placement);
 
 [[nodiscard]] std::vector<HostId> existing_hosts(Connection& connection,

@@ -12,15 +12,15 @@ namespace {
 
 constexpr int results_per_step = 10'000;
 
-void note_demands(Connection& connection, std::span<const Job> jobs) {
-  std::map<Kind, Job> easiest;
-  for (const Job& job : jobs) {
-    Job& least = easiest.try_emplace(kind_of(job), job).first->second;
+void note_demands(Connection& connection, std::span<const SendableResult> jobs) {
+  std::map<Bucket, SendableResult> easiest;
+  for (const SendableResult& job : jobs) {
+    SendableResult& least = easiest.try_emplace(bucket_of(job), job).first->second;
     least = easier_of(least, job);
   }
   Sql rows;
-  for (const auto& [kind, job] : easiest) {
-    rows.add(Sql("({}, {}, {}, {}, {}, {})", kind, job.memory, job.disk, job.bandwidth,
+  for (const auto& [bucket, job] : easiest) {
+    rows.add(Sql("({}, {}, {}, {}, {}, {})", bucket, job.memory, job.disk, job.bandwidth,
                  job.estimate, job.delay_bound));
   }
   if (rows.empty()) return;
@@ -33,11 +33,12 @@ void note_demands(Connection& connection, std::span<const Job> jobs) {
           rows));
 }
 
-void write_entries(Connection& connection, std::span<const Job> jobs) {
+void write_entries(Connection& connection, std::span<const SendableResult> jobs) {
   std::vector<Cells> entries;
   std::vector<Cells> inputs;
-  for (const Job& job : jobs) {
-    entries.push_back({{"result_id", job.result}, {"kind", kind_of(job)}, {"place", job.place()}});
+  for (const SendableResult& job : jobs) {
+    entries.push_back(
+        {{"result_id", job.result}, {"kind", bucket_of(job)}, {"place", job.place()}});
     for (const FileKey file : job.files)
       inputs.push_back({{"file", file}, {"result_id", job.result}});
   }
@@ -68,32 +69,32 @@ Stretch stretch_after(Connection& connection, std::int64_t from, ResultId newest
 }
 
 void sync_stretch(Connection& connection, Stretch stretch, const QueueRules& rules) {
-  // The queue is read first: a job that is filed in between must not look stale.
-  std::map<ResultId, std::pair<Kind, std::int64_t>> filed;
+  // The queue is read first: a job that is indexed in between must not look stale.
+  std::map<ResultId, std::pair<Bucket, std::int64_t>> filed;
   connection.each(
       Sql("SELECT result_id, kind, place FROM allot_queue WHERE result_id > {} AND result_id <= {}",
           stretch.from, stretch.to),
       [&](Row& row) {
-        auto& [kind, place] = filed[row.get<ResultId>()];
-        row.read(kind, place);
+        auto& [bucket, place] = filed[row.get<ResultId>()];
+        row.read(bucket, place);
       });
 
-  const std::vector<Job> jobs =
+  const std::vector<SendableResult> jobs =
       sendable_jobs(connection, rules, Sql("FORCE INDEX (PRIMARY)"),
                     Sql("r.id > {} AND r.id <= {}", stretch.from, stretch.to));
-  note_demands(connection, jobs);  // An edit may have lowered them and left the kind as it was.
-  std::vector<Job> wrong;
-  for (const Job& job : jobs) {
+  note_demands(connection, jobs);  // An edit may have lowered them and left the bucket as it was.
+  std::vector<SendableResult> wrong;
+  for (const SendableResult& job : jobs) {
     const auto entry = filed.extract(job.result);
-    if (!entry || entry.mapped() != std::pair(kind_of(job), job.place())) wrong.push_back(job);
+    if (!entry || entry.mapped() != std::pair(bucket_of(job), job.place())) wrong.push_back(job);
   }
   write_entries(connection, wrong);
 
   std::vector<ResultId> stale;
   stale.reserve(filed.size());
   for (const auto& [result, entry] : filed) stale.push_back(result);
-  unfile_jobs(connection, stale);
-  unfile_inputs(connection, stale);
+  unindex_jobs(connection, stale);
+  unindex_inputs(connection, stale);
 }
 
 std::int64_t read_cursor(Connection& connection, std::string_view name) {
@@ -118,8 +119,8 @@ std::int64_t first_uncommitted(Connection& connection, Stretch stretch) {
 
 // Files the next stretch from a result that the cursor passed before it was committed. Returns
 // where to go on, or 0 on reaching the cursor.
-std::int64_t file_late_jobs(Connection& connection, std::int64_t first, std::int64_t cursor,
-                            const QueueRules& rules) {
+std::int64_t index_late_jobs(Connection& connection, std::int64_t first, std::int64_t cursor,
+                             const QueueRules& rules) {
   const Stretch stretch = stretch_after(connection, first - 1, ResultId{cursor});
   const std::int64_t open = first_uncommitted(connection, stretch);
   sync_stretch(connection, stretch, rules);
@@ -141,7 +142,7 @@ ResultId newest_result(Connection& connection) {
   return connection.value<ResultId>(Sql("SELECT MAX(id) FROM result"));
 }
 
-bool file_new_jobs(Connection& connection, ResultId newest, const QueueRules& rules) {
+bool index_new_jobs(Connection& connection, ResultId newest, const QueueRules& rules) {
   if (const double signature = signature_of(rules);
       read_state(connection, "filed_under") != signature) {
     write_state(connection, "filed_up_to", 0);
@@ -151,7 +152,7 @@ bool file_new_jobs(Connection& connection, ResultId newest, const QueueRules& ru
   const std::int64_t late = read_cursor(connection, "filed_but_for");
   if (late > 0 && first_uncommitted(connection, {late - 1, late}) == 0) {
     write_state(connection, "filed_but_for",
-                static_cast<double>(file_late_jobs(connection, late, cursor, rules)));
+                static_cast<double>(index_late_jobs(connection, late, cursor, rules)));
     return false;
   }
   if (cursor == number(newest)) return true;
@@ -166,11 +167,11 @@ bool file_new_jobs(Connection& connection, ResultId newest, const QueueRules& ru
   return stretch.to >= number(newest);
 }
 
-bool file_missed_jobs(Connection& connection, const QueueRules& rules) {
-  const std::vector<Job> missed = sendable_jobs(
+bool index_missed_jobs(Connection& connection, const QueueRules& rules) {
+  const std::vector<SendableResult> missed = sendable_jobs(
       connection, rules, {},
       Sql("NOT EXISTS (SELECT 1 FROM allot_queue WHERE result_id = r.id) LIMIT 1000"));
-  file_jobs(connection, missed);
+  index_jobs(connection, missed);
   return !missed.empty();
 }
 
@@ -178,9 +179,9 @@ Stretch reconcile_queue(Connection& connection, const QueueRules& rules) {
   const ResultId newest = newest_result(connection);
   std::int64_t cursor = read_cursor(connection, "reconciled_up_to");
   if (cursor == 0) {
-    // An emptied kind starts afresh. One that is refilled meanwhile is noted again in this round.
-    const std::vector<Kind> kinds = queued_kinds(connection, least_demands(connection));
-    connection.execute(Sql("DELETE FROM allot_kind WHERE (kind IN ({})) IS NOT TRUE", kinds));
+    // An emptied bucket starts afresh. One that is refilled meanwhile is noted again in this round.
+    const std::vector<Bucket> buckets = queued_buckets(connection, least_demands(connection));
+    connection.execute(Sql("DELETE FROM allot_kind WHERE (kind IN ({})) IS NOT TRUE", buckets));
     cursor = before_unsent(connection, newest);
     for (const char* table : {"allot_queue", "allot_input"}) {
       connection.execute(Sql("DELETE FROM {} WHERE result_id <= {} LIMIT {}", Sql::trusted(table),
@@ -194,16 +195,16 @@ Stretch reconcile_queue(Connection& connection, const QueueRules& rules) {
   return stretch;
 }
 
-void file_jobs(Connection& connection, std::span<const Job> jobs) {
+void index_jobs(Connection& connection, std::span<const SendableResult> jobs) {
   note_demands(connection, jobs);
   write_entries(connection, jobs);
 }
 
-void unfile_jobs(Connection& connection, const std::vector<ResultId>& results) {
+void unindex_jobs(Connection& connection, const std::vector<ResultId>& results) {
   delete_results_from(connection, "allot_queue", results);
 }
 
-void unfile_inputs(Connection& connection, const std::vector<ResultId>& results) {
+void unindex_inputs(Connection& connection, const std::vector<ResultId>& results) {
   delete_results_from(connection, "allot_input", results);
 }
 

@@ -14,13 +14,13 @@ namespace allot::db {
 
 // Files the results created since the last call by any server, up to `newest`, and all of them anew
 // if the rules have changed. Does a bounded amount of work, and returns false if some are left.
-// A long transaction may commit after newer results have been filed. The first result that was
-// passed in this way is remembered, and filing returns to it. Call outside a transaction.
-bool file_new_jobs(Connection& connection, ResultId newest, const QueueRules& rules = {});
+// A long transaction may commit after newer results have been indexed. The first result that was
+// passed in this way is remembered, and indexing returns to it. Call outside a transaction.
+bool index_new_jobs(Connection& connection, ResultId newest, const QueueRules& rules = {});
 
 // Files up to a thousand sendable results that are not in the queue, and says whether there were
 // any. It reads the whole queue, so it is for when that is short.
-bool file_missed_jobs(Connection& connection, const QueueRules& rules = {});
+bool index_missed_jobs(Connection& connection, const QueueRules& rules = {});
 
 // The results after `from`, up to and including `to`.
 struct Stretch {
@@ -32,9 +32,9 @@ struct Stretch {
 // what other programs have sent, cancelled or changed.
 Stretch reconcile_queue(Connection& connection, const QueueRules& rules = {});
 
-// Puts each job under its kind and place, wherever it was before.
-void file_jobs(Connection& connection, std::span<const Job> jobs);
-void unfile_jobs(Connection& connection, const std::vector<ResultId>& results);
-void unfile_inputs(Connection& connection, const std::vector<ResultId>& results);
+// Puts each job under its bucket and place, wherever it was before.
+void index_jobs(Connection& connection, std::span<const SendableResult> jobs);
+void unindex_jobs(Connection& connection, const std::vector<ResultId>& results);
+void unindex_inputs(Connection& connection, const std::vector<ResultId>& results);
 
 }  // namespace allot::db

@@ -1,4 +1,4 @@
-// Dedicated hosts with their claims and holds. Change them only under lock_cluster().
+// Dedicated hosts with their claims and holds. Change them only under lock_dedicated_hosts().
 #pragma once
 
 #include <span>

@@ -12,8 +12,8 @@ Sql state_of_workunit() {
   return Sql(
       "CASE WHEN w.canonical_resultid > 0 THEN IF(w.assimilate_state = {}, {}, {})"
       " WHEN w.error_mask & {} THEN {} WHEN w.error_mask > 0 THEN {} ELSE {} END",
-      life::Stage::done, JobStatus::done, JobStatus::unfinished, life::failure::cancelled,
-      JobStatus::cancelled, JobStatus::failed, JobStatus::unfinished);
+      Stage::done, JobStatus::done, JobStatus::unfinished, failure::cancelled, JobStatus::cancelled,
+      JobStatus::failed, JobStatus::unfinished);
 }
 
 Sql purged_jobs(int batch) {
@@ -123,9 +123,9 @@ void record_outcomes(Connection& connection, std::span<const WorkunitId> jobs, T
   for (const int batch : batches) complete_if_ended(connection, batch, now);
 }
 
-void record_answers(Connection& connection, std::span<const life::Work> jobs) {
+void record_answers(Connection& connection, std::span<const Workunit> jobs) {
   std::vector<RowChange> rows;
-  for (const life::Work& job : jobs) {
+  for (const Workunit& job : jobs) {
     if (job.kept.files < 0) continue;
     rows.push_back(
         {number(job.id), {{"answer_files", job.kept.files}, {"answer_bytes", job.kept.bytes}}});

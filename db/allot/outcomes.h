@@ -38,7 +38,7 @@ struct BatchProgress {
 struct JobOutcome {
   std::string name;
   JobStatus state{};
-  life::Extent answer;
+  Extent answer;
 };
 
 [[nodiscard]] std::vector<JobOutcome> job_outcomes(Connection& connection, int batch);
@@ -48,7 +48,7 @@ struct JobOutcome {
 
 // Notes how those of the jobs have ended that have, and completes the batches that this finishes.
 void record_outcomes(Connection& connection, std::span<const WorkunitId> jobs, TimePoint now);
-void record_answers(Connection& connection, std::span<const life::Work> jobs);
+void record_answers(Connection& connection, std::span<const Workunit> jobs);
 
 // The same for a whole batch, and for the next few thousand of all unfinished jobs. The stock
 // daemons end jobs without telling us.

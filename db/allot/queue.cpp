@@ -18,23 +18,24 @@ const Sql& sendable() {
   return condition;
 }
 
-Sql select_queued(Kind kind, const Sql& condition, std::size_t count, const QueueRules& rules) {
+Sql select_queued(Bucket bucket, const Sql& condition, std::size_t count, const QueueRules& rules) {
   return Sql(
       "SELECT {} FROM allot_queue q FORCE INDEX (sending_order)"
       " STRAIGHT_JOIN result r ON r.id = q.result_id"
       " STRAIGHT_JOIN workunit w ON w.id = r.workunitid"
       " WHERE q.kind = {} AND {} AND {} ORDER BY q.place, q.result_id LIMIT {}",
-      job_columns(rules), kind, sendable(), condition, count);
+      job_columns(rules), bucket, sendable(), condition, count);
 }
 
-std::vector<Job> read_jobs(Connection& connection, const Sql& query, const QueueRules& rules) {
-  std::vector<Job> jobs;
+std::vector<SendableResult> read_jobs(Connection& connection, const Sql& query,
+                                      const QueueRules& rules) {
+  std::vector<SendableResult> jobs;
   connection.each(query, [&](Row& row) { jobs.push_back(read_job(row, rules)); });
   return jobs;
 }
 
-std::vector<Job> lock_first(Connection& connection, std::span<const ResultId> ids,
-                            std::size_t count, const QueueRules& rules) {
+std::vector<SendableResult> lock_first(Connection& connection, std::span<const ResultId> ids,
+                                       std::size_t count, const QueueRules& rules) {
   return sendable_jobs(connection, rules, Sql("FORCE INDEX (PRIMARY)"),
                        Sql("r.id IN ({}) LIMIT {} FOR UPDATE SKIP LOCKED", ids, count));
 }
@@ -44,7 +45,7 @@ std::optional<std::int64_t> start_of(Connection& connection, const Head& head) {
   if (head.offset == 0) return std::nullopt;
   const Sql places(
       "SELECT place FROM allot_queue FORCE INDEX (sending_order) WHERE kind = {} ORDER BY place",
-      head.kind);
+      head.bucket);
   auto ends = connection.column<std::int64_t>(
       Sql("({0} LIMIT 1) UNION ALL ({0} LIMIT {1}, 1)", places, head.offset));
   const auto priority = [](std::int64_t place) {
@@ -54,7 +55,7 @@ std::optional<std::int64_t> start_of(Connection& connection, const Head& head) {
   return std::max(ends[0], ends[1]);
 }
 
-Sql kinds_after(Kind kind) { return Sql("kind > {}", kind); }
+Sql buckets_after(Bucket bucket) { return Sql("kind > {}", bucket); }
 
 Sql in_range(const char* column, IdRange range) {
   return Sql("({1} = 0 OR {0} >= {1}) AND ({2} = 0 OR {0} <= {2})", Sql::trusted(column),
@@ -100,8 +101,8 @@ Sql fitting(const JobSearch& search) {
 
 }  // namespace
 
-std::vector<Job> sendable_jobs(Connection& connection, const QueueRules& rules,
-                               const Sql& index_hint, const Sql& condition) {
+std::vector<SendableResult> sendable_jobs(Connection& connection, const QueueRules& rules,
+                                          const Sql& index_hint, const Sql& condition) {
   return read_jobs(connection,
                    Sql("SELECT {} FROM result r {} STRAIGHT_JOIN workunit w ON w.id = r.workunitid "
                        "WHERE {} AND {}",
@@ -109,9 +110,10 @@ std::vector<Job> sendable_jobs(Connection& connection, const QueueRules& rules,
                    rules);
 }
 
-std::vector<Job> unsent_copies(Connection& connection, const std::vector<WorkunitId>& workunits,
-                               const QueueRules& rules) {
-  std::vector<Job> jobs;
+std::vector<SendableResult> unsent_results(Connection& connection,
+                                           const std::vector<WorkunitId>& workunits,
+                                           const QueueRules& rules) {
+  std::vector<SendableResult> jobs;
   in_batches(workunits, [&](auto batch) {
     // "+ 0" keeps the server on the index of workunits, and away from every unsent result.
     std::ranges::move(
@@ -127,15 +129,16 @@ std::vector<Job> unsent_copies(Connection& connection, const std::vector<Workuni
 }
 
 // GROUP BY would read the whole index whenever the server's statistics are stale. This asks for the
-// kind that follows each known one, until no new one turns up.
-std::vector<Kind> queued_kinds(Connection& connection, const std::map<Kind, Job>& known) {
-  std::set<Kind> queued;
-  std::set<Kind> followed;
+// bucket that follows each known one, until no new one turns up.
+std::vector<Bucket> queued_buckets(Connection& connection,
+                                   const std::map<Bucket, SendableResult>& known) {
+  std::set<Bucket> queued;
+  std::set<Bucket> followed;
   std::vector<Sql> starts{Sql("TRUE")};
-  const auto follow = [&](Kind kind) {
-    if (followed.insert(kind).second) starts.push_back(kinds_after(kind));
+  const auto follow = [&](Bucket bucket) {
+    if (followed.insert(bucket).second) starts.push_back(buckets_after(bucket));
   };
-  for (const auto& [kind, least] : known) follow(kind);
+  for (const auto& [bucket, least] : known) follow(bucket);
   while (!starts.empty()) {
     in_batches(std::exchange(starts, {}), [&](auto batch) {
       Sql query;
@@ -144,21 +147,21 @@ std::vector<Kind> queued_kinds(Connection& connection, const std::map<Kind, Job>
                       " ORDER BY kind LIMIT 1)",
                       start),
                   " UNION ALL ");
-      for (const Kind kind : connection.column<Kind>(query)) {
-        queued.insert(kind);
-        follow(kind);
+      for (const Bucket bucket : connection.column<Bucket>(query)) {
+        queued.insert(bucket);
+        follow(bucket);
       }
     });
   }
   return {queued.begin(), queued.end()};
 }
 
-std::map<Kind, Job> least_demands(Connection& connection) {
-  std::map<Kind, Job> least;
+std::map<Bucket, SendableResult> least_demands(Connection& connection) {
+  std::map<Bucket, SendableResult> least;
   connection.each(
       Sql("SELECT kind, memory, disk, bandwidth, estimate, longest_delay FROM allot_kind"),
       [&](Row& row) {
-        Job& job = least[row.get<Kind>()];
+        SendableResult& job = least[row.get<Bucket>()];
         row.read(job.memory, job.disk, job.bandwidth, job.estimate, job.delay_bound);
       });
   return least;
@@ -171,18 +174,18 @@ Heads read_heads(Connection& connection, const std::vector<Head>& heads, const Q
     Sql query;
     for (const Head& head : batch) {
       const std::optional<std::int64_t> start = start_of(connection, head);
-      if (start) found[head.kind].more = true;
+      if (start) found[head.bucket].more = true;
       query.add(
           Sql("(SELECT q.kind, q.result_id, {}, {} FROM allot_queue q FORCE INDEX (sending_order)"
               " LEFT JOIN result r ON r.id = q.result_id LEFT JOIN workunit w ON w.id = "
               "r.workunitid"
               " WHERE q.kind = {} AND {} ORDER BY q.place, q.result_id LIMIT {})",
-              sendable(), columns, head.kind, start ? Sql("q.place >= {}", *start) : Sql("TRUE"),
+              sendable(), columns, head.bucket, start ? Sql("q.place >= {}", *start) : Sql("TRUE"),
               head.depth),
           " UNION ALL ");
     }
     connection.each(query, [&](Row& row) {
-      HeadJobs& head = found[row.get<Kind>()];
+      HeadJobs& head = found[row.get<Bucket>()];
       const auto result = row.get<ResultId>();
       if (row.get<bool>()) {
         head.jobs.push_back(read_job(row, rules));
@@ -192,7 +195,7 @@ Heads read_heads(Connection& connection, const std::vector<Head>& heads, const Q
     });
   });
   for (const Head& head : heads) {
-    HeadJobs& read = found[head.kind];
+    HeadJobs& read = found[head.bucket];
     read.more = read.more || read.jobs.size() + read.gone.size() == head.depth;
   }
   return found;
@@ -209,8 +212,8 @@ std::set<FileKey> files_with_work(Connection& connection, const std::vector<File
   return found;
 }
 
-std::vector<Job> jobs_using(Connection& connection, FileKey file, const JobSearch& search,
-                            const QueueRules& rules) {
+std::vector<SendableResult> jobs_using(Connection& connection, FileKey file,
+                                       const JobSearch& search, const QueueRules& rules) {
   return read_jobs(connection,
                    Sql("SELECT {} FROM allot_input i FORCE INDEX (PRIMARY) STRAIGHT_JOIN result r "
                        "ON r.id = i.result_id"
@@ -220,9 +223,9 @@ std::vector<Job> jobs_using(Connection& connection, FileKey file, const JobSearc
                    rules);
 }
 
-std::vector<Job> lock_jobs(Connection& connection, const std::vector<ResultId>& ids,
-                           const QueueRules& rules) {
-  std::vector<Job> jobs;
+std::vector<SendableResult> lock_jobs(Connection& connection, const std::vector<ResultId>& ids,
+                                      const QueueRules& rules) {
+  std::vector<SendableResult> jobs;
   in_batches(ids, [&](auto batch) {
     std::ranges::move(lock_first(connection, batch, batch.size(), rules), std::back_inserter(jobs));
   });
@@ -236,8 +239,8 @@ Found lock_jobs(Connection& connection, const JobSearch& search, std::vector<Res
     std::vector<ResultId> ids;
     const Sql fresh = except.empty() ? Sql("TRUE") : Sql("q.result_id NOT IN ({})", except);
     const Sql query =
-        select_queued(search.kind, Sql("{} AND {}", fitting(search), fresh), count, rules);
-    for (const Job& job : read_jobs(connection, query, rules)) ids.push_back(job.result);
+        select_queued(search.bucket, Sql("{} AND {}", fitting(search), fresh), count, rules);
+    for (const SendableResult& job : read_jobs(connection, query, rules)) ids.push_back(job.result);
     except.insert(except.end(), ids.begin(), ids.end());
     return ids;
   };
@@ -248,7 +251,7 @@ Found lock_jobs(Connection& connection, const JobSearch& search, std::vector<Res
 
   // Rivals want the same jobs, and would want the next ones too. Of many, take the first free.
   const std::vector<ResultId> spares = find(lost + spare_jobs);
-  const std::vector<Job> more = lock_first(connection, spares, lost, rules);
+  const std::vector<SendableResult> more = lock_first(connection, spares, lost, rules);
   found.jobs.insert(found.jobs.end(), more.begin(), more.end());
   found.exhausted = more.size() < lost && spares.size() < lost + spare_jobs;
   return found;

@@ -12,52 +12,56 @@
 namespace allot::db {
 
 // Filed or not. `condition` is on `result r` and `workunit w`, and may end the statement.
-[[nodiscard]] std::vector<Job> sendable_jobs(Connection& connection, const QueueRules& rules,
-                                             const Sql& index_hint, const Sql& condition);
-[[nodiscard]] std::vector<Job> unsent_copies(Connection& connection,
-                                             const std::vector<WorkunitId>& workunits,
-                                             const QueueRules& rules);
+[[nodiscard]] std::vector<SendableResult> sendable_jobs(Connection& connection,
+                                                        const QueueRules& rules,
+                                                        const Sql& index_hint,
+                                                        const Sql& condition);
+[[nodiscard]] std::vector<SendableResult> unsent_results(Connection& connection,
+                                                         const std::vector<WorkunitId>& workunits,
+                                                         const QueueRules& rules);
 
 // It takes fewer statements the more of them are `known`, as from least_demands().
-[[nodiscard]] std::vector<Kind> queued_kinds(Connection& connection,
-                                             const std::map<Kind, Job>& known = {});
+[[nodiscard]] std::vector<Bucket> queued_buckets(
+    Connection& connection, const std::map<Bucket, SendableResult>& known = {});
 
-// For each kind, a job with the least of each demand that was ever filed under it, and nothing
+// For each bucket, a job with the least of each demand that was ever indexed under it, and nothing
 // else.
-[[nodiscard]] std::map<Kind, Job> least_demands(Connection& connection);
+[[nodiscard]] std::map<Bucket, SendableResult> least_demands(Connection& connection);
 
-// The first entries under a kind, or those that lie `offset` behind them if they are as urgent.
+// The first entries under a bucket, or those that lie `offset` behind them if they are as urgent.
 struct Head {
-  Kind kind{};
+  Bucket bucket{};
   std::size_t depth = 0;
   std::size_t offset = 0;
 };
 
 struct HeadJobs {
-  std::vector<Job> jobs;
+  std::vector<SendableResult> jobs;
   std::vector<ResultId> gone;  // Filed, and no longer sendable.
   bool more = false;
 };
-using Heads = std::map<Kind, HeadJobs>;
+using Heads = std::map<Bucket, HeadJobs>;
 
 // As they are now. Takes no locks.
 [[nodiscard]] Heads read_heads(Connection& connection, const std::vector<Head>& heads,
                                const QueueRules& rules = {});
 
-// Those of the files that a filed job uses, and the first jobs of any kind that use one. Neither
-// takes locks.
+// Those of the files that a indexed job uses, and the first jobs of any bucket that use one.
+// Neither takes locks.
 [[nodiscard]] std::set<FileKey> files_with_work(Connection& connection,
                                                 const std::vector<FileKey>& files);
-[[nodiscard]] std::vector<Job> jobs_using(Connection& connection, FileKey file,
-                                          const JobSearch& search, const QueueRules& rules);
+[[nodiscard]] std::vector<SendableResult> jobs_using(Connection& connection, FileKey file,
+                                                     const JobSearch& search,
+                                                     const QueueRules& rules);
 
 // These lock the result and the workunit of each job that they return, and pass over jobs that
 // are no longer sendable or that another transaction holds.
-[[nodiscard]] std::vector<Job> lock_jobs(Connection& connection, const std::vector<ResultId>& ids,
-                                         const QueueRules& rules = {});
+[[nodiscard]] std::vector<SendableResult> lock_jobs(Connection& connection,
+                                                    const std::vector<ResultId>& ids,
+                                                    const QueueRules& rules = {});
 
 struct Found {
-  std::vector<Job> jobs;
+  std::vector<SendableResult> jobs;
   bool exhausted = false;  // Another such search would find nothing.
 };
 [[nodiscard]] Found lock_jobs(Connection& connection, const JobSearch& search,

@@ -20,7 +20,7 @@ std::optional<UploadNeed> need_among(Connection& connection, const std::string& 
                     const auto outcome = row.get<Outcome>();
                     const bool is_late =
                         outcome == Outcome::no_reply || outcome == Outcome::detached;
-                    if (row.get<life::Stage>() != life::Stage::not_yet) {
+                    if (row.get<Stage>() != Stage::not_yet) {
                       need = UploadNeed::none;
                     } else {
                       need = state == ServerState::in_progress || is_late ? UploadNeed::awaited

@@ -14,8 +14,8 @@
 namespace allot::db {
 namespace {
 
-template <class Call>
-auto translating_errors(const Call& call) {
+template <class RequestContext>
+auto translating_errors(const RequestContext& call) {
   try {
     return call();
   } catch (const sql::SQLException& error) {
@@ -30,10 +30,10 @@ std::string address_of(const std::string& host) {
   return "tcp://" + (host.starts_with("localhost:") ? "127.0.0.1" + host.substr(9) : host);
 }
 
-sql::Connection* connect(const DatabaseLogin& login, const std::string& host, Seconds patience) {
+sql::Connection* connect(const DatabaseLogin& login, const std::string& host, Seconds timeout) {
   // The driver fills an unlocked table on first use.
   static sql::Driver* const driver = get_driver_instance();
-  const int seconds = static_cast<int>(patience.count());
+  const int seconds = static_cast<int>(timeout.count());
   sql::ConnectOptionsMap options;
   options["hostName"] = sql::SQLString(address_of(host));
   options["userName"] = sql::SQLString(login.user);
@@ -69,14 +69,14 @@ std::string Row::text() { return rows_.getString(++column_).asStdString(); }
 std::int64_t Row::integer() { return parse<std::int64_t>(text()); }
 double Row::real() { return parse<double>(text()); }
 
-Connection::Connection(const DatabaseLogin& login, Seconds patience) {
+Connection::Connection(const DatabaseLogin& login, Seconds timeout) {
   std::vector<std::string> hosts{login.host};
   for (const std::string_view host : split(login.fallback_hosts, ", \t\r\n"))
     hosts.emplace_back(host);
   std::string failures;
   for (const std::string& host : hosts) {
     try {
-      open(login, host, patience);
+      open(login, host, timeout);
       if (hosts.size() > 1) require_writable();
       return;
     } catch (const Error& error) {
@@ -87,10 +87,10 @@ Connection::Connection(const DatabaseLogin& login, Seconds patience) {
   }
 }
 
-void Connection::open(const DatabaseLogin& login, const std::string& host, Seconds patience) {
+void Connection::open(const DatabaseLogin& login, const std::string& host, Seconds timeout) {
   statement_.reset();
   translating_errors([&] {
-    connection_.reset(connect(login, host, patience));
+    connection_.reset(connect(login, host, timeout));
     statement_.reset(connection_->createStatement());
   });
   if (!login.tls_authority.empty() && status("Ssl_cipher").empty())
@@ -98,9 +98,9 @@ void Connection::open(const DatabaseLogin& login, const std::string& host, Secon
 
   // Outside strict mode the server repairs text that a column cannot hold, where it would
   // otherwise refuse a whole group of requests for one host's name. It also gives the many stock
-  // columns that have no default a zero. A wait for a lock ends before our patience does, or
+  // columns that have no default a zero. A wait for a lock ends before our timeout does, or
   // abandoned sessions would pile up behind it.
-  const int third = std::max(1, static_cast<int>(patience.count() / 3));
+  const int third = std::max(1, static_cast<int>(timeout.count() / 3));
   execute(
       Sql("SET NAMES utf8mb4, sql_mode = '', innodb_lock_wait_timeout = {}, lock_wait_timeout = {}",
           std::min(third, 10), 2 * third));

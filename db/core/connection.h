@@ -88,9 +88,9 @@ class Row {
 // reconnects by itself: after an outage, open another.
 class Connection {
  public:
-  // `patience` bounds the wait for any one answer. With fallback hosts, it connects to the first
+  // `timeout` bounds the wait for any one answer. With fallback hosts, it connects to the first
   // server that takes writes.
-  explicit Connection(const DatabaseLogin& login, Seconds patience = Seconds{30});
+  explicit Connection(const DatabaseLogin& login, Seconds timeout = Seconds{30});
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection();
@@ -123,7 +123,7 @@ class Connection {
   }
 
  private:
-  void open(const DatabaseLogin& login, const std::string& host, Seconds patience);
+  void open(const DatabaseLogin& login, const std::string& host, Seconds timeout);
   void require_writable();
   [[nodiscard]] std::string status(std::string_view name);
 

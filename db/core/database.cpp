@@ -5,16 +5,16 @@
 
 namespace allot::db {
 
-Connection& Database::open(const DatabaseLogin& login, Seconds patience) {
-  if (connection_ && login == login_ && patience == patience_) return *connection_;
+Connection& Database::open(const DatabaseLogin& login, Seconds timeout) {
+  if (connection_ && login == login_ && timeout == timeout_) return *connection_;
   close();
-  auto connection = std::make_unique<Connection>(login, patience);
-  limit_silence(*connection, 2 * patience);
+  auto connection = std::make_unique<Connection>(login, timeout);
+  limit_silence(*connection, 2 * timeout);
   // This comes first so that a wrong db_name leaves no tables of ours behind.
   has_host_misc_ = db::has_host_misc(*connection);
   migrate(*connection);
   login_ = login;
-  patience_ = patience;
+  timeout_ = timeout;
   connection_ = std::move(connection);
   return *connection_;
 }

@@ -10,7 +10,7 @@ namespace allot::db {
 class Database {
  public:
   // Connects again if either argument has changed. Throws Error.
-  [[nodiscard]] Connection& open(const DatabaseLogin& login, Seconds patience = Seconds{30});
+  [[nodiscard]] Connection& open(const DatabaseLogin& login, Seconds timeout = Seconds{30});
 
   void close() { connection_.reset(); }
   [[nodiscard]] bool is_open() const { return connection_ != nullptr; }
@@ -20,7 +20,7 @@ class Database {
  private:
   std::unique_ptr<Connection> connection_;
   DatabaseLogin login_;
-  Seconds patience_{};
+  Seconds timeout_{};
   bool has_host_misc_ = false;
 };
 

@@ -23,10 +23,10 @@ bool take_lease(Connection& connection, const std::string& name) {
 
 }  // namespace
 
-NamedLock::NamedLock(Connection& connection, std::string_view name, Seconds patience)
+NamedLock::NamedLock(Connection& connection, std::string_view name, Seconds timeout)
     : connection_(connection),
       name_("CONCAT('allot_', {}, '_', CRC32(DATABASE()))", name),
-      held_(connection.value<bool>(Sql("SELECT GET_LOCK({}, {})", name_, patience))) {}
+      held_(connection.value<bool>(Sql("SELECT GET_LOCK({}, {})", name_, timeout))) {}
 
 NamedLock::~NamedLock() {
   try {

@@ -13,7 +13,7 @@ namespace allot::db {
 // In a Galera cluster each node has its own.
 class NamedLock {
  public:
-  NamedLock(Connection& connection, std::string_view name, Seconds patience);
+  NamedLock(Connection& connection, std::string_view name, Seconds timeout);
   NamedLock(const NamedLock&) = delete;
   NamedLock& operator=(const NamedLock&) = delete;
   ~NamedLock();

@@ -10,10 +10,10 @@
 
 namespace allot::db {
 
-inline constexpr std::chrono::seconds tally_period{300};
+inline constexpr std::chrono::seconds counter_period{300};
 
 // These numbers are stored.
-enum class Measure : std::uint8_t {
+enum class Metric : std::uint8_t {
   requests = 1,         // By outcome.
   latency = 2,          // Requests, by the upper bound of their time.
   latency_sum = 3,      // In seconds.
@@ -31,29 +31,30 @@ enum class Measure : std::uint8_t {
   in_progress = 15,
 };
 
-struct TallyKey {
-  Measure measure{};
+struct CounterKey {
+  Metric metric{};
   std::string label;
   AppId app{};
   VersionId version{};
 
-  friend auto operator<=>(const TallyKey&, const TallyKey&) = default;
+  friend auto operator<=>(const CounterKey&, const CounterKey&) = default;
 };
 
-using Tallies = std::map<TallyKey, double>;
+using Counters = std::map<CounterKey, double>;
 
 // Adds to the current period and to the totals.
-void add_tallies(Connection& connection, const Tallies& tallies, TimePoint now);
-void store_level(Connection& connection, Measure measure, double level, TimePoint now);
+void add_counters(Connection& connection, const Counters& counters, TimePoint now);
+void store_level(Connection& connection, Metric metric, double level, TimePoint now);
 
-[[nodiscard]] Tallies total_tallies(Connection& connection);
-[[nodiscard]] Tallies tallies_since(Connection& connection, TimePoint since);
+[[nodiscard]] Counters total_counters(Connection& connection);
+[[nodiscard]] Counters counters_since(Connection& connection, TimePoint since);
 
 // A count's sum, or a level's mean, in each `step` that has any, by the step's start.
-[[nodiscard]] std::map<TimePoint, double> tally_series(Connection& connection, Measure measure,
-                                                       TimePoint since, std::chrono::seconds step);
+[[nodiscard]] std::map<TimePoint, double> counter_series(Connection& connection, Metric metric,
+                                                         TimePoint since,
+                                                         std::chrono::seconds step);
 
 // Removes a bounded number of rows.
-void sweep_tallies(Connection& connection, TimePoint before);
+void sweep_counters(Connection& connection, TimePoint before);
 
 }  // namespace allot::db

@@ -55,23 +55,25 @@ std::string owner_key(Connection& connection, HostId host) {
 
 std::optional<JobState> job_state(Connection& connection, std::string_view name) {
   JobState job{workunit_called(connection, name)};
-  connection.each(
-      Sql("SELECT name, appid, error_mask, transitioner_flags <> 0,"
-          " canonical_resultid <> 0 FROM workunit WHERE id = {}",
-          job.id),
-      [&](Row& row) { row.read(job.name, job.app, job.error_mask, job.assigned, job.has_answer); });
+  connection.each(Sql("SELECT name, appid, error_mask, transitioner_flags <> 0,"
+                      " canonical_resultid <> 0 FROM workunit WHERE id = {}",
+                      job.id),
+                  [&](Row& row) {
+                    row.read(job.name, job.app, job.error_mask, job.assigned,
+                             job.has_canonical_result);
+                  });
   if (job.name.empty()) return std::nullopt;
   connection.each(Sql("SELECT name, server_state, outcome, hostid FROM result WHERE workunitid = "
                       "{} ORDER BY id",
                       job.id),
                   [&](Row& row) {
-                    CopyState& copy = job.copies.emplace_back();
+                    ResultState& copy = job.copies.emplace_back();
                     row.read(copy.name, copy.state, copy.outcome, copy.host);
                   });
   return job;
 }
 
-std::int64_t copies_ahead_of(Connection& connection, const Job& job) {
+std::int64_t copies_ahead_of(Connection& connection, const SendableResult& job) {
   return connection.value<std::int64_t>(
       Sql("SELECT COUNT(*) FROM result WHERE appid = {0} AND server_state = {1}"
           " AND (priority > {2} OR (priority = {2} AND workunitid < {3}))",

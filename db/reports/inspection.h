@@ -46,7 +46,7 @@ struct HostProfile {
 // Empty if the host has no owner.
 [[nodiscard]] std::string owner_key(Connection& connection, HostId host);
 
-struct CopyState {
+struct ResultState {
   std::string name;
   ServerState state{};
   Outcome outcome{};
@@ -59,15 +59,15 @@ struct JobState {
   AppId app{};
   int error_mask = 0;
   bool assigned = false;  // The transitioner makes no copies of it.
-  bool has_answer = false;
-  std::vector<CopyState> copies;
+  bool has_canonical_result = false;
+  std::vector<ResultState> copies;
 };
 
 // By the name of the job or of a copy, or else by the job's id.
 [[nodiscard]] std::optional<JobState> job_state(Connection& connection, std::string_view name);
 
 // The unsent results of its app that have a higher priority, or the same and an older job.
-[[nodiscard]] std::int64_t copies_ahead_of(Connection& connection, const Job& job);
+[[nodiscard]] std::int64_t copies_ahead_of(Connection& connection, const SendableResult& job);
 
 struct TableLayout {
   std::string engine;

@@ -33,7 +33,7 @@ std::vector<AssignedJob> select_assigned(Connection& connection, const Sql& cond
           job_columns(), wanted, condition, host, now, most_assignments),
       [&](Row& row) {
         AssignedJob& job = jobs.emplace_back(AssignedJob{{read_job(row)}});
-        row.read(job.assignment.broadcast, job.assignment.copies_wanted, job.name,
+        row.read(job.assignment.broadcast, job.assignment.target_nresults, job.name,
                  job.output_template);
       });
   return jobs;
@@ -59,8 +59,8 @@ std::vector<AssignedJob> lock_assignments(Connection& connection, const UserReco
       connection, Sql("{} AND (a.multi <> 0 OR w.id IN ({}))", condition, locked), host, now);
 }
 
-ResultId insert_copy(Connection& connection, const Job& job, const std::string& name,
-                     std::string_view document, TimePoint now) {
+ResultId insert_result(Connection& connection, const SendableResult& job, const std::string& name,
+                       std::string_view document, TimePoint now) {
   return ResultId{connection.insert(
       Sql("INSERT INTO result (create_time, workunitid, appid, batch, priority, size_class, "
           "server_state, name, xml_doc_in, xml_doc_out, stderr_out, random)"

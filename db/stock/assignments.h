@@ -24,7 +24,8 @@ struct AssignedJob {
                                                         const Settings& settings, TimePoint now);
 
 // An unsent result.
-[[nodiscard]] ResultId insert_copy(Connection& connection, const Job& job, const std::string& name,
-                                   std::string_view document, TimePoint now);
+[[nodiscard]] ResultId insert_result(Connection& connection, const SendableResult& job,
+                                     const std::string& name, std::string_view document,
+                                     TimePoint now);
 
 }  // namespace allot::db

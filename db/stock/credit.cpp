@@ -5,23 +5,21 @@
 namespace allot::db {
 namespace {
 
-using life::Ledger;
-
-void read_balance(Row& row, life::Balance& balance) {
+void read_balance(Row& row, Balance& balance) {
   row.read(balance.total, balance.daily, balance.updated);
 }
 
-void read_average(Row& row, life::Average& average) {
+void read_average(Row& row, Average& average) {
   row.read(average.count, average.mean, average.variance, average.squares);
 }
 
-Cells balance_cells(const life::Balance& balance) {
+Cells balance_cells(const Balance& balance) {
   return {{"total_credit", balance.total},
           {"expavg_credit", balance.daily},
           {"expavg_time", balance.updated}};
 }
 
-Cells record_cells(const Ledger::RecordKey& key, const Ledger::Record& record) {
+Cells record_cells(const CreditRows::HostVersionKey& key, const HostAppVersion& record) {
   return {{"host_id", key.first},
           {"app_version_id", key.second},
           {"pfc_n", record.pfc.count},
@@ -38,16 +36,16 @@ Cells record_cells(const Ledger::RecordKey& key, const Ledger::Record& record) {
           {"consecutive_valid", record.consecutive_valid}};
 }
 
-void lock_records(Connection& connection, const std::set<HostId>& hosts, Ledger& ledger) {
+void lock_records(Connection& connection, const std::set<HostId>& hosts, CreditRows& rows) {
   connection.each(
       Sql("SELECT host_id, app_version_id, pfc_n, pfc_avg, et_n, et_avg, et_var, et_q,"
           " turnaround_n, turnaround_avg, turnaround_var, turnaround_q, max_jobs_per_day,"
           " consecutive_valid FROM host_app_version WHERE host_id IN ({}) FOR UPDATE",
           hosts),
       [&](Row& row) {
-        Ledger::RecordKey key;
+        CreditRows::HostVersionKey key;
         row.read(key.first, key.second);
-        Ledger::Record& record = ledger.records[key];
+        HostAppVersion& record = rows.host_versions[key];
         row.read(record.pfc.count, record.pfc.mean);
         read_average(row, record.seconds_per_flop);
         read_average(row, record.turnaround);
@@ -67,9 +65,10 @@ void store_changed(Connection& connection, std::string_view table, const Rows& b
 
 }  // namespace
 
-Ledger lock_ledger(Connection& connection, const std::set<Ledger::RecordKey>& records) {
-  Ledger ledger;
-  if (records.empty()) return ledger;
+CreditRows lock_credit_rows(Connection& connection,
+                            const std::set<CreditRows::HostVersionKey>& records) {
+  CreditRows rows;
+  if (records.empty()) return rows;
   std::set<HostId> hosts;
   std::set<VersionId> versions;
   for (const auto& [host, version] : records) {
@@ -84,53 +83,53 @@ Ledger lock_ledger(Connection& connection, const std::set<Ledger::RecordKey>& re
 
   std::set<UserId> users;
   lock(Sql("{}, userid, avg_turnaround FROM host", balance), hosts, [&](Row& row) {
-    Ledger::Host& host = ledger.hosts[row.get<HostId>()];
+    CreditRows::Host& host = rows.hosts[row.get<HostId>()];
     read_balance(row, host.credit);
     row.read(host.user, host.turnaround);
     users.insert(host.user);
   });
-  lock_records(connection, hosts, ledger);
-  for (const Ledger::RecordKey& key : records) {
-    if (ledger.hosts.contains(key.first)) ledger.records.try_emplace(key);
+  lock_records(connection, hosts, rows);
+  for (const CreditRows::HostVersionKey& key : records) {
+    if (rows.hosts.contains(key.first)) rows.host_versions.try_emplace(key);
   }
 
   std::set<std::int64_t> teams;
   lock(Sql("{}, teamid FROM user", balance), users, [&](Row& row) {
-    Ledger::User& user = ledger.users[row.get<UserId>()];
+    CreditRows::User& user = rows.users[row.get<UserId>()];
     read_balance(row, user.credit);
     row.read(user.team);
     teams.insert(user.team);
   });
   lock(Sql("{} FROM team", balance), teams,
-       [&](Row& row) { read_balance(row, ledger.teams[row.get<std::int64_t>()]); });
+       [&](Row& row) { read_balance(row, rows.teams[row.get<std::int64_t>()]); });
   lock(Sql("expavg_credit, expavg_time, pfc_n, pfc_avg, pfc_scale FROM app_version"), versions,
        [&](Row& row) {
-         Ledger::Version& version = ledger.versions[row.get<VersionId>()];
+         CreditRows::Version& version = rows.versions[row.get<VersionId>()];
          row.read(version.credit.daily, version.credit.updated, version.pfc.count, version.pfc.mean,
                   version.scale);
        });
-  return ledger;
+  return rows;
 }
 
-void store_ledger(Connection& connection, const Ledger& before, const Ledger& after) {
-  store_changed(connection, "host", before.hosts, after.hosts, [](const Ledger::Host& host) {
+void store_credit_rows(Connection& connection, const CreditRows& before, const CreditRows& after) {
+  store_changed(connection, "host", before.hosts, after.hosts, [](const CreditRows::Host& host) {
     Cells cells = balance_cells(host.credit);
     cells.emplace_back("avg_turnaround", host.turnaround);
     return cells;
   });
   store_changed(connection, "user", before.users, after.users,
-                [](const Ledger::User& user) { return balance_cells(user.credit); });
+                [](const CreditRows::User& user) { return balance_cells(user.credit); });
   store_changed(connection, "team", before.teams, after.teams, balance_cells);
   store_changed(connection, "app_version", before.versions, after.versions,
-                [](const Ledger::Version& version) {
+                [](const CreditRows::Version& version) {
                   return Cells{{"expavg_credit", version.credit.daily},
                                {"expavg_time", version.credit.updated},
                                {"pfc_n", version.pfc.count},
                                {"pfc_avg", version.pfc.mean}};
                 });
   std::vector<Cells> records;
-  for (const auto& [key, record] : after.records) {
-    if (record != before.records.at(key)) records.push_back(record_cells(key, record));
+  for (const auto& [key, record] : after.host_versions) {
+    if (record != before.host_versions.at(key)) records.push_back(record_cells(key, record));
   }
   upsert_rows(connection, "host_app_version", records, 2);
 }

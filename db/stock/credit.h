@@ -4,16 +4,17 @@
 #include <set>
 
 #include "db/core/connection.h"
+#include "model/jobs/credit_rows.h"
 #include "model/jobs/workunit.h"
 
 namespace allot::db {
 
 // Locks those records with their hosts and versions, and the hosts' users and teams. A host that
 // has no such record gets an empty one.
-[[nodiscard]] life::Ledger lock_ledger(Connection& connection,
-                                       const std::set<life::Ledger::RecordKey>& records);
+[[nodiscard]] CreditRows lock_credit_rows(Connection& connection,
+                                          const std::set<CreditRows::HostVersionKey>& records);
 
 // Writes what differs.
-void store_ledger(Connection& connection, const life::Ledger& before, const life::Ledger& after);
+void store_credit_rows(Connection& connection, const CreditRows& before, const CreditRows& after);
 
 }  // namespace allot::db

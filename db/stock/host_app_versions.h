@@ -9,13 +9,14 @@
 
 namespace allot::db {
 
-using StandingsByHost = std::map<HostId, Standings>;
+using HostAppVersionsByHost = std::map<HostId, HostAppVersions>;
 
 // Locked, so that a validator's change to a counter is not overwritten.
-[[nodiscard]] StandingsByHost lock_standings(Connection& connection, std::span<const HostId> hosts);
+[[nodiscard]] HostAppVersionsByHost lock_host_app_versions(Connection& connection,
+                                                           std::span<const HostId> hosts);
 
 // Writes the scheduler's own columns of the rows that are new or changed.
-void store_standings(Connection& connection, const StandingsByHost& before,
-                     const StandingsByHost& after);
+void store_host_app_versions(Connection& connection, const HostAppVersionsByHost& before,
+                             const HostAppVersionsByHost& after);
 
 }  // namespace allot::db

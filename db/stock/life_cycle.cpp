@@ -9,9 +9,9 @@
 namespace allot::db {
 namespace {
 
-std::vector<life::Work> select_works(Connection& connection, std::span<const WorkunitId> ids,
-                                     const Sql& locking) {
-  std::vector<life::Work> works;
+std::vector<Workunit> select_workunits(Connection& connection, std::span<const WorkunitId> ids,
+                                       const Sql& locking) {
+  std::vector<Workunit> workunits;
   std::map<WorkunitId, std::size_t> places;
   connection.each(
       Sql("SELECT id, appid, name, xml_doc, result_template_file, batch, priority, size_class,"
@@ -22,14 +22,14 @@ std::vector<life::Work> select_works(Connection& connection, std::span<const Wor
           " FROM workunit w FORCE INDEX (PRIMARY) WHERE id IN ({}) ORDER BY id {}",
           rules_column(), ids, locking),
       [&](Row& row) {
-        life::Work& w = works.emplace_back();
+        Workunit& w = workunits.emplace_back();
         row.read(w.id, w.app, w.name, w.xml, w.output_template, w.batch, w.priority, w.size_class,
                  w.estimate, w.bound, w.delay_bound, w.targeted, w.quorum, w.max_errors,
-                 w.max_successes, w.max_copies, w.wanted, w.failures, w.needs_validation,
-                 w.canonical, w.credit, w.assimilation, w.deletion, w.redundancy_class,
-                 w.homogeneous_version, w.next_look);
+                 w.max_successes, w.max_total_results, w.target_nresults, w.error_mask,
+                 w.needs_validation, w.canonical, w.credit, w.assimilation, w.deletion,
+                 w.redundancy_class, w.homogeneous_version, w.transition_time);
         w.rules = read_rules(row);
-        places[w.id] = works.size() - 1;
+        places[w.id] = workunits.size() - 1;
       });
   connection.each(
       Sql("SELECT workunitid, id, name, xml_doc_in, priority, hostid, app_version_id, sent_time,"
@@ -41,36 +41,36 @@ std::vector<life::Work> select_works(Connection& connection, std::span<const Wor
       [&](Row& row) {
         const auto place = places.find(row.get<WorkunitId>());
         if (place == places.end()) return;
-        life::Copy& c = works[place->second].copies.emplace_back();
-        row.read(c.id, c.name, c.xml, c.priority, c.host, c.version, c.sent, c.deadline, c.received,
-                 c.exit_status, c.elapsed, c.peak_speed, c.state, c.outcome, c.validation,
-                 c.deletion, c.outlier, c.credit, c.user, c.trusted, c.reported_files);
+        Result& r = workunits[place->second].results.emplace_back();
+        row.read(r.id, r.name, r.xml, r.priority, r.host, r.version, r.sent, r.deadline, r.received,
+                 r.exit_status, r.elapsed, r.peak_speed, r.state, r.outcome, r.validation,
+                 r.deletion, r.outlier, r.credit, r.user, r.trusted, r.reported_files);
       });
-  return works;
+  return workunits;
 }
 
-RowChange change_of(const life::Work& work) {
-  return {number(work.id),
-          {{"target_nresults", work.wanted},
-           {"error_mask", work.failures},
-           {"need_validate", work.needs_validation},
-           {"canonical_resultid", work.canonical},
-           {"canonical_credit", work.credit},
-           {"assimilate_state", work.assimilation},
-           {"file_delete_state", work.deletion},
-           {"hr_class", work.redundancy_class},
-           {"app_version_id", work.homogeneous_version},
-           {"transition_time", work.next_look}}};
+RowChange change_of(const Workunit& workunit) {
+  return {number(workunit.id),
+          {{"target_nresults", workunit.target_nresults},
+           {"error_mask", workunit.error_mask},
+           {"need_validate", workunit.needs_validation},
+           {"canonical_resultid", workunit.canonical},
+           {"canonical_credit", workunit.credit},
+           {"assimilate_state", workunit.assimilation},
+           {"file_delete_state", workunit.deletion},
+           {"hr_class", workunit.redundancy_class},
+           {"app_version_id", workunit.homogeneous_version},
+           {"transition_time", workunit.transition_time}}};
 }
 
-RowChange change_of(const life::Copy& copy) {
-  return {number(copy.id),
-          {{"server_state", copy.state},
-           {"outcome", copy.outcome},
-           {"validate_state", copy.validation},
-           {"file_delete_state", copy.deletion},
-           {"runtime_outlier", copy.outlier},
-           {"granted_credit", copy.credit}}};
+RowChange change_of(const Result& result) {
+  return {number(result.id),
+          {{"server_state", result.state},
+           {"outcome", result.outcome},
+           {"validate_state", result.validation},
+           {"file_delete_state", result.deletion},
+           {"runtime_outlier", result.outlier},
+           {"granted_credit", result.credit}}};
 }
 
 }  // namespace
@@ -108,33 +108,33 @@ std::vector<WorkunitId> jobs_in_need(Connection& connection, Need need, TimePoin
   return connection.column<WorkunitId>(query);
 }
 
-std::vector<life::Work> read_works(Connection& connection, std::span<const WorkunitId> ids) {
-  return select_works(connection, ids, {});
+std::vector<Workunit> read_workunits(Connection& connection, std::span<const WorkunitId> ids) {
+  return select_workunits(connection, ids, {});
 }
 
-std::vector<life::Work> lock_works(Connection& connection, std::span<const WorkunitId> ids) {
+std::vector<Workunit> lock_workunits(Connection& connection, std::span<const WorkunitId> ids) {
   // By primary key, as the scheduler locks them: a lock on the index alone would not hold it off.
   const auto results =
       connection.column<ResultId>(Sql("SELECT id FROM result WHERE workunitid IN ({})", ids));
   connection.each(Sql("SELECT outcome FROM result WHERE id IN ({}) FOR UPDATE", results),
                   [](Row&) {});
-  return select_works(connection, ids, Sql("FOR UPDATE"));
+  return select_workunits(connection, ids, Sql("FOR UPDATE"));
 }
 
-void store_works(Connection& connection, std::span<const life::Work> before,
-                 std::span<const life::Work> after) {
+void store_workunits(Connection& connection, std::span<const Workunit> before,
+                     std::span<const Workunit> after) {
   std::vector<RowChange> workunits;
   std::vector<RowChange> results;
   std::vector<Cells> new_results;
   for (std::size_t i = 0; i < after.size(); ++i) {
-    const life::Work& work = after[i];
-    if (work == before[i]) continue;
-    workunits.push_back(change_of(work));
-    for (std::size_t k = 0; k < work.copies.size(); ++k) {
-      if (k >= before[i].copies.size()) {
-        new_results.push_back(unsent_result(work, work.copies[k], current_time()));
-      } else if (work.copies[k] != before[i].copies[k]) {
-        results.push_back(change_of(work.copies[k]));
+    const Workunit& workunit = after[i];
+    if (workunit == before[i]) continue;
+    workunits.push_back(change_of(workunit));
+    for (std::size_t k = 0; k < workunit.results.size(); ++k) {
+      if (k >= before[i].results.size()) {
+        new_results.push_back(unsent_result(workunit, workunit.results[k], current_time()));
+      } else if (workunit.results[k] != before[i].results[k]) {
+        results.push_back(change_of(workunit.results[k]));
       }
     }
   }
@@ -143,28 +143,28 @@ void store_works(Connection& connection, std::span<const life::Work> before,
   update_rows(connection, "workunit", workunits);
 }
 
-Cells unsent_result(const life::Work& work, const life::Copy& copy, TimePoint now) {
+Cells unsent_result(const Workunit& workunit, const Result& result, TimePoint now) {
   return {{"create_time", now},
-          {"workunitid", work.id},
-          {"appid", work.app},
-          {"name", copy.name},
+          {"workunitid", workunit.id},
+          {"appid", workunit.app},
+          {"name", result.name},
           {"server_state", ServerState::unsent},
-          {"xml_doc_in", Blob{copy.xml}},
+          {"xml_doc_in", Blob{result.xml}},
           {"xml_doc_out", ""},
           {"stderr_out", ""},
-          {"batch", work.batch},
-          {"priority", copy.priority},
-          {"size_class", work.size_class},
+          {"batch", workunit.batch},
+          {"priority", result.priority},
+          {"size_class", workunit.size_class},
           {"random", Sql("FLOOR(RAND() * 2147483647)")}};
 }
 
-life::Apps load_app_terms(Connection& connection) {
-  life::Apps apps;
+Apps load_app_terms(Connection& connection) {
+  Apps apps;
   connection.each(Sql("SELECT a.id, a.name, IF(a.min_avg_pfc > 0, a.min_avg_pfc, 1),"
                       " a.host_scale_check, a.target_nresults > 1, h.comparison, h.has_checker,"
                       " h.has_assimilator FROM app a LEFT JOIN allot_app h ON h.app_id = a.id"),
                   [&](Row& row) {
-                    life::AppTerms& app = apps[row.get<AppId>()];
+                    AppTerms& app = apps[row.get<AppId>()];
                     row.read(app.name, app.least_pfc, app.scales_trusted_hosts_only,
                              app.replicates_adaptively, app.handling.comparison,
                              app.handling.has_checker, app.handling.has_assimilator);
@@ -172,7 +172,7 @@ life::Apps load_app_terms(Connection& connection) {
   return apps;
 }
 
-void store_handling(Connection& connection, AppId app, const life::Handling& handling) {
+void store_handling(Connection& connection, AppId app, const Handling& handling) {
   connection.execute(Sql("REPLACE INTO allot_app VALUES ({}, {}, {}, {})", app, handling.comparison,
                          handling.has_checker, handling.has_assimilator));
 }

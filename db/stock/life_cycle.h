@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "db/core/bulk.h"
+#include "model/jobs/app_terms.h"
 #include "model/jobs/workunit.h"
 
 namespace allot::db {
@@ -19,20 +20,20 @@ enum class Need : std::uint8_t { transition, validation, assimilation, deletion 
                                                    std::size_t most);
 
 // Both go by id, and leave out a job that is gone.
-[[nodiscard]] std::vector<life::Work> read_works(Connection& connection,
-                                                 std::span<const WorkunitId> ids);
-[[nodiscard]] std::vector<life::Work> lock_works(Connection& connection,
-                                                 std::span<const WorkunitId> ids);
+[[nodiscard]] std::vector<Workunit> read_workunits(Connection& connection,
+                                                   std::span<const WorkunitId> ids);
+[[nodiscard]] std::vector<Workunit> lock_workunits(Connection& connection,
+                                                   std::span<const WorkunitId> ids);
 
-// Writes what differs. `after` holds the same jobs, whose new copies follow the old ones.
-void store_works(Connection& connection, std::span<const life::Work> before,
-                 std::span<const life::Work> after);
+// Writes what differs. `after` holds the same jobs, whose new results follow the old ones.
+void store_workunits(Connection& connection, std::span<const Workunit> before,
+                     std::span<const Workunit> after);
 
-// The row of a copy that is ready to send.
-[[nodiscard]] Cells unsent_result(const life::Work& work, const life::Copy& copy, TimePoint now);
+// The row of a result that is ready to send.
+[[nodiscard]] Cells unsent_result(const Workunit& workunit, const Result& result, TimePoint now);
 
-[[nodiscard]] life::Apps load_app_terms(Connection& connection);
-void store_handling(Connection& connection, AppId app, const life::Handling& handling);
+[[nodiscard]] Apps load_app_terms(Connection& connection);
+void store_handling(Connection& connection, AppId app, const Handling& handling);
 
 void set_adaptive_replication(Connection& connection, AppId app, bool on);
 
@@ -40,11 +41,11 @@ void set_adaptive_replication(Connection& connection, AppId app, bool on);
 [[nodiscard]] bool is_proven_script(Connection& connection, AppId app, std::string_view digest);
 void prove_script(Connection& connection, AppId app, std::string_view digest);
 
-// The batch's oldest unfinished jobs that have an unsent copy.
+// The batch's oldest unfinished jobs that have an unsent result.
 [[nodiscard]] std::vector<WorkunitId> jobs_awaiting_hosts(Connection& connection, int batch,
                                                           std::size_t most);
 
-// What the copy wrote to standard error.
+// What the result wrote to standard error.
 [[nodiscard]] std::string task_messages(Connection& connection, ResultId result);
 
 // The wait starts at ten seconds and doubles with each call, up to an hour, unless it is to be

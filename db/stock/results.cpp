@@ -34,7 +34,7 @@ ReportedResult read_reported(Row& row) {
   row.read(result.id, result.workunit, result.app, result.version, result.name, result.state,
            result.outcome, result.host, result.host_owner, recipient, result.sent, result.received,
            result.estimate);
-  if (result.estimate.value <= 0) result.estimate = Job{}.estimate;
+  if (result.estimate.value <= 0) result.estimate = SendableResult{}.estimate;
   if (result.host_owner == UserId{}) result.host_owner = recipient;  // Merged away, or deleted.
   return result;
 }
@@ -84,8 +84,8 @@ class Writer {
     std::vector<ResultId> sent;
     sent.reserve(sent_.size());
     for (const RowChange& change : sent_) sent.push_back(ResultId{change.id});
-    unfile_jobs(connection, sent);
-    unfile_inputs(connection, with_inputs_);
+    unindex_jobs(connection, sent);
+    unindex_inputs(connection, with_inputs_);
     write_workunits(connection);
   }
 
@@ -246,30 +246,31 @@ std::unordered_map<std::string, ListedResult> listed_results(
   return results;
 }
 
-std::unordered_map<std::string, Job> jobs_named(Connection& connection,
-                                                const std::vector<std::string_view>& names,
-                                                const QueueRules& rules) {
-  std::unordered_map<std::string, Job> jobs;
+std::unordered_map<std::string, SendableResult> jobs_named(
+    Connection& connection, const std::vector<std::string_view>& names, const QueueRules& rules) {
+  std::unordered_map<std::string, SendableResult> jobs;
   by_names(connection, names, [&](const Sql& batch) {
     connection.each(Sql("SELECT r.name, {} FROM result r STRAIGHT_JOIN workunit w ON w.id = "
                         "r.workunitid WHERE r.name IN ({})",
                         job_columns(rules), batch),
                     [&](Row& row) {
-                      Job& job = jobs[row.get<std::string>()];
+                      SendableResult& job = jobs[row.get<std::string>()];
                       job = read_job(row, rules);
                     });
   });
   return jobs;
 }
 
-std::vector<Copy> sent_copies(Connection& connection, const std::vector<WorkunitId>& workunits) {
-  std::vector<Copy> copies;
+std::vector<SentResult> sent_results(Connection& connection,
+                                     const std::vector<WorkunitId>& workunits) {
+  std::vector<SentResult> copies;
   in_batches(workunits, [&](auto batch) {
     connection.each(Sql("SELECT workunitid, userid, hostid, {}, {} FROM result c"
                         " WHERE workunitid IN ({}) AND hostid + 0 > 0",
                         fate_column(), ending_column(), batch),
                     [&](Row& row) {
-                      Holder& holder = copies.emplace_back(Copy{row.get<WorkunitId>()}).holder;
+                      Holder& holder =
+                          copies.emplace_back(SentResult{row.get<WorkunitId>()}).holder;
                       row.read(holder.user, holder.host, holder.fate, holder.ended);
                     });
   });

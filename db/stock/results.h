@@ -27,17 +27,17 @@ namespace allot::db {
     Connection& connection, const std::vector<std::string_view>& names);
 
 // Sent or not, by the names of their results.
-[[nodiscard]] std::unordered_map<std::string, Job> jobs_named(
+[[nodiscard]] std::unordered_map<std::string, SendableResult> jobs_named(
     Connection& connection, const std::vector<std::string_view>& names, const QueueRules& rules);
 
-struct Copy {
+struct SentResult {
   WorkunitId workunit{};
   Holder holder;
 };
 
 // Every copy of those jobs that was ever sent.
-[[nodiscard]] std::vector<Copy> sent_copies(Connection& connection,
-                                            const std::vector<WorkunitId>& workunits);
+[[nodiscard]] std::vector<SentResult> sent_results(Connection& connection,
+                                                   const std::vector<WorkunitId>& workunits);
 
 [[nodiscard]] std::unordered_map<ResultId, JobText> job_texts(Connection& connection,
                                                               const std::vector<ResultId>& ids);

@@ -25,7 +25,7 @@ void add_sticky_files(std::string_view document, std::vector<FileKey>& files) {
   }
 }
 
-void read_labels(Row& row, const QueueRules& rules, Job& job) {
+void read_labels(Row& row, const QueueRules& rules, SendableResult& job) {
   bool raised = false;
   std::string keywords;
   std::string name;
@@ -118,14 +118,14 @@ Sql job_columns(const QueueRules& rules) {
              rules.apps_with_sticky_files);
 }
 
-Job read_job(Row& row, const QueueRules& rules) {
-  Job job;
+SendableResult read_job(Row& row, const QueueRules& rules) {
+  SendableResult job;
   row.read(job.result, job.workunit, job.app, job.priority, job.batch, job.estimate, job.bound,
            job.memory, job.disk, job.bandwidth, job.delay_bound, job.homogeneous_version,
            job.pinned_number, job.redundancy_class, job.copies);
   job.container = between(row.get<std::string>(), "<buda_app_name>", "</buda_app_name>");
   job.rules = read_rules(row);
-  if (job.estimate.value <= 0) job.estimate = Job{}.estimate;
+  if (job.estimate.value <= 0) job.estimate = SendableResult{}.estimate;
   job.delay_bound = std::max(job.delay_bound, Seconds{1});
   if (rules.credentials) row.read(job.job_class, job.submitter, job.submitted);
   if (needs_labels(rules)) read_labels(row, rules, job);

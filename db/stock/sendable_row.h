@@ -12,7 +12,7 @@ namespace allot::db {
 
 // Both must be given the same rules.
 [[nodiscard]] Sql job_columns(const QueueRules& rules = {});
-[[nodiscard]] Job read_job(Row& row, const QueueRules& rules = {});
+[[nodiscard]] SendableResult read_job(Row& row, const QueueRules& rules = {});
 
 // The rules of `workunit w`, as one column.
 [[nodiscard]] Sql rules_column();

@@ -18,7 +18,7 @@ std::vector<std::int64_t> among_unsent(Connection& connection, const char* colum
 
 }  // namespace
 
-void retire_unneeded_copies(Connection& connection, Stretch stretch) {
+void retire_unneeded_results(Connection& connection, Stretch stretch) {
   in_batches(among_unsent(connection, "r.id", stretch, Sql("w.error_mask <> 0")), [&](auto ids) {
     connection.execute(
         Sql("UPDATE result SET server_state = {}, outcome = {} WHERE id IN ({}) AND server_state + "

@@ -7,7 +7,7 @@
 namespace allot::db {
 
 // Ends those whose job has failed or was cancelled.
-void retire_unneeded_copies(Connection& connection, Stretch stretch);
+void retire_unneeded_results(Connection& connection, Stretch stretch);
 
 // Frees of its redundancy class, and gives one more copy to, each job that has not changed since
 // `before` and has a copy that has waited since then.

@@ -4,7 +4,7 @@
 
 namespace allot {
 
-std::shared_ptr<const config::Project> ProjectWatch::current() {
+std::shared_ptr<const config::Project> ProjectContext::current() {
   const std::scoped_lock lock(mutex_);
   const auto now = std::chrono::steady_clock::now();
   if (!project_ || now - folders_read_at_ > std::chrono::seconds{1}) {
@@ -29,7 +29,7 @@ std::shared_ptr<const config::Project> ProjectWatch::current() {
   return project_;
 }
 
-ProjectWatch::State ProjectWatch::state() {
+ProjectContext::State ProjectContext::state() {
   const std::scoped_lock lock(state_mutex_);
   const auto now = std::chrono::steady_clock::now();
   if (now - state_read_at_ > std::chrono::milliseconds{100}) {
@@ -39,12 +39,12 @@ ProjectWatch::State ProjectWatch::state() {
   return state_;
 }
 
-void ProjectWatch::expire_state() {
+void ProjectContext::expire_state() {
   const std::scoped_lock lock(state_mutex_);
   state_read_at_ = {};
 }
 
-bool ProjectWatch::is_stopped() const {
+bool ProjectContext::is_stopped() const {
   std::error_code unreadable;
   return fs::exists(directory_ / "stop_sched", unreadable);
 }

@@ -11,9 +11,9 @@
 namespace allot {
 
 // The project's files, read again whenever they change. Thread-safe.
-class ProjectWatch {
+class ProjectContext {
  public:
-  ProjectWatch(fs::path directory, Log& log) : directory_(std::move(directory)), log_(log) {}
+  ProjectContext(fs::path directory, Log& log) : directory_(std::move(directory)), log_(log) {}
 
   // After a bad edit this stays the last good reading. Null if there never was one.
   [[nodiscard]] std::shared_ptr<const config::Project> current();

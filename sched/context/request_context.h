@@ -34,7 +34,7 @@ struct Answer {
   std::vector<std::string> warnings;  // For the admin.
 };
 
-struct Call {
+struct RequestContext {
   const Request& request;
   std::string peer_address;
   std::shared_ptr<const config::Project> project;

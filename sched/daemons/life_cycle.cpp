@@ -18,17 +18,14 @@
 namespace allot::daemons {
 namespace {
 
-using life::Stage;
-using life::Work;
-
 // Their hosts are locked together, and the scheduler waits for those.
 constexpr std::size_t jobs_per_step = 32;
 
 // What is to be done to a job once it is locked.
-using Change = std::function<void(Work&, life::Ledger&)>;
+using Change = std::function<void(Workunit&, CreditRows&)>;
 
 struct Pending {
-  Work seen;
+  Workunit seen;
   Change change;
 };
 
@@ -49,9 +46,9 @@ class Step {
     if (ids.empty()) return 0;
     apps_ = db::load_app_terms(connection_);
     std::vector<Pending> group;
-    for (const Work& work : db::read_works(connection_, ids)) {
+    for (const Workunit& workunit : db::read_workunits(connection_, ids)) {
       if (interrupted_()) break;
-      attempt(work, [&] { group.push_back({work, prepare(need, work)}); });
+      attempt(workunit, [&] { group.push_back({workunit, prepare(need, workunit)}); });
     }
     try {
       commit(group, need);
@@ -62,52 +59,53 @@ class Step {
   }
 
  private:
-  void attempt(const Work& work, const std::function<void()>& action) {
+  void attempt(const Workunit& workunit, const std::function<void()>& action) {
     try {
       action();
     } catch (const std::exception& error) {
       const auto* from_database = dynamic_cast<const db::Error*>(&error);
       if (from_database != nullptr && from_database->is_outage()) throw;
       if ((from_database != nullptr && from_database->is_conflict()) || interrupted_()) return;
-      db::postpone(connection_, work.id, valid_utf8(error.what()), now_,
+      db::postpone(connection_, workunit.id, valid_utf8(error.what()), now_,
                    dynamic_cast<const project::NoRoom*>(&error) != nullptr);
-      tell(work, fmt::format("is postponed: {}", error.what()), "[WARNING] ");
+      tell(workunit, fmt::format("is postponed: {}", error.what()), "[WARNING] ");
     }
   }
 
-  Change prepare(db::Need need, const Work& seen) {
-    const life::AppTerms& app = apps_[seen.app];
+  Change prepare(db::Need need, const Workunit& seen) {
+    const AppTerms& app = apps_[seen.app];
     switch (need) {
       case db::Need::transition:
         break;
       case db::Need::validation: {
         const project::Scripts scripts = scripts_for(seen);
-        const life::Examiner examiner =
+        const policy::Examiner examiner =
             project::examiner_for(connection_, seen, app.handling, scripts);
-        const life::Voting voting{project_.options.scheduling.one_copy_per_user,
-                                  app.replicates_adaptively};
-        return [this, app, verdict = life::judge(seen, examiner, voting)](Work& work,
-                                                                          life::Ledger& ledger) {
-          life::enforce(verdict, work, ledger, app, project_.options.scheduling.daily_quota, now_);
+        const policy::Voting voting{project_.options.scheduling.one_copy_per_user,
+                                    app.replicates_adaptively};
+        return [this, app, judgement = policy::judge(seen, examiner, voting)](Workunit& workunit,
+                                                                              CreditRows& rows) {
+          policy::enforce(judgement, workunit, rows, app, project_.options.scheduling.daily_quota,
+                          now_);
         };
       }
       case db::Need::assimilation:
         return [kept = project::assimilate(connection_, seen, app.handling, scripts_for(seen))](
-                   Work& work, life::Ledger&) {
-          work.assimilation = Stage::done;
-          work.kept = kept;
+                   Workunit& workunit, CreditRows&) {
+          workunit.assimilation = Stage::done;
+          workunit.kept = kept;
         };
       case db::Need::deletion:
         project::delete_files(project_, seen);
-        return [seen](Work& work, life::Ledger&) { note_deleted(seen, work); };
+        return [seen](Workunit& workunit, CreditRows&) { note_deleted(seen, workunit); };
     }
-    return [](Work&, life::Ledger&) {};
+    return [](Workunit&, CreditRows&) {};
   }
 
-  static void note_deleted(const Work& seen, Work& work) {
-    if (seen.deletion == Stage::ready) work.deletion = Stage::done;
-    for (std::size_t i = 0; i < std::min(seen.copies.size(), work.copies.size()); ++i) {
-      if (seen.copies[i].deletion == Stage::ready) work.copies[i].deletion = Stage::done;
+  static void note_deleted(const Workunit& seen, Workunit& workunit) {
+    if (seen.deletion == Stage::ready) workunit.deletion = Stage::done;
+    for (std::size_t i = 0; i < std::min(seen.results.size(), workunit.results.size()); ++i) {
+      if (seen.results[i].deletion == Stage::ready) workunit.results[i].deletion = Stage::done;
     }
   }
 
@@ -115,82 +113,82 @@ class Step {
     if (group.empty()) return;
     std::map<WorkunitId, const Change*> changes;
     std::vector<WorkunitId> ids;
-    std::set<life::Ledger::RecordKey> records;
+    std::set<CreditRows::HostVersionKey> records;
     for (const auto& [seen, change] : group) {
       changes[seen.id] = &change;
       ids.push_back(seen.id);
-      for (const life::Copy& copy : seen.copies) {
-        if (copy.is_overdue(now_) || (need == db::Need::validation && copy.succeeded())) {
-          records.insert(life::Ledger::key(seen, copy));
+      for (const Result& result : seen.results) {
+        if (result.is_overdue(now_) || (need == db::Need::validation && result.succeeded())) {
+          records.insert(CreditRows::key(seen, result));
         }
       }
     }
 
     db::Transaction transaction(connection_);
-    const life::Ledger ledger_before = db::lock_ledger(connection_, records);
-    const std::vector<Work> before = db::lock_works(connection_, ids);
-    life::Ledger ledger = ledger_before;
-    std::vector<Work> works = before;
-    for (Work& work : works) {
-      (*changes.at(work.id))(work, ledger);
-      life::transition(work, ledger, rules(), now_);
-      write_new_copies(work);
+    const CreditRows rows_before = db::lock_credit_rows(connection_, records);
+    const std::vector<Workunit> before = db::lock_workunits(connection_, ids);
+    CreditRows rows = rows_before;
+    std::vector<Workunit> workunits = before;
+    for (Workunit& workunit : workunits) {
+      (*changes.at(workunit.id))(workunit, rows);
+      policy::transition(workunit, rows, rules(), now_);
+      write_new_results(workunit);
     }
-    db::store_works(connection_, before, works);
-    db::store_ledger(connection_, ledger_before, ledger);
+    db::store_workunits(connection_, before, workunits);
+    db::store_credit_rows(connection_, rows_before, rows);
     db::end_postponement(connection_, ids);
     if (need == db::Need::assimilation) {
-      db::record_answers(connection_, works);
+      db::record_answers(connection_, workunits);
       db::record_outcomes(connection_, ids, now_);
     }
     transaction.commit();
-    for (std::size_t i = 0; i < works.size(); ++i) narrate(before[i], works[i]);
+    for (std::size_t i = 0; i < workunits.size(); ++i) log_changes(before[i], workunits[i]);
   }
 
-  void write_new_copies(Work& work) {
-    for (life::Copy& copy : work.copies) {
-      if (copy.id != ResultId{}) continue;
-      copy.xml = writer_.write(project::OutputTemplate(project_.directory / work.output_template),
-                               copy.name);
+  void write_new_results(Workunit& workunit) {
+    for (Result& result : workunit.results) {
+      if (result.id != ResultId{}) continue;
+      result.xml = writer_.write(
+          project::OutputTemplate(project_.directory / workunit.output_template), result.name);
     }
   }
 
-  [[nodiscard]] life::Rules rules() const {
+  [[nodiscard]] policy::TransitionRules rules() const {
     const config::Options& options = project_.options;
     return {options.scheduling.daily_quota, options.delete_delay, options.keep_redundancy_class,
             options.retry_priority, options.timeout_priority};
   }
 
-  project::Scripts scripts_for(const Work& work) {
-    const auto [batch, is_new] = batch_names_.try_emplace(work.batch);
-    if (is_new) batch->second = db::batch_name(connection_, work.batch);
-    return {project_, apps_[work.app].name, work.name, batch->second, interrupted_};
+  project::Scripts scripts_for(const Workunit& workunit) {
+    const auto [batch, is_new] = batch_names_.try_emplace(workunit.batch);
+    if (is_new) batch->second = db::batch_name(connection_, workunit.batch);
+    return {project_, apps_[workunit.app].name, workunit.name, batch->second, interrupted_};
   }
 
-  void narrate(const Work& before, const Work& work) const {
-    for (std::size_t i = 0; i < before.copies.size(); ++i) {
-      const life::Copy& copy = work.copies[i];
+  void log_changes(const Workunit& before, const Workunit& workunit) const {
+    for (std::size_t i = 0; i < before.results.size(); ++i) {
+      const Result& result = workunit.results[i];
       const auto about = [&](std::string_view what) {
-        tell(work, fmt::format("[RESULT#{} {}] on [HOST#{}] {}", number(copy.id), copy.name,
-                               number(copy.host), what));
+        tell(workunit, fmt::format("[RESULT#{} {}] on [HOST#{}] {}", number(result.id), result.name,
+                                   number(result.host), what));
       };
-      if (before.copies[i].is_overdue(now_)) about("missed its deadline");
-      if (copy.validation == Validation::invalid &&
-          before.copies[i].validation != Validation::invalid) {
-        about(copy.outcome == Outcome::validate_error ? "lacks an output, or failed its check"
-                                                      : "disagrees with the answer");
+      if (before.results[i].is_overdue(now_)) about("missed its deadline");
+      if (result.validation == Validation::invalid &&
+          before.results[i].validation != Validation::invalid) {
+        about(result.outcome == Outcome::validate_error ? "lacks an output, or failed its check"
+                                                        : "disagrees with the answer");
       }
     }
-    if (work.failures != 0 && before.failures == 0)
-      tell(work, "has failed: " + project::describe_failures(work.failures));
-    if (work.has_answer() && !before.has_answer()) {
-      tell(work, fmt::format("has its answer in [RESULT#{}], for {:.4g} credit",
-                             number(work.canonical), work.credit));
+    if (workunit.error_mask != 0 && before.error_mask == 0)
+      tell(workunit, "has failed: " + project::describe_failures(workunit.error_mask));
+    if (workunit.has_canonical_result() && !before.has_canonical_result()) {
+      tell(workunit, fmt::format("has its answer in [RESULT#{}], for {:.4g} credit",
+                                 number(workunit.canonical), workunit.credit));
     }
   }
 
-  void tell(const Work& work, std::string_view what, std::string_view level = "") const {
-    report_(fmt::format("{}[life] [WU#{} {}] {}", level, number(work.id), work.name, what));
+  void tell(const Workunit& workunit, std::string_view what, std::string_view level = "") const {
+    report_(fmt::format("{}[life] [WU#{} {}] {}", level, number(workunit.id), workunit.name, what));
   }
 
   db::Connection& connection_;
@@ -198,8 +196,8 @@ class Step {
   TimePoint now_;
   const Reporter& report_;
   project::Interrupted interrupted_;
-  project::CopyWriter writer_;
-  life::Apps apps_;
+  project::ResultWriter writer_;
+  Apps apps_;
   std::map<int, std::string> batch_names_;
 };
 

@@ -18,7 +18,7 @@ namespace {
 // What a running feeder would miss, or do a second time, is left to it.
 void stand_in_for_feeder(db::Connection& connection, const config::Project& project,
                          db::Stretch stretch, TimePoint now) {
-  db::retire_unneeded_copies(connection, stretch);
+  db::retire_unneeded_results(connection, stretch);
   const Feeder& feeder = project.options.scheduling.feeder;
   if (feeder.enabled) return;
   if (feeder.stale_after > Seconds{})

@@ -11,7 +11,7 @@ namespace allot::daemons {
 // Has its own connection, so that a project's slow script holds up no request. Never throws.
 class Worker {
  public:
-  explicit Worker(rpc::Scheduler& scheduler) : scheduler_(scheduler) {}
+  explicit Worker(rpc::Handler& scheduler) : scheduler_(scheduler) {}
 
   // Returns whether there may be more to do at once.
   bool step(const std::stop_token& stop = {});
@@ -19,7 +19,7 @@ class Worker {
   void run(const std::stop_token& stop);
 
  private:
-  rpc::Scheduler& scheduler_;
+  rpc::Handler& scheduler_;
   db::Database database_;
   bool failing_ = false;
 };

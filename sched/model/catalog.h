@@ -83,7 +83,8 @@ struct Catalog {
   Containers containers;
   std::map<UserId, double> submitter_quotas;
 
-  std::shared_ptr<const Cluster> cluster;  // Null for a project without reservations.
+  std::shared_ptr<const DedicatedHosts>
+      dedicated_hosts;  // Null for a project without reservations.
 
   // The 95th percentile of the active hosts' benchmarks. A claim far above it earns no credit.
   Flops fast_cpu{3.3e9};

@@ -66,7 +66,7 @@ struct Candidate {
   const Variant* variant = nullptr;
   std::size_t wrapper = 0;
 
-  [[nodiscard]] VersionId key() const { return standing_key(app->id, id); }
+  [[nodiscard]] VersionId key() const { return host_version_key(app->id, id); }
   [[nodiscard]] int number() const {
     return version != nullptr ? version->number : declared->number;
   }
@@ -94,7 +94,7 @@ struct Choice {
 };
 
 struct Task {
-  Job job;
+  SendableResult job;
   std::size_t candidate = 0;
   Seconds unscaled{};  // Computing time, before DCF and availability.
   Seconds duration{};  // Wall-clock time, as the client will estimate it.
@@ -130,7 +130,7 @@ struct Fill {
 
 // A lost task that is given up, so that the transitioner replaces it.
 struct Expiry {
-  Job job;
+  SendableResult job;
   std::string name;
   Refusal refusal;
 };
@@ -145,7 +145,7 @@ struct WeakCard {
 };
 
 struct UnsentAssignment {
-  Job job;
+  SendableResult job;
   Refusal refusal;
 };
 
@@ -179,7 +179,7 @@ struct Plan {
   std::vector<Fill> fills;  // One for each resource that was asked for.
   std::vector<Expiry> expiries;
   std::vector<Resource> without_apps;  // The client should stop asking for these.
-  Standings standings;                 // The host's, with this plan's tasks counted.
+  HostAppVersions host_versions;       // The host's, with this plan's tasks counted.
   std::vector<Fill> unasked;  // The search for non-CPU-intensive jobs, which need no request.
   std::vector<UnsentAssignment> unsent_assignments;
   std::optional<NodePlan> dedicated;

@@ -100,7 +100,7 @@ struct Preference {
 
 // An admin's way to send a version to only part of the requests.
 struct Luck {
-  double refusal_chance = 0;
+  double refusal_probability = 0;
 };
 
 }  // namespace needs

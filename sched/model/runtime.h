@@ -54,7 +54,7 @@ struct Runtime {
   friend bool operator==(const Runtime&, const Runtime&) = default;
 };
 
-// Keyed by standing_key().
+// Keyed by host_version_key().
 using Runtimes = std::map<VersionId, Runtime>;
 
 // What has become of the results that revocable samples name.

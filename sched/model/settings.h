@@ -53,7 +53,7 @@ struct Feeder {
 // Full locality scheduling, in which a job called "F__x" works on the file F.
 struct Locality {
   bool always = false;
-  double chance = 0;  // That it applies to a request.
+  double probability = 0;  // That it applies to a request.
   bool sorted_order = false;
   Seconds wait_period{};
   Seconds send_timeout{};
@@ -61,7 +61,7 @@ struct Locality {
   std::vector<Pattern> sticky_files;
   int deletion_strategy = 0;
 
-  [[nodiscard]] bool is_on() const { return always || chance > 0; }
+  [[nodiscard]] bool is_on() const { return always || probability > 0; }
 };
 
 struct Reliability {
@@ -70,7 +70,7 @@ struct Reliability {
   double deadline_scale = 0;
 };
 
-// What decides how a job is filed: its kind, its place and its files.
+// What decides how a job is filed: its bucket, its place and its files.
 struct QueueRules {
   SendOrder order = SendOrder::priority;
   Sharing sharing = Sharing::none;

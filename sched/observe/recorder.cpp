@@ -16,7 +16,7 @@
 namespace allot::observe {
 namespace {
 
-using db::Measure;
+using db::Metric;
 
 // If the writing stalls, only the counts go on.
 constexpr std::size_t most_contacts_waiting = 20'000;
@@ -44,7 +44,7 @@ std::string outcome_label(const Ending& ending) {
   return has_failed(ending) ? "error" : "aborted";
 }
 
-db::PastContact contact_of(const Call& call, HostId host, TimePoint now) {
+db::PastContact contact_of(const RequestContext& call, HostId host, TimePoint now) {
   const Answer& answer = call.answer;
   const Plan& plan = answer.reply.plan;
   // A client that is given an id starts counting again.
@@ -69,12 +69,12 @@ db::PastContact contact_of(const Call& call, HostId host, TimePoint now) {
   return contact;
 }
 
-void tally_refusals(const Plan& plan, db::Tallies& tallies) {
+void count_refusals(const Plan& plan, db::Counters& counters) {
   std::bitset<number(Reason::no_jobs) + 1> seen;
   const auto note = [&](const Verdict& refusal) {
     if (!refusal || seen[number(refusal->reason)]) return;
     seen.set(number(refusal->reason));
-    ++tallies[{Measure::refusals, std::string(name_of(refusal->reason))}];
+    ++counters[{Metric::refusals, std::string(name_of(refusal->reason))}];
   };
   note(plan.barred);
   for (const Fill& fill : plan.fills) {
@@ -83,32 +83,32 @@ void tally_refusals(const Plan& plan, db::Tallies& tallies) {
   }
 }
 
-void tally_run_time(const Receipt& receipt, Seconds estimated, db::Tallies& tallies) {
+void count_run_time(const Receipt& receipt, Seconds estimated, db::Counters& counters) {
   const Ending& ending = receipt.ending;
   if (ending.outcome != Outcome::success || estimated <= Seconds{}) return;
-  const auto add = [&](Measure measure, double value, std::string label) {
-    tallies[{measure, std::move(label), ending.app, tallied(ending.version)}] += value;
+  const auto add = [&](Metric metric, double value, std::string label) {
+    counters[{metric, std::move(label), ending.app, tallied(ending.version)}] += value;
   };
   const double ratio = std::min(receipt.elapsed / estimated, largest_ratio);
-  add(Measure::ratio, 1, bucket_of(ratio, ratio_bounds));
-  add(Measure::ratio_sum, ratio, "");
-  add(Measure::estimated, estimated.count(), "");
-  add(Measure::elapsed, receipt.elapsed.count(), "");
+  add(Metric::ratio, 1, histogram_label(ratio, ratio_bounds));
+  add(Metric::ratio_sum, ratio, "");
+  add(Metric::estimated, estimated.count(), "");
+  add(Metric::elapsed, receipt.elapsed.count(), "");
 }
 
 }  // namespace
 
 void Recorder::count_request(std::string_view outcome, Seconds latency) {
-  std::string bucket = bucket_of(latency.count(), latency_bounds);
+  std::string bucket = histogram_label(latency.count(), latency_bounds);
   const std::scoped_lock lock(mutex_);
-  ++batch_.tallies[{Measure::requests, std::string(outcome)}];
-  ++batch_.tallies[{Measure::latency, std::move(bucket)}];
-  batch_.tallies[{Measure::latency_sum}] += latency.count();
+  ++batch_.counters[{Metric::requests, std::string(outcome)}];
+  ++batch_.counters[{Metric::latency, std::move(bucket)}];
+  batch_.counters[{Metric::latency_sum}] += latency.count();
 }
 
 void Recorder::count_database_error() {
   const std::scoped_lock lock(mutex_);
-  ++batch_.tallies[{Measure::database_errors}];
+  ++batch_.counters[{Metric::database_errors}];
 }
 
 bool Recorder::spend(Ration& ration, int most, TimePoint now) {
@@ -119,7 +119,7 @@ bool Recorder::spend(Ration& ration, int most, TimePoint now) {
   return true;
 }
 
-void Recorder::record(const Call& call, const Account& account, std::string_view body,
+void Recorder::record(const RequestContext& call, const Account& account, std::string_view body,
                       TimePoint now) {
   const Plan& plan = call.answer.reply.plan;
   db::PastContact contact = contact_of(call, account.host.id, now);
@@ -136,19 +136,19 @@ void Recorder::record(const Call& call, const Account& account, std::string_view
 
   const std::scoped_lock lock(mutex_);
   const bool has_room = batch_.contacts.size() < most_contacts_waiting;
-  db::Tallies& tallies = batch_.tallies;
-  if (contact.asked) ++tallies[{Measure::work_requests}];
-  if (!contact.reason.empty()) ++tallies[{Measure::empty_replies, contact.reason}];
-  if (contact.asked || !plan.dedicated) tally_refusals(plan, tallies);
+  db::Counters& counters = batch_.counters;
+  if (contact.asked) ++counters[{Metric::work_requests}];
+  if (!contact.reason.empty()) ++counters[{Metric::empty_replies, contact.reason}];
+  if (contact.asked || !plan.dedicated) count_refusals(plan, counters);
 
   const double dcf = plan.dont_use_dcf ? 1 : call.request.dcf;
   for (const Task& task : plan.tasks) {
-    ++tallies[{Measure::sent, "", task.job.app, tallied(plan.candidates[task.candidate].id)}];
+    ++counters[{Metric::sent, "", task.job.app, tallied(plan.candidates[task.candidate].id)}];
     if (has_room) batch_.forecasts[task.job.result] = {task.deadline, task.unscaled * dcf};
   }
   for (const Receipt& receipt : call.answer.intake.receipts) {
     const Ending& ending = receipt.ending;
-    ++tallies[{Measure::reported, outcome_label(ending), ending.app, tallied(ending.version)}];
+    ++counters[{Metric::reported, outcome_label(ending), ending.app, tallied(ending.version)}];
     if (has_room) batch_.receipts.push_back({.ending = ending, .elapsed = receipt.elapsed});
   }
   if (!has_room) return;
@@ -158,7 +158,7 @@ void Recorder::record(const Call& call, const Account& account, std::string_view
 
 bool Recorder::has_news() const {
   const std::scoped_lock lock(mutex_);
-  return !batch_.tallies.empty() || !batch_.contacts.empty();
+  return !batch_.counters.empty() || !batch_.contacts.empty();
 }
 
 void Recorder::flush(db::Connection& connection, TimePoint now) {
@@ -173,13 +173,13 @@ void Recorder::flush(db::Connection& connection, TimePoint now) {
     write(connection, batch, now);
   } catch (const db::Error&) {
     const std::scoped_lock lock(mutex_);
-    for (const auto& [key, value] : batch.tallies) batch_.tallies[key] += value;
+    for (const auto& [key, value] : batch.counters) batch_.counters[key] += value;
 
     throw;
   }
 }
 
-// The tallies' rows are those that servers contend for, so they are locked last.
+// The counters' rows are those that servers contend for, so they are locked last.
 void Recorder::write(db::Connection& connection, Batch& batch, TimePoint now) {
   db::Transaction transaction(connection);
   db::store_past_contacts(connection, std::move(batch.contacts));
@@ -192,17 +192,17 @@ void Recorder::write(db::Connection& connection, Batch& batch, TimePoint now) {
   const auto forecasts = db::take_forecasts(connection, reported);
   for (const Receipt& receipt : batch.receipts) {
     if (const auto found = forecasts.find(receipt.ending.result); found != forecasts.end())
-      tally_run_time(receipt, found->second, batch.tallies);
+      count_run_time(receipt, found->second, batch.counters);
   }
   if (!connection.is_clustered()) {
-    db::add_tallies(connection, batch.tallies, now);
+    db::add_counters(connection, batch.counters, now);
     transaction.commit();
     return;
   }
   // In a cluster they are often lost to a rival, and must not take the contacts with them.
   transaction.commit();
   db::Transaction counting(connection);
-  db::add_tallies(connection, batch.tallies, now);
+  db::add_counters(connection, batch.counters, now);
   counting.commit();
 }
 
@@ -210,17 +210,17 @@ void tend_history(db::Connection& connection, Seconds history, TimePoint now) {
   if (!db::take_turn(connection, "sweep_history", now, Seconds{10})) return;
   const TimePoint before = later(now, -std::min(history, 3650 * one_day));
   db::sweep_history(connection, before);
-  db::sweep_tallies(connection, before);
+  db::sweep_counters(connection, before);
 
-  if (!db::take_turn(connection, "read_queue_levels", now, db::tally_period / 2)) return;
+  if (!db::take_turn(connection, "read_queue_levels", now, db::counter_period / 2)) return;
   double unsent = 0;
   double in_progress = 0;
   for (const auto& [app, depth] : db::queue_depths(connection)) {
     unsent += static_cast<double>(depth.unsent);
     in_progress += static_cast<double>(depth.in_progress);
   }
-  db::store_level(connection, Measure::unsent, unsent, now);
-  db::store_level(connection, Measure::in_progress, in_progress, now);
+  db::store_level(connection, Metric::unsent, unsent, now);
+  db::store_level(connection, Metric::in_progress, in_progress, now);
 }
 
 }  // namespace allot::observe

@@ -16,12 +16,13 @@ namespace allot::observe {
 // apart from any request's transaction. What a crash finds unwritten is lost. Thread-safe.
 class Recorder {
  public:
-  // `outcome` is a label of Measure::requests.
+  // `outcome` is a label of Metric::requests.
   void count_request(std::string_view outcome, Seconds latency);
   void count_database_error();
 
   // For a call that was served, and has its messages.
-  void record(const Call& call, const Account& account, std::string_view body, TimePoint now);
+  void record(const RequestContext& call, const Account& account, std::string_view body,
+              TimePoint now);
 
   [[nodiscard]] bool has_news() const;
 
@@ -30,7 +31,7 @@ class Recorder {
 
  private:
   struct Batch {
-    db::Tallies tallies;
+    db::Counters counters;
     std::vector<db::PastContact> contacts;
     std::map<HostId, db::KeptRequest> requests;
     std::map<ResultId, db::Forecast> forecasts;

@@ -15,12 +15,12 @@ namespace allot::policy {
 namespace {
 
 // What keeps every task from the host, lost ones too.
-Verdict check_host(const Situation& situation) {
-  const Request& request = situation.request;
-  const Settings& settings = situation.settings;
+Verdict check_host(const Snapshot& snapshot) {
+  const Request& request = snapshot.request;
+  const Settings& settings = snapshot.settings;
   const bool supported =
       request.anonymous() || std::ranges::any_of(request.platforms, [&](const std::string& name) {
-        return situation.catalog.platforms.contains(name);
+        return snapshot.catalog.platforms.contains(name);
       });
   if (!supported) return Refusal{Reason::unsupported_platform};
   if (request.client_version < settings.min_client_version) {
@@ -39,22 +39,22 @@ Verdict check_host(const Situation& situation) {
   return std::nullopt;
 }
 
-Verdict check_sending(const Situation& situation) {
-  if (situation.settings.dont_send_jobs) return Refusal{Reason::sending_off};
-  if (situation.server_is_short_of_space) return Refusal{Reason::server_disk};
-  if (!situation.trusts_our_key) return Refusal{Reason::wrong_key};
+Verdict check_sending(const Snapshot& snapshot) {
+  if (snapshot.settings.dont_send_jobs) return Refusal{Reason::sending_off};
+  if (snapshot.server_is_short_of_space) return Refusal{Reason::server_disk};
+  if (!snapshot.trusts_our_key) return Refusal{Reason::wrong_key};
   return std::nullopt;
 }
 
-Verdict check_interval(const Situation& situation) {
-  const Seconds waited = situation.now - situation.host.last_contact;
-  const Seconds interval = situation.settings.min_sendwork_interval;
+Verdict check_interval(const Snapshot& snapshot) {
+  const Seconds waited = snapshot.now - snapshot.host.last_contact;
+  const Seconds interval = snapshot.settings.min_sendwork_interval;
   if (waited < Seconds{} || waited >= interval) return std::nullopt;
   return Refusal{Reason::too_soon, interval.count(), waited.count()};
 }
 
-bool has_version_for(const Situation& situation, Resource resource) {
-  const Host& host = situation.request.host;
+bool has_version_for(const Snapshot& snapshot, Resource resource) {
+  const Host& host = snapshot.request.host;
   const auto runs_on_it = [&](const AppVersion& version) {
     if (version.deprecated) return false;
     if (version.definition && version.definition->gpu) {
@@ -66,7 +66,7 @@ bool has_version_for(const Situation& situation, Resource resource) {
     return variant.definition && variant.definition->gpu &&
            find_card(*variant.definition->gpu, host) == resource;
   };
-  const Catalog& catalog = situation.catalog;
+  const Catalog& catalog = snapshot.catalog;
   return std::ranges::any_of(catalog.apps,
                              [&](const auto& entry) {
                                return std::ranges::any_of(entry.second.versions, runs_on_it);
@@ -77,16 +77,16 @@ bool has_version_for(const Situation& situation, Resource resource) {
 }
 
 void send_new_work(Planner& planner, const Supply& supply) {
-  const Situation& situation = planner.situation();
+  const Snapshot& snapshot = planner.snapshot();
   Plan& plan = planner.plan();
   send_assignments(planner, supply.claims);
-  if (situation.targeted_only) {
-    if (plan.tasks.empty() && situation.request.wants_work())
+  if (snapshot.targeted_only) {
+    if (plan.tasks.empty() && snapshot.request.wants_work())
       plan.barred = Refusal{Reason::targeted_only};
     return;
   }
   const std::vector<Resource> order = planner.resources();
-  if (situation.catalog.has_non_cpu_intensive_app()) {
+  if (snapshot.catalog.has_non_cpu_intensive_app()) {
     for (const Resource resource : order)
       plan.unasked.push_back(fill_unasked(planner, supply, resource));
   }
@@ -95,42 +95,42 @@ void send_new_work(Planner& planner, const Supply& supply) {
   }
 }
 
-void send_work(const Situation& situation, const Supply& supply, Rng& rng, Plan& plan) {
-  Verdict barred = check_sending(situation);
+void send_work(const Snapshot& snapshot, const Supply& supply, Rng& rng, Plan& plan) {
+  Verdict barred = check_sending(snapshot);
   if (!barred) {
-    Planner planner(situation, rng, plan, supply.claims.new_tasks_of(situation.user));
+    Planner planner(snapshot, rng, plan, supply.claims.new_tasks_of(snapshot.user));
     resend(planner);
-    barred = plan.tasks.empty() ? check_interval(situation) : Refusal{Reason::resent_first};
+    barred = plan.tasks.empty() ? check_interval(snapshot) : Refusal{Reason::resent_first};
     if (!barred) send_new_work(planner, supply);
   }
   // A host that asked for nothing needs no excuse.
-  if (barred && situation.request.wants_work()) plan.barred = barred;
+  if (barred && snapshot.request.wants_work()) plan.barred = barred;
 }
 
 }  // namespace
 
-std::vector<Resource> resources_without_apps(const Situation& situation) {
-  const std::size_t resources = situation.request.demands.size();
+std::vector<Resource> resources_without_apps(const Snapshot& snapshot) {
+  const std::size_t resources = snapshot.request.demands.size();
   std::vector<Resource> found;
-  if (situation.request.anonymous()) return found;
+  if (snapshot.request.anonymous()) return found;
   for (Resource resource = 0; resource < resources; ++resource) {
-    if (!has_version_for(situation, resource)) found.push_back(resource);
+    if (!has_version_for(snapshot, resource)) found.push_back(resource);
   }
   // A 7.0 client that is left with no resource stops calling for good.
   if (found.size() == resources) found.clear();
   return found;
 }
 
-Plan decide(const Situation& situation, const Supply& supply, Rng rng) {
-  Plan plan{.barred = check_host(situation),
-            .dont_use_dcf = turns_off_dcf(situation),
-            .ask_for_workload = situation.settings.count_all_projects || situation.dedicated,
-            .without_apps = resources_without_apps(situation),
-            .standings = situation.standings,
-            .dedicated = situation.dedicated};
-  if (!plan.barred && may_get_work(situation.request, situation.catalog))
-    send_work(situation, supply, rng, plan);
-  if (plan.dedicated) plan.steering = steer(situation, plan.tasks, *plan.dedicated);
+Plan decide(const Snapshot& snapshot, const Supply& supply, Rng rng) {
+  Plan plan{.barred = check_host(snapshot),
+            .dont_use_dcf = turns_off_dcf(snapshot),
+            .ask_for_workload = snapshot.settings.count_all_projects || snapshot.dedicated,
+            .without_apps = resources_without_apps(snapshot),
+            .host_versions = snapshot.host_versions,
+            .dedicated = snapshot.dedicated};
+  if (!plan.barred && may_get_work(snapshot.request, snapshot.catalog))
+    send_work(snapshot, supply, rng, plan);
+  if (plan.dedicated) plan.steering = steer(snapshot, plan.tasks, *plan.dedicated);
   return plan;
 }
 

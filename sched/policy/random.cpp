@@ -10,7 +10,7 @@ namespace allot::policy {
 
 double draw_fraction(Rng& rng) { return boost::random::uniform_01<double>()(rng); }
 
-bool happens(double chance, Rng& rng) { return draw_fraction(rng) < chance; }
+bool happens(double probability, Rng& rng) { return draw_fraction(rng) < probability; }
 
 double random_factor(double spread, int samples, double draw) {
   return std::clamp(std::exp(spread * draw / std::max(1, samples)), 0.1, 10.0);

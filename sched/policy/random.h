@@ -11,7 +11,7 @@ using Rng = boost::random::mt19937_64;
 // From 0 up to 1.
 [[nodiscard]] double draw_fraction(Rng& rng);
 
-[[nodiscard]] bool happens(double chance, Rng& rng);
+[[nodiscard]] bool happens(double probability, Rng& rng);
 
 // The factor that lets a version with few samples beat one that looks a little faster. It is
 // log-normal, so it is as likely to halve as to double and can never reach zero, and it is held

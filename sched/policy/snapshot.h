@@ -14,7 +14,7 @@
 namespace allot::policy {
 
 // Everything that policy knows about one request, apart from the jobs on offer.
-struct Situation {
+struct Snapshot {
   const Request& request;
   const Catalog& catalog;
   const Settings& settings;
@@ -24,7 +24,7 @@ struct Situation {
   HostRecord host;  // As it was before this request.
   ComputingPreferences computing;
   ProjectPreferences preferences;
-  Standings standings;
+  HostAppVersions host_versions;
   Runtimes runtimes;
   std::vector<Vote> votes;  // Of the other hosts that have this one's hardware.
   std::vector<HeldTask> held;
@@ -44,9 +44,9 @@ struct Situation {
   std::optional<NodePlan> dedicated;
   std::vector<Node> rivals;
 
-  [[nodiscard]] Standing standing(VersionId key) const {
-    const auto found = standings.find(key);
-    return found == standings.end() ? Standing{} : found->second;
+  [[nodiscard]] HostAppVersion host_version(VersionId key) const {
+    const auto found = host_versions.find(key);
+    return found == host_versions.end() ? HostAppVersion{} : found->second;
   }
   [[nodiscard]] std::span<const Sample> samples(VersionId key) const {
     const auto found = runtimes.find(key);
@@ -58,11 +58,11 @@ struct Situation {
 [[nodiscard]] bool may_get_work(const Request& request, const Catalog& catalog);
 
 // The CPUs that BOINC may use on the host. At least one.
-[[nodiscard]] int usable_cpus(const Situation& situation);
+[[nodiscard]] int usable_cpus(const Snapshot& snapshot);
 
-[[nodiscard]] int instance_count(const Situation& situation, Resource resource);
+[[nodiscard]] int instance_count(const Snapshot& snapshot, Resource resource);
 
 // The resource that runs a version's tasks. The CPUs if the version or the card is unknown.
-[[nodiscard]] Resource resource_running(const Situation& situation, AppId app, VersionId version);
+[[nodiscard]] Resource resource_running(const Snapshot& snapshot, AppId app, VersionId version);
 
 }  // namespace allot::policy

@@ -22,8 +22,8 @@ Status status_after(const std::exception& error) {
                                                                                 : Status::failed;
 }
 
-void drop_overdue(std::vector<Call*>& calls) {
-  std::erase_if(calls, [](Call* call) {
+void drop_overdue(std::vector<RequestContext*>& calls) {
+  std::erase_if(calls, [](RequestContext* call) {
     if (!call->is_overdue()) return false;
     call->give_up();
     return true;
@@ -32,18 +32,18 @@ void drop_overdue(std::vector<Call*>& calls) {
 
 }  // namespace
 
-void Backend::serve(std::span<Call* const> calls) {
-  std::deque<std::vector<Call*>> groups{{calls.begin(), calls.end()}};
+void Backend::serve(std::span<RequestContext* const> calls) {
+  std::deque<std::vector<RequestContext*>> groups{{calls.begin(), calls.end()}};
   for (; !groups.empty(); groups.pop_front()) {
-    std::vector<Call*>& group = groups.front();
+    std::vector<RequestContext*>& group = groups.front();
     drop_overdue(group);
     if (group.empty()) continue;
     try {
-      std::vector<Call*> postponed = attempt_with_retries(group);
+      std::vector<RequestContext*> postponed = attempt_with_retries(group);
       if (!postponed.empty()) groups.push_back(std::move(postponed));
     } catch (const std::exception& error) {
       const bool split = group.size() > 1 && database_.is_open();
-      for (Call* call : group) {
+      for (RequestContext* call : group) {
         call->answer = {.status = status_after(error), .error = error.what()};
         if (split) groups.push_back({call});
       }
@@ -52,14 +52,14 @@ void Backend::serve(std::span<Call* const> calls) {
   }
 }
 
-std::vector<Call*> Backend::attempt_with_retries(std::span<Call* const> calls) {
+std::vector<RequestContext*> Backend::attempt_with_retries(std::span<RequestContext* const> calls) {
   for (int attempts = 1;; ++attempts) {
     const bool was_open = database_.is_open();
     try {
       return attempt(calls);
     } catch (const db::Error& error) {
-      index_.invalidate();
-      if (error.is_conflict() && database_.is_clustered()) index_.step_aside();
+      cache_.invalidate();
+      if (error.is_conflict() && database_.is_clustered()) cache_.step_aside();
       if (error.is_outage()) database_.close();
       // A kept connection may have died of old age, or of a restart that is long over.
       const bool worth_retrying = error.is_conflict() || (error.is_outage() && was_open);
@@ -72,49 +72,50 @@ std::vector<Call*> Backend::attempt_with_retries(std::span<Call* const> calls) {
   }
 }
 
-std::vector<Call*> Backend::attempt(std::span<Call* const> calls) {
-  const Call& call = *calls.front();
+std::vector<RequestContext*> Backend::attempt(std::span<RequestContext* const> calls) {
+  const RequestContext& call = *calls.front();
   const config::Project& project = *call.project;
-  if (call.project != catalog_project_) index_.invalidate();
+  if (call.project != catalog_project_) cache_.invalidate();
   db::Connection& connection =
       database_.open(project.options.database, project.options.database_timeout);
 
   const bool fresh = one_call_ || call.project != catalog_project_ ||
                      std::chrono::steady_clock::now() - catalog_read_at_ >= catalog_lifetime;
   if (fresh) refresh_catalog(connection, call);
-  const bool needs_jobs = std::ranges::any_of(
-      calls, [&](const Call* one) { return policy::may_get_work(one->request, *catalog_); });
-  const ResultId newest_before = index_.newest();
-  if (needs_jobs) index_.refresh(connection, project.options.scheduling);
+  const bool needs_jobs = std::ranges::any_of(calls, [&](const RequestContext* one) {
+    return policy::may_get_work(one->request, *catalog_);
+  });
+  const ResultId newest_before = cache_.newest();
+  if (needs_jobs) cache_.refresh(connection, project.options.scheduling);
   // New jobs may belong to a new app.
-  if (index_.newest() != newest_before && !fresh) refresh_catalog(connection, call);
+  if (cache_.newest() != newest_before && !fresh) refresh_catalog(connection, call);
 
   GroupOutcome outcome = serve_group({connection,
                                       database_.has_host_misc(),
                                       project,
                                       catalog_,
-                                      {needs_jobs ? index_.queues() : std::span<const JobQueue>{},
-                                       index_.rules(), index_.newest()},
+                                      {needs_jobs ? cache_.queues() : std::span<const JobQueue>{},
+                                       cache_.rules(), cache_.newest()},
                                       clock_()},
                                      calls);
-  update_index(connection, outcome.allocated);
+  update_cache(connection, outcome.allocated);
   std::ranges::move(std::exchange(untold_faults_, {}),
                     std::back_inserter(calls.front()->answer.warnings));
   return std::move(outcome.postponed);
 }
 
 // The group has been committed, so nothing here may fail it. The queue mends itself.
-void Backend::update_index(db::Connection& connection, const Allocated& allocated) {
-  index_.forget(allocated.sent, allocated.contested);
-  index_.note_demand(allocated.demand, allocated.contested);
+void Backend::update_cache(db::Connection& connection, const Allocated& allocated) {
+  cache_.forget(allocated.sent, allocated.contested);
+  cache_.note_demand(allocated.demand, allocated.contested);
   try {
-    index_.refile(connection, allocated.tied);
+    cache_.reindex(connection, allocated.tied);
   } catch (const db::Error&) {
-    index_.invalidate();
+    cache_.invalidate();
   }
 }
 
-void Backend::refresh_catalog(db::Connection& connection, const Call& call) {
+void Backend::refresh_catalog(db::Connection& connection, const RequestContext& call) {
   db::follow_stock_resets(connection);
   config::Faults faults;
   catalog_ = std::make_shared<const Catalog>(

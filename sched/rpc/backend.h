@@ -14,30 +14,31 @@
 namespace allot::rpc {
 
 // The database side of the scheduler, and all that it remembers between requests: a connection,
-// the catalog and the job index. For one thread at a time.
+// the catalog and the job cache. For one thread at a time.
 class Backend {
  public:
   // With `one_call`, it reads nothing that only other hosts would need.
-  explicit Backend(std::size_t index_budget, WallClock clock = current_time, bool one_call = false)
-      : clock_(std::move(clock)), one_call_(one_call), index_(index_budget) {}
+  explicit Backend(std::size_t cache_budget, WallClock clock = current_time, bool one_call = false)
+      : clock_(std::move(clock)), one_call_(one_call), cache_(cache_budget) {}
 
   // Gives every call an answer, and never throws. A lost race is run again, and after any other
   // error each call is tried alone, so that one bad request does not fail its group.
   // Nothing is begun for a call that is overdue.
-  void serve(std::span<Call* const> calls);
+  void serve(std::span<RequestContext* const> calls);
 
   [[nodiscard]] db::Database& database() { return database_; }
 
  private:
-  [[nodiscard]] std::vector<Call*> attempt(std::span<Call* const> calls);
-  [[nodiscard]] std::vector<Call*> attempt_with_retries(std::span<Call* const> calls);
-  void update_index(db::Connection& connection, const Allocated& allocated);
-  void refresh_catalog(db::Connection& connection, const Call& call);
+  [[nodiscard]] std::vector<RequestContext*> attempt(std::span<RequestContext* const> calls);
+  [[nodiscard]] std::vector<RequestContext*> attempt_with_retries(
+      std::span<RequestContext* const> calls);
+  void update_cache(db::Connection& connection, const Allocated& allocated);
+  void refresh_catalog(db::Connection& connection, const RequestContext& call);
 
   WallClock clock_;
   bool one_call_;
   db::Database database_;
-  JobIndex index_;
+  JobCache cache_;
   std::shared_ptr<const Catalog> catalog_;
   std::shared_ptr<const config::Project> catalog_project_;
   std::chrono::steady_clock::time_point catalog_read_at_;

@@ -10,19 +10,20 @@
 
 namespace allot::rpc {
 
-void rehearse(db::Connection& connection, Call& call, const Rehearsal& rehearsal) {
-  constexpr std::size_t index_budget = 256;
-  JobIndex index(index_budget);
-  if (!rehearsal.jobs) index.refresh(connection, call.project->options.scheduling);
-  const std::vector<JobQueue> given = queues_of(rehearsal.jobs.value_or(std::vector<Job>{}));
+void run_dry(db::Connection& connection, RequestContext& call, const DryRun& dry_run) {
+  constexpr std::size_t cache_budget = 256;
+  JobCache cache(cache_budget);
+  if (!dry_run.jobs) cache.refresh(connection, call.project->options.scheduling);
+  const std::vector<JobQueue> given =
+      queues_of(dry_run.jobs.value_or(std::vector<SendableResult>{}));
 
   serve_group({connection,
                db::has_host_misc(connection),
                *call.project,
                std::make_shared<const Catalog>(project::read_catalog(connection, *call.project)),
-               {rehearsal.jobs ? given : index.queues(), index.rules(), index.newest()},
+               {dry_run.jobs ? given : cache.queues(), cache.rules(), cache.newest()},
                current_time(),
-               &rehearsal},
+               &dry_run},
               std::array{&call});
 }
 

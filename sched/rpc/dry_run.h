@@ -12,23 +12,23 @@
 
 namespace allot::rpc {
 
-struct Rehearsal {
+struct DryRun {
   // Offered, as if unsent, in place of the queue. The host does not count as holding them.
-  std::optional<std::vector<Job>> jobs;
+  std::optional<std::vector<SendableResult>> jobs;
 
   // With those jobs: the copies of them that count as sent.
-  std::vector<db::Copy> copies;
+  std::vector<db::SentResult> copies;
 
   // Stands in for the request's key.
   UserId user{};
 
   // Called just before the decision, to try a changed value.
-  std::function<void(policy::Situation&)> adjust;
+  std::function<void(policy::Snapshot&)> adjust;
 };
 
 // Sets the call's answer, which like any other still lacks its messages. The request's counter and
 // the time since the host's last contact are not checked. No stock table is changed, though rows
 // are locked for a moment. A host that would be created has no id. Throws db::Error.
-void rehearse(db::Connection& connection, Call& call, const Rehearsal& rehearsal = {});
+void run_dry(db::Connection& connection, RequestContext& call, const DryRun& dry_run = {});
 
 }  // namespace allot::rpc

@@ -16,7 +16,7 @@ constexpr std::chrono::milliseconds between_looks{250};
 
 }  // namespace
 
-Grouper::Grouper(Serve serve, bool threads) : serve_(std::move(serve)) {
+GroupCommit::GroupCommit(Serve serve, bool threads) : serve_(std::move(serve)) {
   while (threads && leaders_.size() < leader_count) {
     leaders_.emplace_back([this](const std::stop_token& stop) {
       std::unique_lock lock(mutex_);
@@ -32,7 +32,7 @@ Grouper::Grouper(Serve serve, bool threads) : serve_(std::move(serve)) {
   }
 }
 
-void Grouper::submit(Call& call) {
+void GroupCommit::submit(RequestContext& call) {
   const auto answered = std::make_shared<std::promise<void>>();
   const std::future<void> answer = answered->get_future();
   {
@@ -43,13 +43,13 @@ void Grouper::submit(Call& call) {
   answer.wait();
 }
 
-void Grouper::post(Call& call, std::function<void()> then) {
+void GroupCommit::post(RequestContext& call, std::function<void()> then) {
   const std::scoped_lock lock(mutex_);
   waiting_.push_back({&call, std::move(then)});
   if (!serving_ && waiting_.size() == 1) leader_wanted_.notify_one();
 }
 
-void Grouper::dismiss_overdue(std::unique_lock<std::mutex>& lock) {
+void GroupCommit::dismiss_overdue(std::unique_lock<std::mutex>& lock) {
   while (!waiting_.empty() && waiting_.front().call->is_overdue()) {
     Waiter waiter = std::move(waiting_.front());
     waiting_.pop_front();
@@ -60,8 +60,8 @@ void Grouper::dismiss_overdue(std::unique_lock<std::mutex>& lock) {
   }
 }
 
-void Grouper::lead(std::unique_lock<std::mutex>& lock) {
-  std::vector<Call*> calls;
+void GroupCommit::lead(std::unique_lock<std::mutex>& lock) {
+  std::vector<RequestContext*> calls;
   std::vector<std::function<void()>> sequels;
   // A group is decided under one reading of the project's files.
   for (; !waiting_.empty() && calls.size() < largest_group; waiting_.pop_front()) {

@@ -16,24 +16,24 @@ namespace allot::rpc {
 // lone call never waits for company, and groups grow with the load. No thread sleeps for a posted
 // call: waking one for each would cost as much as the call's own work. While a group is stuck, the
 // calls behind it are given up as they become overdue.
-class Grouper {
+class GroupCommit {
  public:
   // Never runs on two threads at once. It must not throw.
-  using Serve = std::function<void(std::span<Call* const>)>;
+  using Serve = std::function<void(std::span<RequestContext* const>)>;
 
   // Without `threads` there must be one call at a time, and none may be posted.
-  Grouper(Serve serve, bool threads);
+  GroupCommit(Serve serve, bool threads);
 
   // Returns once `call` has its answer.
-  void submit(Call& call);
+  void submit(RequestContext& call);
 
   // Returns at once. `then` runs when the call has its answer, beside the next group. It must not
   // throw.
-  void post(Call& call, std::function<void()> then);
+  void post(RequestContext& call, std::function<void()> then);
 
  private:
   struct Waiter {
-    Call* call = nullptr;
+    RequestContext* call = nullptr;
     std::function<void()> then;
   };
 

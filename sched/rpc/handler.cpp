@@ -18,8 +18,8 @@ namespace allot::rpc {
 namespace {
 
 // A process that serves one request reads just enough jobs to see what there is.
-std::size_t index_budget(Scheduler::Lifetime lifetime) {
-  return lifetime == Scheduler::Lifetime::one_request ? 32 : 4096;
+std::size_t cache_budget(Handler::Lifetime lifetime) {
+  return lifetime == Handler::Lifetime::one_request ? 32 : 4096;
 }
 
 // Odd, so that the seeds go through every value, and large, so that neighbours look unrelated.
@@ -36,14 +36,14 @@ std::string_view status_label(Status status) {
 }
 
 // Any other header might hold a secret.
-void tell_headers(const http::Exchange& exchange, LogBlock& log) {
+void log_headers(const http::Exchange& exchange, LogBlock& log) {
   for (const char* name : {"HTTP_HOST", "HTTP_USER_AGENT", "HTTP_X_FORWARDED_FOR", "HTTP_VIA",
                            "CONTENT_TYPE", "CONTENT_LENGTH", "REMOTE_ADDR"}) {
     if (!exchange[name].empty()) log.add("[headers] {}={}", name, exchange[name]);
   }
 }
 
-void tell_credit_scales(const daemons::DutiesDone& done, const Log& log) {
+void log_credit_scales(const daemons::DutiesDone& done, const Log& log) {
   LogBlock block;
   for (const auto& [app, scales] : done.credit_scales) {
     for (const auto& [version, scale] : scales.by_version) {
@@ -57,15 +57,15 @@ void tell_credit_scales(const daemons::DutiesDone& done, const Log& log) {
 }  // namespace
 
 // One request on its way through.
-struct Scheduler::Visit {
-  Visit(Admission& admission, std::string_view text, std::string_view address,
-        const http::Exchange* source)
+struct Handler::InFlight {
+  InFlight(Admission& admission, std::string_view text, std::string_view address,
+           const http::Exchange* source)
       : ticket(admission), body(text), size(text.size()), peer_address(address), exchange(source) {
     ticket.grow(size);
   }
 
   // Reads no more of the body than can be used. One byte past the limit is enough to refuse it.
-  Visit(Admission& admission, const http::Exchange& source)
+  InFlight(Admission& admission, const http::Exchange& source)
       : ticket(admission, source.stop_reading), exchange(&source) {
     const auto read = [&](std::span<char> to) {
       const std::size_t got = source.read(to);
@@ -90,7 +90,7 @@ struct Scheduler::Visit {
   std::uint64_t serial = 0;
   std::uint64_t seed = 0;
   Request request;
-  std::unique_ptr<Call> call;
+  std::unique_ptr<RequestContext> call;
   std::string reply;
   std::string_view outcome = "failed";
   config::LogOptions detail;
@@ -126,47 +126,47 @@ struct Scheduler::Visit {
   }
 };
 
-Scheduler::Scheduler(const fs::path& project_directory, Lifetime lifetime, WallClock clock)
+Handler::Handler(const fs::path& project_directory, Lifetime lifetime, WallClock clock)
     : lifetime_(lifetime),
       log_(config::log_directory(project_directory) / "scheduler.log"),
       watch_(project_directory, log_),
-      backend_(index_budget(lifetime), std::move(clock), lifetime == Lifetime::one_request),
+      backend_(cache_budget(lifetime), std::move(clock), lifetime == Lifetime::one_request),
       first_seed_(random_seed()),
-      grouper_([this](std::span<Call* const> calls) { backend_.serve(calls); },
-               lifetime == Lifetime::many_requests) {}
+      group_commit_([this](std::span<RequestContext* const> calls) { backend_.serve(calls); },
+                    lifetime == Lifetime::many_requests) {}
 
-http::Response Scheduler::respond(const http::Exchange& exchange) {
+http::Response Handler::respond(const http::Exchange& exchange) {
   if (exchange.is_get()) return pages_.get(exchange, watch_.current().get(), watch_.is_stopped());
-  Visit visit(admission_, exchange);
+  InFlight visit(admission_, exchange);
   return {"text/xml", serve(visit)};
 }
 
-void Scheduler::respond(const http::Exchange& exchange, const http::Deliver& deliver) {
+void Handler::respond(const http::Exchange& exchange, const http::Deliver& deliver) {
   if (exchange.is_get()) {
     deliver(respond(exchange));
     return;
   }
-  const auto visit = std::make_shared<Visit>(admission_, exchange);
+  const auto visit = std::make_shared<InFlight>(admission_, exchange);
   const auto finish = [this, visit, deliver] { deliver({"text/xml", end(*visit)}); };
   if (begin(*visit)) {
-    grouper_.post(*visit->call, finish);
+    group_commit_.post(*visit->call, finish);
   } else {
     finish();
   }
 }
 
-std::string Scheduler::answer(std::string_view body, std::string_view peer_address,
-                              const http::Exchange* exchange) {
-  Visit visit(admission_, body, peer_address, exchange);
+std::string Handler::answer(std::string_view body, std::string_view peer_address,
+                            const http::Exchange* exchange) {
+  InFlight visit(admission_, body, peer_address, exchange);
   return serve(visit);
 }
 
-std::string Scheduler::serve(Visit& visit) {
-  if (begin(visit)) grouper_.submit(*visit.call);
+std::string Handler::serve(InFlight& visit) {
+  if (begin(visit)) group_commit_.submit(*visit.call);
   return end(visit);
 }
 
-bool Scheduler::begin(Visit& visit) {
+bool Handler::begin(InFlight& visit) {
   const bool admitted = visit.ticket.enter();
   visit.start = std::chrono::steady_clock::now();
   visit.serial = requests_++;
@@ -174,7 +174,7 @@ bool Scheduler::begin(Visit& visit) {
   LogBlock& log = visit.log;
   log.request = observe::request_id(visit.seed);
   try {
-    const ProjectWatch::State state = watch_.state();
+    const ProjectContext::State state = watch_.state();
     visit.project = state.project;
     if (visit.project) visit.detail = visit.project->options.log;
     if (visit.peer_address.empty() && visit.exchange != nullptr)
@@ -194,8 +194,8 @@ bool Scheduler::begin(Visit& visit) {
       }
       visit.refuse("overloaded", observe::overloaded(*visit.project, visit.seed));
     } else {
-      visit.call = std::make_unique<Call>(
-          Call{visit.request, visit.peer_address, visit.project, visit.seed});
+      visit.call = std::make_unique<RequestContext>(
+          RequestContext{visit.request, visit.peer_address, visit.project, visit.seed});
       visit.call->deadline = visit.start + std::chrono::ceil<std::chrono::milliseconds>(
                                                visit.project->options.database_timeout);
     }
@@ -210,7 +210,7 @@ bool Scheduler::begin(Visit& visit) {
   return visit.call != nullptr;
 }
 
-std::string Scheduler::end(Visit& visit) {
+std::string Handler::end(InFlight& visit) {
   try {
     if (visit.call) visit.reply = reply_to_call(visit);
   } catch (const std::exception& error) {
@@ -218,7 +218,7 @@ std::string Scheduler::end(Visit& visit) {
   }
   const Seconds taken = std::chrono::steady_clock::now() - visit.start;
   if (visit.exchange != nullptr && visit.detail.has(&config::LogOptions::request_headers))
-    tell_headers(*visit.exchange, visit.log);
+    log_headers(*visit.exchange, visit.log);
   if (visit.detail.has(&config::LogOptions::process))
     visit.log.add("[fcgi] request {} of this process took {:.1f} ms", visit.serial,
                   1e3 * taken.count());
@@ -234,34 +234,35 @@ std::string Scheduler::end(Visit& visit) {
   return std::move(visit.reply);
 }
 
-std::string Scheduler::reply_to_call(Visit& visit) {
-  Call& call = *visit.call;
+std::string Handler::reply_to_call(InFlight& visit) {
+  RequestContext& call = *visit.call;
   add_extras(call);
   observe::add_messages(call);
-  observe::narrate(call, visit.log);
+  observe::log_decision(call, visit.log);
   visit.detail = observe::log_options_for(call);
   visit.outcome = status_label(call.answer.status);
 
   if (const auto& account = call.answer.reply.account; account && visit.is_recorded()) {
     recorder_.record(call, *account, visit.body, call.answer.time);
-    observe::add_owner_link(call, *account);  // After the narration, which must not show its token.
+    observe::add_owner_link(call,
+                            *account);  // After the decision log, which must not show its token.
   } else if (call.answer.status == Status::failed && visit.is_recorded()) {
     recorder_.count_database_error();
   }
   return wire::write_reply(call.answer.reply, &visit.request);
 }
 
-db::Database& Scheduler::duty_database() {
+db::Database& Handler::duty_database() {
   return lifetime_ == Lifetime::one_request ? backend_.database() : duty_database_;
 }
 
 // Nobody waits for a server's duties, so they may take longer than a request.
-db::Connection& Scheduler::duty_connection(const config::Options& options) {
+db::Connection& Handler::duty_connection(const config::Options& options) {
   const int factor = lifetime_ == Lifetime::one_request ? 1 : 2;
   return duty_database().open(options.database, factor * options.database_timeout);
 }
 
-void Scheduler::note_duty_failure(const std::exception& error) {
+void Handler::note_duty_failure(const std::exception& error) {
   // A race that was lost is run again in its next turn.
   if (const auto* cause = dynamic_cast<const db::Error*>(&error);
       cause != nullptr && cause->is_conflict())
@@ -271,7 +272,7 @@ void Scheduler::note_duty_failure(const std::exception& error) {
   duties_failing_ = true;
 }
 
-bool Scheduler::save_record() {
+bool Handler::save_record() {
   if (!recorder_.has_news() || watch_.is_stopped()) return true;
   try {
     if (const auto project = watch_.current())
@@ -283,7 +284,7 @@ bool Scheduler::save_record() {
   }
 }
 
-void Scheduler::run_duties() {
+void Handler::run_duties() {
   log_.flush();
   // A request that never reached the database has nothing to add but its count.
   const bool idle = lifetime_ == Lifetime::one_request && !duty_database().is_open();
@@ -295,7 +296,7 @@ void Scheduler::run_duties() {
   try {
     db::Connection& connection = duty_connection(options);
     const daemons::DutiesDone done = daemons::run_duties(connection, *project, current_time());
-    if (options.log.has(&config::LogOptions::credit)) tell_credit_scales(done, log_);
+    if (options.log.has(&config::LogOptions::credit)) log_credit_scales(done, log_);
     if (options.record_decisions)
       observe::tend_history(connection, options.history, current_time());
     duties_failing_ = duties_failing_ && !saved;

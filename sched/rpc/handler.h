@@ -17,12 +17,12 @@
 namespace allot::rpc {
 
 // One project's scheduler: bytes in, bytes out.
-class Scheduler {
+class Handler {
  public:
   enum class Lifetime : std::uint8_t { one_request, many_requests };
 
   // Requests are decided by `clock`.
-  Scheduler(const fs::path& project_directory, Lifetime lifetime, WallClock clock = current_time);
+  Handler(const fs::path& project_directory, Lifetime lifetime, WallClock clock = current_time);
 
   // A GET is for one of the pages, and anything else is a scheduler request. Thread-safe.
   [[nodiscard]] http::Response respond(const http::Exchange& exchange);
@@ -46,21 +46,21 @@ class Scheduler {
   [[nodiscard]] const Log& log() const { return log_; }
 
  private:
-  struct Visit;
+  struct InFlight;
 
-  [[nodiscard]] std::string serve(Visit& visit);
+  [[nodiscard]] std::string serve(InFlight& visit);
 
   // Returns whether the visit is to go to the database. If not, it has its reply.
-  [[nodiscard]] bool begin(Visit& visit);
-  [[nodiscard]] std::string end(Visit& visit);
-  [[nodiscard]] std::string reply_to_call(Visit& visit);
+  [[nodiscard]] bool begin(InFlight& visit);
+  [[nodiscard]] std::string end(InFlight& visit);
+  [[nodiscard]] std::string reply_to_call(InFlight& visit);
   [[nodiscard]] db::Database& duty_database();
   [[nodiscard]] db::Connection& duty_connection(const config::Options& options);
   void note_duty_failure(const std::exception& error);
 
   Lifetime lifetime_;
   Log log_;
-  ProjectWatch watch_;
+  ProjectContext watch_;
   Backend backend_;
 
   observe::Recorder recorder_;
@@ -71,7 +71,7 @@ class Scheduler {
   std::atomic<std::uint64_t> requests_ = 0;
 
   Admission admission_;
-  Grouper grouper_;  // Last, so that its threads end first.
+  GroupCommit group_commit_;  // Last, so that its threads end first.
 };
 
 }  // namespace allot::rpc

@@ -30,9 +30,9 @@ constexpr std::size_t longest_result_name = 255;
 
 // A call whose host is known and locked.
 struct Member {
-  Call& call;
+  RequestContext& call;
   Identity identity;
-  policy::Situation situation;
+  policy::Snapshot snapshot;
   Answer answer;
   HostFiles files;
   bool send_computing_preferences = false;
@@ -45,15 +45,15 @@ std::span<const ListedTask> listed_tasks(const Request& request) {
   return request.tasks ? *request.tasks : std::span<const ListedTask>{};
 }
 
-void set_stage(const Rehearsal& rehearsal, policy::Situation& situation) {
-  situation.retry = false;
-  situation.host.last_contact = {};
-  if (rehearsal.jobs) {
-    std::erase_if(situation.held, [&](const HeldTask& task) {
-      return std::ranges::count(*rehearsal.jobs, task.job.result, &Job::result) > 0;
+void set_stage(const DryRun& dry_run, policy::Snapshot& snapshot) {
+  snapshot.retry = false;
+  snapshot.host.last_contact = {};
+  if (dry_run.jobs) {
+    std::erase_if(snapshot.held, [&](const HeldTask& task) {
+      return std::ranges::count(*dry_run.jobs, task.job.result, &SendableResult::result) > 0;
     });
   }
-  if (rehearsal.adjust) rehearsal.adjust(situation);
+  if (dry_run.adjust) dry_run.adjust(snapshot);
 }
 
 class Group {
@@ -63,9 +63,9 @@ class Group {
         connection_(context.connection),
         now_(context.now),
         assigned_(context.connection, context.project),
-        dedicated_(context.connection, context.catalog->cluster.get(), context.now) {}
+        dedicated_(context.connection, context.catalog->dedicated_hosts.get(), context.now) {}
 
-  GroupOutcome serve(std::span<Call* const> calls) && {
+  GroupOutcome serve(std::span<RequestContext* const> calls) && {
     db::Transaction transaction(connection_);
     admit(calls);
     load();
@@ -75,19 +75,19 @@ class Group {
     learn();
     for (Member& member : members_) {
       member.send_computing_preferences =
-          settle_preferences(connection_, context_.project, member.identity, member.situation);
+          settle_preferences(connection_, context_.project, member.identity, member.snapshot);
       settle_key(member);
       look_for_weak_cards(member);
       offer_special_work(member);
     }
-    if (context_.rehearsal != nullptr) {
-      for (Member& member : members_) set_stage(*context_.rehearsal, member.situation);
+    if (context_.dry_run != nullptr) {
+      for (Member& member : members_) set_stage(*context_.dry_run, member.snapshot);
     }
-    dedicated_.prepare(situations(), context_.hints.newest);
+    dedicated_.prepare(snapshots(), context_.cached.newest);
     decide();
     choose_aborts();
-    for (Member& member : members_) dedicated_.finish(member.situation, member.answer.reply);
-    if (context_.rehearsal == nullptr) {
+    for (Member& member : members_) dedicated_.finish(member.snapshot, member.answer.reply);
+    if (context_.dry_run == nullptr) {
       deliver_messages();
       store();
       transaction.commit();
@@ -105,8 +105,8 @@ class Group {
     return policy::may_get_work(member.request(), *context_.catalog);
   }
 
-  void admit(std::span<Call* const> calls) {
-    auto identities = identify(connection_, calls, now_, context_.rehearsal);
+  void admit(std::span<RequestContext* const> calls) {
+    auto identities = identify(connection_, calls, now_, context_.dry_run);
     std::set<HostId> hosts;
     for (std::size_t i = 0; i < calls.size(); ++i) {
       std::optional<Identity>& identity = identities[i];
@@ -120,24 +120,24 @@ class Group {
     }
   }
 
-  void join(Call& call, Identity identity) {
+  void join(RequestContext& call, Identity identity) {
     const Request& request = call.request;
-    policy::Situation situation{request, *context_.catalog, settings(),
-                                now_,    identity.user.id,  identity.host};
-    situation.trusted = identity.user.trusted;
+    policy::Snapshot snapshot{request, *context_.catalog, settings(),
+                              now_,    identity.user.id,  identity.host};
+    snapshot.trusted = identity.user.trusted;
     Answer answer{.match = identity.match};
     if (identity.match == Match::id) {
-      situation.retry = policy::repeats_last_request(identity.host, request);
+      snapshot.retry = policy::repeats_last_request(identity.host, request);
     } else if (identity.match == Match::cpid || identity.match == Match::description) {
-      situation.retry = policy::repeats_first_request(identity.host, request, settings(), now_);
-      answer.detached = !situation.retry && policy::has_dropped_its_tasks(request);
+      snapshot.retry = policy::repeats_first_request(identity.host, request, settings(), now_);
+      answer.detached = !snapshot.retry && policy::has_dropped_its_tasks(request);
     }
     members_.push_back(
-        {call, std::move(identity), std::move(situation), std::move(answer), HostFiles(call)});
+        {call, std::move(identity), std::move(snapshot), std::move(answer), HostFiles(call)});
   }
 
   void load() {
-    dedicated_.find_released(situations());
+    dedicated_.find_released(snapshots());
     std::vector<HostId> all;
     std::vector<HostId> wanting_work;
     std::vector<const HostRecord*> continuing;
@@ -145,20 +145,20 @@ class Group {
       all.push_back(member.host());
       if (member.identity.match == Match::id) continuing.push_back(&member.identity.host);
       if (may_get_work(member) || member.answer.detached ||
-          dedicated_.needs_held_tasks(member.situation)) {
+          dedicated_.needs_held_tasks(member.snapshot)) {
         wanting_work.push_back(member.host());
       }
     }
-    standings_ = db::lock_standings(connection_, all);
+    host_versions_ = db::lock_host_app_versions(connection_, all);
     holdings_.load(continuing);
     auto held = holdings_.tasks_of(wanting_work, {.credentials = settings().has_reservations});
     const bool short_of_space =
         !wanting_work.empty() && project::is_short_of_space(context_.project);
     for (Member& member : members_) {
-      member.situation.server_is_short_of_space = short_of_space;
-      member.situation.standings = standings_[member.host()];
-      member.situation.held = std::move(held[member.host()]);
-      policy::roll_day(member.situation);
+      member.snapshot.server_is_short_of_space = short_of_space;
+      member.snapshot.host_versions = host_versions_[member.host()];
+      member.snapshot.held = std::move(held[member.host()]);
+      policy::roll_day(member.snapshot);
     }
   }
 
@@ -174,7 +174,7 @@ class Group {
       results.emplace(std::string(result.name), std::move(result));
     }
     for (Member& member : members_)
-      member.answer.intake = policy::take_reports(member.situation, results);
+      member.answer.intake = policy::take_reports(member.snapshot, results);
   }
 
   // What a host has just reported, it had not thrown away. This comes after the accounts' tasks are
@@ -182,7 +182,7 @@ class Group {
   void detach_tasks() {
     for (Member& member : members_) {
       if (member.answer.detached)
-        db::detach_tasks(connection_, std::exchange(member.situation.held, {}), now_);
+        db::detach_tasks(connection_, std::exchange(member.snapshot.held, {}), now_);
     }
   }
 
@@ -198,10 +198,10 @@ class Group {
     for (const Member& member : members_) {
       const auto ended =
           std::ranges::count_if(member.answer.intake.receipts, &Receipt::was_in_progress);
-      newcomers_.add(member.situation.user, -static_cast<int>(ended));
+      newcomers_.add(member.snapshot.user, -static_cast<int>(ended));
     }
     for (Member& member : members_)
-      member.situation.held_by_new_account = newcomers_.tasks_of(member.situation.user);
+      member.snapshot.held_by_new_account = newcomers_.tasks_of(member.snapshot.user);
   }
 
   void learn() {
@@ -209,13 +209,13 @@ class Group {
     std::vector<Learner> learners;
     learners.reserve(members_.size());
     for (Member& member : members_)
-      learners.push_back({member.situation, member.answer.intake.receipts});
+      learners.push_back({member.snapshot, member.answer.intake.receipts});
     update_runtimes(connection_, learners);
   }
 
   void settle_key(Member& member) const {
     KeyUpdate update = update_key(member.request(), context_.project, may_get_work(member));
-    member.situation.trusts_our_key = update.trusted;
+    member.snapshot.trusts_our_key = update.trusted;
     member.answer.reply.code_sign_key = std::move(update.key);
     member.answer.reply.code_sign_key_signature = std::move(update.signature);
   }
@@ -225,28 +225,28 @@ class Group {
     std::vector<Ending> history = db::recent_endings(connection_, member.host());
     for (const Receipt& receipt : member.answer.intake.receipts) history.push_back(receipt.ending);
     for (const WeakCard& suspect :
-         policy::suspect_weak_cards(member.situation, std::move(history))) {
+         policy::suspect_weak_cards(member.snapshot, std::move(history))) {
       const auto elsewhere = db::recent_endings_on_single_cards(connection_, suspect.app);
       if (!policy::version_is_to_blame(suspect, policy::tally(elsewhere, suspect.version))) {
-        member.situation.weak_cards.push_back(suspect);
+        member.snapshot.weak_cards.push_back(suspect);
       }
     }
   }
 
   void offer_special_work(Member& member) {
     if (!may_get_work(member) || has_given_jobs()) return;
-    assigned_.offer(member.situation, member.identity.user, member.answer.warnings);
-    member.files.offer(connection_, context_.hints.rules, member.situation);
+    assigned_.offer(member.snapshot, member.identity.user, member.answer.warnings);
+    member.files.offer(connection_, context_.cached.rules, member.snapshot);
   }
 
   [[nodiscard]] bool has_given_jobs() const {
-    return context_.rehearsal != nullptr && context_.rehearsal->jobs;
+    return context_.dry_run != nullptr && context_.dry_run->jobs;
   }
 
-  [[nodiscard]] std::vector<policy::Situation*> situations() {
-    std::vector<policy::Situation*> all;
+  [[nodiscard]] std::vector<policy::Snapshot*> snapshots() {
+    std::vector<policy::Snapshot*> all;
     all.reserve(members_.size());
-    for (Member& member : members_) all.push_back(&member.situation);
+    for (Member& member : members_) all.push_back(&member.snapshot);
     return all;
   }
 
@@ -254,17 +254,17 @@ class Group {
     std::vector<Applicant> applicants;
     applicants.reserve(members_.size());
     for (Member& member : members_) {
-      applicants.push_back({member.situation, member.call.seed, member.answer.reply.plan});
+      applicants.push_back({member.snapshot, member.call.seed, member.answer.reply.plan});
     }
     outcome_.allocated =
-        has_given_jobs() ? allocate(context_.hints.queues, context_.rehearsal->copies, applicants)
-                         : allocate(connection_, context_.hints, applicants);
+        has_given_jobs() ? allocate(context_.cached.queues, context_.dry_run->copies, applicants)
+                         : allocate(connection_, context_.cached, applicants);
 
     std::vector<ResultId> sent;
     for (Member& member : members_) {
       Reply& reply = member.answer.reply;
-      member.files.settle(connection_, member.situation, reply);
-      if (context_.rehearsal == nullptr) assigned_.create_results(reply.plan, member.situation);
+      member.files.settle(connection_, member.snapshot, reply);
+      if (context_.dry_run == nullptr) assigned_.create_results(reply.plan, member.snapshot);
       for (const Task& task : reply.plan.tasks) sent.push_back(task.job.result);
     }
     auto texts = db::job_texts(connection_, sent);
@@ -308,13 +308,13 @@ class Group {
       if (!task.resent) sent.push_back(task.job.result);
     }
     holdings_.update(member.identity.host, sequence, now_, std::move(ended), sent);
-    newcomers_.add(member.situation.user, static_cast<int>(sent.size()));
+    newcomers_.add(member.snapshot.user, static_cast<int>(sent.size()));
   }
 
   void store() {
     std::vector<db::ResultChanges> changes;
     std::vector<db::Contact> contacts;
-    db::StandingsByHost standings;
+    db::HostAppVersionsByHost host_versions;
     for (const Member& member : members_) {
       const Request& request = member.request();
       const Identity& identity = member.identity;
@@ -324,7 +324,7 @@ class Group {
       contacts.push_back({identity.host, request,
                           identity.match == Match::id ? request.sequence : 0,
                           stored_cpid(request, identity.user), member.call.peer_address});
-      standings[member.host()] = plan.standings;
+      host_versions[member.host()] = plan.host_versions;
       update_holding(member, contacts.back().sequence);
       db::store_trickles(connection_, member.host(), request.trickles, now_);
     }
@@ -332,7 +332,7 @@ class Group {
     dedicated_.store();
     holdings_.store();
     newcomers_.store();
-    db::store_standings(connection_, standings_, standings);
+    db::store_host_app_versions(connection_, host_versions_, host_versions);
     db::store_contacts(connection_, contacts, now_, context_.has_host_misc);
   }
 
@@ -342,8 +342,8 @@ class Group {
     answer.time = now_;
     answer.weak_key = member.identity.weak_key;
     answer.catalog = context_.catalog;
-    answer.computing = member.situation.computing;
-    answer.weak_cards = std::move(member.situation.weak_cards);
+    answer.computing = member.snapshot.computing;
+    answer.weak_cards = std::move(member.snapshot.weak_cards);
 
     Reply& reply = answer.reply;
     reply.account = Account{std::move(member.identity.user), std::move(member.identity.host),
@@ -359,18 +359,18 @@ class Group {
   db::Connection& connection_;
   TimePoint now_;
   AssignedJobs assigned_;
-  DedicatedHosts dedicated_;
+  DedicatedPolls dedicated_;
   db::Holdings holdings_{connection_};
   db::Newcomers newcomers_{connection_};
   std::deque<Member> members_;
-  std::vector<std::pair<Call*, Status>> turned_away_;
-  db::StandingsByHost standings_;
+  std::vector<std::pair<RequestContext*, Status>> turned_away_;
+  db::HostAppVersionsByHost host_versions_;
   GroupOutcome outcome_;
 };
 
 }  // namespace
 
-GroupOutcome serve_group(const GroupContext& context, std::span<Call* const> calls) {
+GroupOutcome serve_group(const GroupContext& context, std::span<RequestContext* const> calls) {
   return Group(context).serve(calls);
 }
 

@@ -16,18 +16,18 @@ struct GroupContext {
   bool has_host_misc = false;
   const config::Project& project;
   std::shared_ptr<const Catalog> catalog;
-  Hints hints;
+  CachedJobs cached;
   TimePoint now;
-  const Rehearsal* rehearsal = nullptr;  // If set, nothing is committed.
+  const DryRun* dry_run = nullptr;  // If set, nothing is committed.
 };
 
 struct GroupOutcome {
   Allocated allocated;
-  std::vector<Call*> postponed;  // Their hosts already had a call in this group.
+  std::vector<RequestContext*> postponed;  // Their hosts already had a call in this group.
 };
 
 // Serves the calls in one transaction. Their answers are set only after the commit: if this
 // throws, no call has been changed.
-GroupOutcome serve_group(const GroupContext& context, std::span<Call* const> calls);
+GroupOutcome serve_group(const GroupContext& context, std::span<RequestContext* const> calls);
 
 }  // namespace allot::rpc

@@ -25,7 +25,7 @@ void skip_rest(const http::Exchange& exchange, const std::size_t& bytes_read) {
 }  // namespace
 
 void serve_cgi(const fs::path& project_directory) {
-  rpc::Scheduler scheduler(project_directory, rpc::Scheduler::Lifetime::one_request);
+  rpc::Handler scheduler(project_directory, rpc::Handler::Lifetime::one_request);
   std::size_t bytes_read = 0;
   const http::Exchange exchange{.variable = [](const char* name) { return std::getenv(name); },
                                 .read =

@@ -38,7 +38,7 @@ constexpr std::size_t fits_a_socket = 40'000;
 
 class Server {
  public:
-  Server(rpc::Scheduler& scheduler, Descriptor listener, int threads)
+  Server(rpc::Handler& scheduler, Descriptor listener, int threads)
       : scheduler_(scheduler),
         routes_(scheduler, threads),
         listener_(std::move(listener)),
@@ -160,7 +160,7 @@ class Server {
     }
   }
 
-  rpc::Scheduler& scheduler_;
+  rpc::Handler& scheduler_;
   web::Routes routes_;
   Descriptor listener_;
   Descriptor poller_;
@@ -192,7 +192,7 @@ void serve_fastcgi(const fs::path& project_directory, Descriptor listener, int t
   FCGX_Init();
   fit_many_threads();
 
-  rpc::Scheduler scheduler(project_directory, rpc::Scheduler::Lifetime::many_requests);
+  rpc::Handler scheduler(project_directory, rpc::Handler::Lifetime::many_requests);
   Server server(scheduler, std::move(listener), threads);
   // These never wait, so more than the machine has CPUs would only starve a database beside us.
   const int readers =

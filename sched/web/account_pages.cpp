@@ -66,9 +66,9 @@ std::string look_up_account(db::Connection& connection, const http::Form& form) 
   if (!user)
     throw project::AccountError(project::AccountError::not_found,
                                 "No account has this e-mail address.");
-  const std::string proof = field_of(form, "passwd_hash");
-  if (proof.empty()) return parent_element("account_out", "<success/>\n");
-  if (!project::is_users_proof(*user, proof))
+  const std::string passwd_hash = field_of(form, "passwd_hash");
+  if (passwd_hash.empty()) return parent_element("account_out", "<success/>\n");
+  if (!project::is_users_passwd_hash(*user, passwd_hash))
     throw project::AccountError(project::AccountError::bad_password, "The password is wrong.");
   return key_page(*user);
 }
@@ -96,18 +96,18 @@ std::string create_account(db::Connection& connection, const config::Options& op
             : "Make your account on the project's web site, and then try again.");
   }
   const std::string email = lower(field_of(form, "email_addr"));
-  const std::string proof = field_of(form, "passwd_hash");
-  if (proof.size() != 32)
+  const std::string passwd_hash = field_of(form, "passwd_hash");
+  if (passwd_hash.size() != 32)
     throw project::AccountError(project::AccountError::other,
                                 "The password's hash must have 32 digits.");
   if (const auto user = db::find_account(connection, email)) {
-    if (project::is_users_proof(*user, proof)) return key_page(*user);
+    if (project::is_users_passwd_hash(*user, passwd_hash)) return key_page(*user);
     throw project::AccountError(project::AccountError::duplicate,
                                 "An account with this e-mail address has another password.");
   }
   const std::string name = field_of(form, "user_name");
   require_showable(name);
-  return key_page(project::add_user(connection, email, name, proof));
+  return key_page(project::add_user(connection, email, name, passwd_hash));
 }
 
 }  // namespace

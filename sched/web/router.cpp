@@ -32,7 +32,7 @@ bool is_upload(const http::Exchange& exchange) {
 
 }  // namespace
 
-Routes::Routes(rpc::Scheduler& scheduler, int threads)
+Routes::Routes(rpc::Handler& scheduler, int threads)
     : scheduler_(scheduler),
       page_seats_(std::max(4, threads)),
       account_seats_(std::max(1, threads / 8)) {}

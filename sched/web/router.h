@@ -15,7 +15,7 @@ namespace allot::web {
 class Routes {
  public:
   // At most `threads` pages are made at once. Passwords are costly, and get an eighth as many.
-  Routes(rpc::Scheduler& scheduler, int threads);
+  Routes(rpc::Handler& scheduler, int threads);
 
   // Whether respond() may have to wait for more than the request's body: for a disk or the
   // database.
@@ -39,7 +39,7 @@ class Routes {
   [[nodiscard]] db::UploadNeed need_for_upload(const config::Project& project,
                                                const std::string& name);
 
-  rpc::Scheduler& scheduler_;
+  rpc::Handler& scheduler_;
   std::mutex uploads_mutex_;
   db::Database uploads_database_;
   std::atomic<int> page_seats_;

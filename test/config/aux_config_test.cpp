@@ -64,17 +64,17 @@ TEST_CASE("steering files read the same however they were saved", "[config]") {
        R"({"cpu_type": "arm", "plan_class": "", "file_infos": "", "file_refs": ""})");
   config::Faults faults;
 
-  const config::Steering steering = config::read_steering(folder.path(), faults);
+  const config::AuxConfig aux = config::read_aux_config(folder.path(), faults);
 
   CHECK(faults.empty());
-  REQUIRE(steering.download_servers.size() == 2);
-  CHECK(steering.download_servers[1].utc_offset == 3600);
-  CHECK(steering.download_servers[1].url == "http://east");
-  CHECK(any_found_in(steering.files_to_delete, "old"));
-  CHECK(!any_found_in(steering.files_to_delete, "older"));
-  CHECK(steering.size_boundaries.at("app") == std::vector<Flops>{{1e9}, {2.5e9}});
-  CHECK(steering.gui_urls == "<gui_urls/>");
-  CHECK(steering.containers.at("x").at(0).cpu_type == "arm");
+  REQUIRE(aux.download_servers.size() == 2);
+  CHECK(aux.download_servers[1].utc_offset == 3600);
+  CHECK(aux.download_servers[1].url == "http://east");
+  CHECK(any_found_in(aux.files_to_delete, "old"));
+  CHECK(!any_found_in(aux.files_to_delete, "older"));
+  CHECK(aux.size_boundaries.at("app") == std::vector<Flops>{{1e9}, {2.5e9}});
+  CHECK(aux.gui_urls == "<gui_urls/>");
+  CHECK(aux.containers.at("x").at(0).cpu_type == "arm");
 }
 
 TEST_CASE("the first line of a user's keywords may be empty", "[config]") {
@@ -105,7 +105,7 @@ TEST_CASE("a slip in a steering file names the file and line", "[config]") {
   write_file(folder.path() / name, text);
   config::Faults faults;
 
-  std::ignore = config::read_steering(folder.path(), faults);
+  std::ignore = config::read_aux_config(folder.path(), faults);
 
   REQUIRE(faults.size() == 1);
   CHECK_THAT(faults[0].text(), Has(where));

@@ -46,7 +46,7 @@ TEST_CASE_METHOD(LiveProject, "every result is filed, in whatever order transact
   std::array writers{Writer{db::Connection(login)}, Writer{db::Connection(login)},
                      Writer{db::Connection(login)}};
   const auto file = [&] {
-    while (!db::file_new_jobs(database(), db::newest_result(database()))) {
+    while (!db::index_new_jobs(database(), db::newest_result(database()))) {
     }
   };
   file();

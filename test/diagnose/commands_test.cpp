@@ -177,7 +177,8 @@ TEST_CASE_METHOD(WorkingProject, "a busy server keeps every contact, and only so
                  "[diagnosis]") {
   const std::string body = computer.request();
   const Request request = wire::read_request(body);
-  Call served{request, "", std::make_shared<const config::Project>(config::load_project(folder()))};
+  RequestContext served{request, "",
+                        std::make_shared<const config::Project>(config::load_project(folder()))};
   observe::Recorder recorder;
   const TimePoint now = current_time();
   std::int64_t hosts = 0;

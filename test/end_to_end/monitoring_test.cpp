@@ -100,7 +100,7 @@ TEST_CASE_METHOD(WorkingProject, "the metrics count what happened, and promtool 
 
 TEST_CASE_METHOD(WorkingProject, "an outage shows at once, and its count afterwards",
                  "[monitoring]") {
-  rpc::Scheduler scheduler(folder(), rpc::Scheduler::Lifetime::many_requests);
+  rpc::Handler scheduler(folder(), rpc::Handler::Lifetime::many_requests);
   const auto page = [&](const std::string& path) {
     return respond(scheduler, {{"REQUEST_METHOD", "GET"},
                                {"REQUEST_URI", path},

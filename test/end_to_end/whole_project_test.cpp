@@ -55,29 +55,29 @@ TEST_CASE_METHOD(Admin, "real clients finish a batch, though one is killed and o
 }
 
 void check_account_pages(const std::string& url, const fs::path& folder) {
-  const std::string proof = md5_hex("secretann@example.org");
+  const std::string passwd_hash = md5_hex("secretann@example.org");
   const auto page = [&](const std::string& name, const std::string& query) {
     return fetch_page(fmt::format("{}{}_account.php?{}", url, name, query));
   };
   const std::string ann = "email_addr=Ann%40example.org&user_name=Ann&passwd_hash=";
   CHECK_THAT(fetch_page(url + "get_project_config.php"),
              Has("<master_url>" + url) && !Has("disabled"));
-  CHECK_THAT(page("lookup", ann + proof), Has("-136"));
-  const std::string key = page("create", ann + proof);
+  CHECK_THAT(page("lookup", ann + passwd_hash), Has("-136"));
+  const std::string key = page("create", ann + passwd_hash);
   CHECK_THAT(key, Has("<authenticator>"));
-  CHECK(page("lookup", ann + proof) == key);
-  CHECK(page("create", ann + proof) == key);
+  CHECK(page("lookup", ann + passwd_hash) == key);
+  CHECK(page("create", ann + passwd_hash) == key);
   CHECK_THAT(page("lookup", ann + md5_hex("other")), Has("-206"));
   CHECK_THAT(page("create", ann + md5_hex("other")), Has("-137"));
-  CHECK_THAT(page("create", "email_addr=b&user_name=B&passwd_hash=" + proof), Has("-205"));
-  CHECK_THAT(page("create", "email_addr=b@c.d&user_name=%3Cb%3E&passwd_hash=" + proof),
+  CHECK_THAT(page("create", "email_addr=b&user_name=B&passwd_hash=" + passwd_hash), Has("-205"));
+  CHECK_THAT(page("create", "email_addr=b@c.d&user_name=%3Cb%3E&passwd_hash=" + passwd_hash),
              Has("-188"));
 
   add_options(folder, "<disable_account_creation/>");
   CHECK_THAT(fetch_page(url + "get_project_config.php"), Has("<account_creation_disabled/>"));
-  CHECK_THAT(page("create", "email_addr=b@c.d&user_name=B&passwd_hash=" + proof),
+  CHECK_THAT(page("create", "email_addr=b@c.d&user_name=B&passwd_hash=" + passwd_hash),
              Has("no new accounts"));
-  CHECK(page("lookup", ann + proof) == key);
+  CHECK(page("lookup", ann + passwd_hash) == key);
 }
 
 void check_transfers(const std::string& url, const config::Project& files) {

@@ -65,14 +65,14 @@ Seeds configuration_seeds() {
   return seeds;
 }
 
-void read_as_steering_files(std::string_view input, config::Faults& faults) {
+void read_as_aux_files(std::string_view input, config::Faults& faults) {
   fs::path last;
   for (const char* name : {"buda_apps/a/desc.json", "buda_apps/a/v/variant.json", "gui_urls.xml",
                            "file_delete_regex", "size_census_app1", "download_servers"}) {
     last = saved_as(name, input);
   }
-  const config::Steering steering = config::read_steering(last.parent_path(), faults);
-  expect(!xml::Document(steering.gui_urls).error(), "what goes into replies is XML");
+  const config::AuxConfig aux = config::read_aux_config(last.parent_path(), faults);
+  expect(!xml::Document(aux.gui_urls).error(), "what goes into replies is XML");
 }
 
 bool run_configuration(std::string_view input) {
@@ -83,7 +83,7 @@ bool run_configuration(std::string_view input) {
   const bool is_main = is_usable([&] { options = config::read_config(input, project->faults); });
   if (!is_main) {
     is_usable([&] { config::read_config_aux(input, options.scheduling, project->faults); });
-    if (!input.starts_with("<boinc>")) read_as_steering_files(input, project->faults);
+    if (!input.starts_with("<boinc>")) read_as_aux_files(input, project->faults);
   }
   expect_placed(project->faults);
   if (is_main || !options.scheduling.in_progress_by_app.empty())
@@ -177,11 +177,11 @@ bool run_reservations(std::string_view input) {
   if (!file.faults.empty()) return false;
 
   std::vector<Node> nodes;
-  nodes.reserve(file.cluster.hosts.size());
-  for (const HostId host : file.cluster.hosts)
+  nodes.reserve(file.dedicated_hosts.hosts.size());
+  for (const HostId host : file.dedicated_hosts.hosts)
     nodes.push_back({host, Instances{8}, gigabyte * 16, test::noon});
-  const std::vector<Occurrence> booked = config::occurrences(file.cluster, test::noon);
-  policy::place(file.cluster, booked, nodes, test::noon);
+  const std::vector<Occurrence> booked = config::occurrences(file.dedicated_hosts, test::noon);
+  policy::place(file.dedicated_hosts, booked, nodes, test::noon);
   for (const Node& node : nodes) {
     for (const Hold& hold : node.holds) {
       double cpus = 0;

@@ -87,7 +87,7 @@ bool run_request(std::string_view input) {
 
 Seeds upload_seeds() {
   const project::OutputTemplate outputs({"out"}, Bytes{100});
-  const std::string text = project::CopyWriter(scratch_project()).write(outputs, "job_0");
+  const std::string text = project::ResultWriter(scratch_project()).write(outputs, "job_0");
   const xml::Document document(text);
   const xml::Element info = document.top()["file_info"];
   return {test::upload_request(info, "some output"), test::upload_request(info, "<data>\n"),

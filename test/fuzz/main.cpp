@@ -53,10 +53,10 @@ std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t m
 // A change of a byte seldom turns one good number into another.
 std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t most,
                                     unsigned seed) {
-  std::mt19937 chance(seed);
-  if (chance() % 3 != 0) return LLVMFuzzerMutate(data, size, most);
+  std::mt19937 random(seed);
+  if (random() % 3 != 0) return LLVMFuzzerMutate(data, size, most);
   char* text = reinterpret_cast<char*>(data);
-  return allot::fuzz::with_odd_number({text, size}, chance).copy(text, most);
+  return allot::fuzz::with_odd_number({text, size}, random).copy(text, most);
 }
 
 int __real_regcomp(regex_t* compiled, const char* pattern, int flags);

@@ -38,15 +38,15 @@ void expect_sound(const test::Decision& decision) {
   }
 }
 
-std::string with_odd_number(std::string input, std::mt19937& chance) {
+std::string with_odd_number(std::string input, std::mt19937& random) {
   static constexpr auto odd = std::to_array<std::string_view>(
       {"0", "-1", "0.5", "1e-9", "1e-30", "1e-320", "65536", "2147483647", "1e12", "1e19", "1e30",
        "1e200", "1e308", "-1e308", "nan"});
-  const std::size_t start = input.find_first_of("0123456789", chance() % (input.size() + 1));
+  const std::size_t start = input.find_first_of("0123456789", random() % (input.size() + 1));
   if (start == std::string::npos) return input;
   const std::size_t from = input.find_last_not_of("0123456789.e+-", start) + 1;
   return input.replace(from, input.find_first_not_of("0123456789.e+-", start) - from,
-                       odd.at(chance() % odd.size()));
+                       odd.at(random() % odd.size()));
 }
 
 const config::Project& scratch_project() {

@@ -43,7 +43,7 @@ void expect(bool holds, std::string_view what);
 void expect_sound(const test::Decision& decision);
 
 // Replaces one of the numbers in `input`, if it has any, with an extreme one.
-[[nodiscard]] std::string with_odd_number(std::string input, std::mt19937& chance);
+[[nodiscard]] std::string with_odd_number(std::string input, std::mt19937& random);
 
 // A folder with keys, which lasts as long as the process.
 [[nodiscard]] const config::Project& scratch_project();

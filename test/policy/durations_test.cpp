@@ -126,7 +126,7 @@ TEST_CASE("speed comes from the host, else the version, else the benchmark", "[p
   version.pfc_samples = version_samples;
   version.pfc_mean = 2;
   scenario.measure(version.id, 3e9, host_samples);
-  scenario.standings[version.id].pfc_mean = 0.25;
+  scenario.host_versions[version.id].pfc.mean = 0.25;
   scenario.add_jobs(1);
 
   CHECK(scenario.decide().reply["app_version"]["flops"].number().value_or(0) == Approx(flops));

@@ -76,7 +76,7 @@ TEST_CASE("a GPU counts as so many CPUs in the reply limit", "[policy]") {
 TEST_CASE("the project says how much of the disk stays free", "[policy]") {
   Scenario scenario = hungry();
   scenario.computer.disk_free = 10.5 * gigabyte.value;
-  for (Job& job : scenario.jobs) job.disk = gigabyte;
+  for (SendableResult& job : scenario.jobs) job.disk = gigabyte;
   CHECK(scenario.decide().count() == 9);
 
   scenario.config = "<default_disk_min_free_gb>7</default_disk_min_free_gb>";
@@ -84,7 +84,7 @@ TEST_CASE("the project says how much of the disk stays free", "[policy]") {
 }
 
 TEST_CASE("a job must fit the host", "[policy]") {
-  const auto [job, count, message] = GENERATE(table<Job, std::size_t, std::string>({
+  const auto [job, count, message] = GENERATE(table<SendableResult, std::size_t, std::string>({
       {{.memory = {14.4e9}}, 5, ""},  // 90% of 16 GB.
       {{.memory = {14.5e9}}, 0, "needs 13.5 GB of memory (RAM), BOINC may use 13.41 GB"},
       {{.disk = {200e9}}, 2, ""},
@@ -279,7 +279,7 @@ TEST_CASE("lost tasks", "[policy]") {
     CHECK(decision.reply.tasks() == Names{"task101", "task102"});
     CHECK(decision.chosen().id == VersionId{1});
     CHECK(decision.plan.tasks[0].deadline == scenario.held[0].deadline);
-    CHECK(decision.plan.standings.at(VersionId{1}).sent_today == 0);
+    CHECK(decision.plan.host_versions.at(VersionId{1}).sent_today == 0);
   }
   SECTION("get a new deadline if the old one cannot be met") {
     scenario.held[0].deadline = later(noon, Seconds{999});

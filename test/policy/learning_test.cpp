@@ -137,7 +137,7 @@ TEST_CASE_METHOD(Learning, "a task that the time limit killed raises the limit",
 
 TEST_CASE_METHOD(Learning, "a figure that says the host is too slow does not lock it out",
                  "[policy]") {
-  for (Job& job : jobs) job.delay_bound = Seconds{3000};
+  for (SendableResult& job : jobs) job.delay_bound = Seconds{3000};
   computer.instances = 4;
   SECTION("another host's") { votes.push_back({.version = version, .seconds_per_flop = 5e-9}); }
   SECTION("its own, after a day") {

@@ -218,15 +218,15 @@ TEST_CASE("chance ranks and never excludes", "[policy]") {
 TEST_CASE("the easiest job of a kind is no harder than any of that kind", "[policy]") {
   Dice dice(1);
   for (std::uint64_t i = 0; i < cases; ++i) {
-    const Job job{.estimate = {dice.between(1, 1e18)},
-                  .memory = {dice.between(0.1, 1e12)},
-                  .disk = {dice.between(0.1, 1e12)},
-                  .delay_bound = Seconds{dice.between(1, 1e8)}};
-    Job easiest = easiest_like(job);
+    const SendableResult job{.estimate = {dice.between(1, 1e18)},
+                             .memory = {dice.between(0.1, 1e12)},
+                             .disk = {dice.between(0.1, 1e12)},
+                             .delay_bound = Seconds{dice.between(1, 1e8)}};
+    SendableResult easiest = easiest_like(job);
     REQUIRE((easiest.estimate <= job.estimate && easiest.memory <= job.memory &&
              easiest.disk <= job.disk && easiest.delay_bound >= job.delay_bound));
     easiest.delay_bound = job.delay_bound;
-    REQUIRE(kind_of(easiest) == kind_of(job));
+    REQUIRE(bucket_of(easiest) == bucket_of(job));
   }
 }
 

@@ -6,7 +6,8 @@
 namespace allot::test {
 namespace {
 
-constexpr const char* no_chance = "<version_select_random_factor>0</version_select_random_factor>";
+constexpr const char* no_randomness =
+    "<version_select_random_factor>0</version_select_random_factor>";
 
 int times_chosen(const Scenario& scenario, VersionId version, int requests) {
   int times = 0;
@@ -53,7 +54,7 @@ TEST_CASE("the random factor is bounded, centred on 1, and narrows with samples"
 
 TEST_CASE("without chance the fastest version wins, and the log compares them", "[policy]") {
   Scenario scenario;
-  scenario.config = no_chance;
+  scenario.config = no_randomness;
   scenario.measure(scenario.add_version().id, 45.66e9, 20);
   const VersionId faster = scenario.add_version("", linux_32).id;
   scenario.measure(faster, 50e9);
@@ -70,7 +71,7 @@ TEST_CASE("without chance the fastest version wins, and the log compares them", 
 TEST_CASE("a failing version is passed over, and now and then retried", "[policy]") {
   Scenario scenario;
   const VersionId failing = scenario.add_version("mt").id;
-  scenario.standings[failing] = {.daily_quota = 1};
+  scenario.host_versions[failing] = {.daily_quota = 1};
   scenario.add_jobs(1);
   CHECK(scenario.decide().chosen().id == failing);  // It is the only one.
 
@@ -107,7 +108,7 @@ TEST_CASE("R21: hosts that misdescribe themselves", "[policy]") {
     const VersionId native = scenario.add_version("", "windows_arm64").id;
     const VersionId emulated = scenario.add_version("sse3", "windows_intelx86").id;
     scenario.computer.platforms = {"windows_arm64", "windows_intelx86"};
-    scenario.config = no_chance;
+    scenario.config = no_randomness;
     CHECK(scenario.decide().chosen().id == emulated);
     scenario.config = "<prefer_primary_platform/>";
     CHECK(times_chosen(scenario, native, 50) == 50);
@@ -169,7 +170,7 @@ TEST_CASE("which versions may run a job", "[policy]") {
 
 TEST_CASE("when the best version's quota runs out, the next best takes over", "[policy]") {
   Scenario scenario;
-  scenario.config = std::string(no_chance) + "<daily_result_quota>2</daily_result_quota>";
+  scenario.config = std::string(no_randomness) + "<daily_result_quota>2</daily_result_quota>";
   scenario.add_version();
   scenario.add_version("sse3");
   scenario.add_jobs(10);

@@ -22,12 +22,12 @@ struct OptionFolder {
     project::create_folder(scratch.path(), project::MasterUrl("http://127.0.0.1/"), "Test", 1);
     write_file(path, replace_all(read_file(path), "</config>", elements + "</config>"));
     home = config::load_project(scratch.path());
-    permit = project::CopyWriter(home).write({{"out"}, Bytes{100}}, "job_0");
+    certificate = project::ResultWriter(home).write({{"out"}, Bytes{100}}, "job_0");
   }
 
   // Leaves out the last `missing` bytes. Returns where the file should be.
   [[nodiscard]] fs::path upload(std::size_t missing = 0) const {
-    const xml::Document document(permit);
+    const xml::Document document(certificate);
     const xml::Element info = document.top()["file_info"];
     const std::string request = upload_request(info, "content");
     post_upload(home, request.substr(0, request.size() - missing));
@@ -36,7 +36,7 @@ struct OptionFolder {
 
   ScratchFolder scratch;
   config::Project home;
-  std::string permit;
+  std::string certificate;
 };
 
 TEST_CASE("uploads go to the address and the folder that are set", "[options]") {
@@ -44,7 +44,7 @@ TEST_CASE("uploads go to the address and the folder that are set", "[options]") 
       "<upload_url>http://up.example.org/in</upload_url><upload_dir>incoming</upload_dir>"
       "<uldl_dir_fanout>16</uldl_dir_fanout>");
 
-  CHECK_THAT(site.permit, Has(">http://up.example.org/in<"));
+  CHECK_THAT(site.certificate, Has(">http://up.example.org/in<"));
   CHECK(read_file(site.upload()) == "content");
   CHECK(project::upload_path(site.home, "abc") == site.scratch.path() / "incoming/8/abc");
 }
@@ -66,7 +66,7 @@ TEST_CASE("an unsigned output is taken only if certificates are ignored", "[opti
                   "<ignore_upload_certificates>{}</ignore_upload_certificates>",
                   ignored));
 
-  CHECK_THAT(site.permit, !Has("xml_signature"));
+  CHECK_THAT(site.certificate, !Has("xml_signature"));
   CHECK(fs::exists(site.upload()) == ignored);
 }
 

@@ -22,7 +22,7 @@ config::Project project_without_database(const fs::path& folder) {
 struct Uploader {
   ScratchFolder scratch;
   config::Project home = project_without_database(scratch.path() / "project");
-  std::string text = project::CopyWriter(home).write({{"out"}, Bytes{200'000}}, "job_0");
+  std::string text = project::ResultWriter(home).write({{"out"}, Bytes{200'000}}, "job_0");
   xml::Document document{text};
   xml::Element info = document.top()["file_info"];
   fs::path path = project::upload_path(home, info["name"].text());

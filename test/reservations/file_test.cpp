@@ -14,19 +14,19 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Cluster sound_policy(const std::string& text) {
+DedicatedHosts sound_policy(const std::string& text) {
   const config::ReservationsFile file = config::read_reservations(text);
   for (const config::Fault& fault : file.faults) FAIL(fault.text());
-  return file.cluster;
+  return file.dedicated_hosts;
 }
 
 // "<start> <hours>h" for each occurrence.
 std::vector<std::string> windows(const std::string& attributes, TimePoint now) {
-  const Cluster cluster =
+  const DedicatedHosts dedicated_hosts =
       sound_policy("TIMEZONE Europe/Berlin\nSRCFG[r] TASKCOUNT=1 " + attributes);
   std::vector<std::string> found;
-  for (const Occurrence& occurrence : config::occurrences(cluster, now)) {
-    found.push_back(fmt::format("{} {:g}h", config::local_time(cluster, occurrence.start),
+  for (const Occurrence& occurrence : config::occurrences(dedicated_hosts, now)) {
+    found.push_back(fmt::format("{} {:g}h", config::local_time(dedicated_hosts, occurrence.start),
                                 Seconds(occurrence.end - occurrence.start) / 1h));
   }
   return found;
@@ -34,23 +34,23 @@ std::vector<std::string> windows(const std::string& attributes, TimePoint now) {
 
 TEST_CASE("a Maui configuration loads, however it was saved", "[reservations_file]") {
   const std::string clean = chemistry_policy;
-  const Cluster cluster = sound_policy(GENERATE_COPY(
+  const DedicatedHosts dedicated_hosts = sound_policy(GENERATE_COPY(
       as<std::string>{}, clean, "\xEF\xBB\xBF" + replace_all(clean, "\n", "\r\n"),
       replace_all(clean, "\n", "\r"), lower(clean), replace_all(clean, "\n", " \t# note\n\n  "),
       replace_all(replace_all(clean, "=", " = "), ",", ", "),
       replace_all(clean, " RESOURCES", " \\\n  RESOURCES"), replace_all(clean, " ", "\xC2\xA0")));
 
-  REQUIRE(cluster.reservations.size() == 2);
-  const StandingReservation& day = cluster.reservations[0];
+  REQUIRE(dedicated_hosts.reservations.size() == 2);
+  const StandingReservation& day = dedicated_hosts.reservations[0];
   CHECK((day.start == 8h && day.end == 18h && day.days == 0b0111110 && day.depth == 3));
   CHECK((day.tasks == 4 && day.least_per_host == 2 && day.floats &&
          day.task_memory == megabyte * 3750));
   CHECK(day.access.size() == 4);
-  CHECK(cluster.job_class("short").preemptor);
-  CHECK(cluster.job_class("short").overrun == 5min);
-  CHECK(cluster.job_class("prefinity").preemptee);
-  CHECK(cluster.job_class("prefinity").most_cpus.value == 1);
-  CHECK_FALSE(cluster.job_class("long").preemptee);
+  CHECK(dedicated_hosts.job_class("short").preemptor);
+  CHECK(dedicated_hosts.job_class("short").overrun == 5min);
+  CHECK(dedicated_hosts.job_class("prefinity").preemptee);
+  CHECK(dedicated_hosts.job_class("prefinity").most_cpus.value == 1);
+  CHECK_FALSE(dedicated_hosts.job_class("long").preemptee);
 }
 
 TEST_CASE("each fault in reservations.cfg is named with its line", "[reservations_file]") {
@@ -95,8 +95,10 @@ TEST_CASE("windows follow the local clock, across its changes", "[reservations_f
 TEST_CASE("an access list admits by any entry, unless one is required or denies",
           "[reservations_file]") {
   const auto affinity = [](const std::string& lists, std::int64_t user) {
-    const Cluster cluster = sound_policy("GROUPCFG[g] USERS=2,7\nSRCFG[r] TASKCOUNT=1 " + lists);
-    return policy::affinity_of(cluster.reservations[0], {"c", UserId{user}}, cluster);
+    const DedicatedHosts dedicated_hosts =
+        sound_policy("GROUPCFG[g] USERS=2,7\nSRCFG[r] TASKCOUNT=1 " + lists);
+    return policy::affinity_of(dedicated_hosts.reservations[0], {"c", UserId{user}},
+                               dedicated_hosts);
   };
   CHECK(affinity("CLASSLIST=c- GROUPLIST=g+", 1) == Affinity::last_resort);
   CHECK(affinity("CLASSLIST=c- GROUPLIST=g+", 7) == Affinity::preferred);

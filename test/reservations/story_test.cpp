@@ -201,7 +201,7 @@ TEST_CASE("only a floating reservation leaves a silent host", "[reservations]") 
   lab.pass(Seconds{601});
   lab.poll(1);
   CHECK(lab.reservations_on(1).contains("r") == floats);
-  CHECK(project::read_bookings(lab.database(), lab.cluster(), lab.now).at(0).is_partial() !=
+  CHECK(project::read_bookings(lab.database(), lab.dedicated_hosts(), lab.now).at(0).is_partial() !=
         floats);
 }
 
@@ -242,7 +242,7 @@ TEST_CASE("a new reservation gets a busy host as its tasks end", "[reservations]
   lab.wait(1);
   lab.set_policy("SRCFG[r] PERIOD=INFINITY HOSTLIST=2 CLASSLIST=wide");
   const auto booking = [&] {
-    return project::read_bookings(lab.database(), lab.cluster(), lab.now).at(0);
+    return project::read_bookings(lab.database(), lab.dedicated_hosts(), lab.now).at(0);
   };
   lab.wait(1);
   CHECK(booking().parts.empty());

@@ -80,8 +80,8 @@ TEST_CASE_METHOD(Greedy, "the limit holds for hosts that call together, on two s
   configure("<allot_new_account_tasks>100</allot_new_account_tasks>");
   computer.instances = 7;
   std::deque<Posted> posted;
-  rpc::Scheduler first(folder(), rpc::Scheduler::Lifetime::many_requests);
-  rpc::Scheduler second(folder(), rpc::Scheduler::Lifetime::many_requests);
+  rpc::Handler first(folder(), rpc::Handler::Lifetime::many_requests);
+  rpc::Handler second(folder(), rpc::Handler::Lifetime::many_requests);
 
   for (int i = 0; i < 40; ++i) posted.emplace_back(i % 2 == 0 ? first : second, invent().request());
 
@@ -106,8 +106,8 @@ TEST_CASE_METHOD(Greedy, "tasks that are detached and reported at once make room
   const auto project = std::make_shared<const config::Project>(config::load_project(folder()));
   const std::array requests{wire::read_request(detaching.request()),
                             wire::read_request(reporting.request())};
-  Call first{requests[0], "", project};
-  Call second{requests[1], "", project};
+  RequestContext first{requests[0], "", project};
+  RequestContext second{requests[1], "", project};
   rpc::Backend(64).serve(std::array{&first, &second});
 
   CHECK(query("SELECT COUNT(*) FROM result WHERE outcome = 1") == 10);
@@ -279,7 +279,7 @@ TEST_CASE_METHOD(Victim, "short requests with long lists count as large", "[host
   fleet::Computer bulky;
   for (int i = 0; i < 13'000; ++i) bulky.extra_xml += "<result/>";
   std::deque<Posted> posted;
-  rpc::Scheduler scheduler(folder(), rpc::Scheduler::Lifetime::many_requests);
+  rpc::Handler scheduler(folder(), rpc::Handler::Lifetime::many_requests);
   execute("BEGIN");
   execute("UPDATE host SET timezone = 1");
 
@@ -313,7 +313,7 @@ TEST_CASE_METHOD(Victim, "X-Forwarded-For is believed only from a configured pro
       {"10.1.2.3", "", "10.1.2.3"},
   }));
   const auto address_seen = [&] {
-    rpc::Scheduler scheduler(folder(), rpc::Scheduler::Lifetime::many_requests);
+    rpc::Handler scheduler(folder(), rpc::Handler::Lifetime::many_requests);
     Posted(scheduler, computer.request(), {{"REMOTE_ADDR", peer}, {"HTTP_X_FORWARDED_FOR", header}})
         .reply.wait();
     return query<std::string>("SELECT external_ip_addr FROM host");

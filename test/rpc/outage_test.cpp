@@ -45,7 +45,7 @@ TEST_CASE_METHOD(Impatient, "while the database hangs, every request gets a whol
                  "[outage]") {
   const std::string stranger = new_computer().request();
   std::deque<Posted> posted;
-  rpc::Scheduler scheduler(folder(), rpc::Scheduler::Lifetime::many_requests);
+  rpc::Handler scheduler(folder(), rpc::Handler::Lifetime::many_requests);
   std::ignore = scheduler.answer(stranger, "");
   {
     const Frozen frozen;

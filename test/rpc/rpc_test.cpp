@@ -103,7 +103,7 @@ TEST_CASE_METHOD(Working, "a report leaves the rows as the stock daemons expect"
       "CONCAT_WS(' ', server_state, outcome, validate_state, client_state, exit_status)";
   const std::string standing =
       "SELECT CONCAT_WS(' ', max_jobs_per_day, consecutive_valid, et_n) FROM host_app_version";
-  const auto [status, elapsed, expected_state, expected_standing] =
+  const auto [status, elapsed, expected_state, expected_host_version] =
       GENERATE(table<int, double, std::string, std::string>({
           {0, 100, "5 1 0 5 0", "200 5 3"},
           {3, 100, "5 3 2 3 3", "99 0 3"},
@@ -117,7 +117,7 @@ TEST_CASE_METHOD(Working, "a report leaves the rows as the stock daemons expect"
   for (int time = 0; time < 2; ++time) {
     CHECK(post(request).acknowledged() == Names{"job_1_0"});
     CHECK(result<std::string>(state) == expected_state);
-    CHECK(query<std::string>(standing) == expected_standing);
+    CHECK(query<std::string>(standing) == expected_host_version);
   }
   CHECK(result("elapsed_time") == std::min(elapsed, result("received_time - sent_time")));
   CHECK(result("app_version_num") == 100);

@@ -148,7 +148,7 @@ TEST_CASE_METHOD(LiveProject, "past 1,024 waiting requests, hosts are told to co
   const fleet::Computer stranger{.key = std::string(32, 'f')};
   configure("<allot_db_timeout>120</allot_db_timeout>");
   std::deque<Posted> posted;
-  rpc::Scheduler scheduler(folder(), rpc::Scheduler::Lifetime::many_requests);
+  rpc::Handler scheduler(folder(), rpc::Handler::Lifetime::many_requests);
 
   execute("BEGIN");
   execute("UPDATE host SET timezone = 1");

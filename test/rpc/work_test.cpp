@@ -179,7 +179,7 @@ TEST_CASE_METHOD(Serving, "the rows decide, not what was seen of them earlier", 
 
 TEST_CASE_METHOD(LiveProject, "the queue is reconciled with what other programs did", "[work]") {
   submit(4);
-  db::file_new_jobs(database(), db::newest_result(database()));
+  db::index_new_jobs(database(), db::newest_result(database()));
   execute("UPDATE result SET server_state = 5 WHERE id IN (1, 3)");
   execute("UPDATE result SET priority = -7 WHERE id = 2");
   execute("DELETE FROM allot_queue WHERE result_id = 4");

@@ -41,7 +41,7 @@ class NodeAudit {
       }
       REQUIRE(sum.cpus <= after_.cpus);
       REQUIRE(sum.memory <= after_.memory);
-      REQUIRE(hold.tasks >= lab_.cluster().reservation(hold.reservation)->least_per_host);
+      REQUIRE(hold.tasks >= lab_.dedicated_hosts().reservation(hold.reservation)->least_per_host);
       if (sum.cpus > hold.cpus) ++coverage_["two reservations on a host"];
     }
   }
@@ -65,7 +65,7 @@ class NodeAudit {
     for (const Claim& claim : before_.claims) {
       const Claim* still = same_claim(claim, after_);
       if (!claim.is_suspended() || still == nullptr || !still->is_suspended() ||
-          !after_.is_live(lab_.cluster(), lab_.now))
+          !after_.is_live(lab_.dedicated_hosts(), lab_.now))
         continue;
       for (const Hold& hold : before_.holds) {
         if (hold.end <= lab_.now || hold.held() == 0 || !admits(hold, claim)) continue;
@@ -94,8 +94,8 @@ class NodeAudit {
     for (const Claim& victim : after_.claims) {
       const Claim* was = same_claim(victim, before_);
       if (was == nullptr || victim.preemptions == was->preemptions) continue;
-      REQUIRE(lab_.cluster().job_class(victim.credentials.job_class).preemptee);
-      REQUIRE(victim.preemptions <= lab_.cluster().most_preemptions);
+      REQUIRE(lab_.dedicated_hosts().job_class(victim.credentials.job_class).preemptee);
+      REQUIRE(victim.preemptions <= lab_.dedicated_hosts().most_preemptions);
       const auto outranks = [&](const Claim& claim) {
         return is_new(claim) && is_preemptor(claim) && claim.priority > victim.priority;
       };
@@ -128,7 +128,7 @@ class NodeAudit {
       const auto deadline = lab_.database().value<TimePoint>(db::Sql(
           "SELECT report_deadline FROM result WHERE id = {} AND server_state = 4", claim.result));
       if (deadline == TimePoint{}) continue;  // Its host was silent for too long.
-      REQUIRE(deadline - lab_.now >= lab_.cluster().longest_silence());
+      REQUIRE(deadline - lab_.now >= lab_.dedicated_hosts().longest_silence());
       ++coverage_["a deadline moved out"];
     }
   }
@@ -145,10 +145,11 @@ class NodeAudit {
   }
 
   void a_silent_host_loses_floating_holds() const {
-    if (lab_.now - after_.seen <= lab_.cluster().longest_silence() + lab_.cluster().poll_interval)
+    if (lab_.now - after_.seen <=
+        lab_.dedicated_hosts().longest_silence() + lab_.dedicated_hosts().poll_interval)
       return;
     for (const Hold& hold : after_.holds)
-      REQUIRE_FALSE(lab_.cluster().reservation(hold.reservation)->floats);
+      REQUIRE_FALSE(lab_.dedicated_hosts().reservation(hold.reservation)->floats);
     ++coverage_["a silent host"];
   }
 
@@ -166,17 +167,17 @@ class NodeAudit {
     return same_claim(claim, before_) == nullptr;
   }
   [[nodiscard]] bool is_preemptor(const Claim& claim) const {
-    return lab_.cluster().job_class(claim.credentials.job_class).preemptor;
+    return lab_.dedicated_hosts().job_class(claim.credentials.job_class).preemptor;
   }
   [[nodiscard]] bool admits(const Hold& hold, const Claim& claim) const {
-    return policy::affinity_of(*lab_.cluster().reservation(hold.reservation), claim.credentials,
-                               lab_.cluster())
+    return policy::affinity_of(*lab_.dedicated_hosts().reservation(hold.reservation),
+                               claim.credentials, lab_.dedicated_hosts())
         .has_value();
   }
   [[nodiscard]] bool lasts_until(const Claim& claim, TimePoint time) const {
     return claim.state != Claim::State::aborted &&
            std::max(later(after_.seen, claim.remaining),
-                    later(lab_.now, lab_.cluster().poll_interval)) > time;
+                    later(lab_.now, lab_.dedicated_hosts().poll_interval)) > time;
   }
   [[nodiscard]] std::vector<Claim> claims_where(
       const std::function<bool(const Claim&)>& test) const {
@@ -223,9 +224,9 @@ inline void check_bookings(Lab& lab, const std::vector<Node>& nodes, Coverage& c
     for (const Hold& hold : node.holds) held[{hold.reservation, hold.start}] += hold.tasks;
   }
   for (const auto& [occurrence, tasks] : held)
-    REQUIRE(tasks <= lab.cluster().reservation(occurrence.first)->tasks);
+    REQUIRE(tasks <= lab.dedicated_hosts().reservation(occurrence.first)->tasks);
   for (const project::Booking& booking :
-       project::read_bookings(lab.database(), lab.cluster(), lab.now)) {
+       project::read_bookings(lab.database(), lab.dedicated_hosts(), lab.now)) {
     int tasks = 0;
     for (const project::Booking::Part& part : booking.parts) tasks += part.hold.held();
     REQUIRE(booking.is_partial() == (tasks < booking.occurrence.reservation->tasks));

@@ -85,8 +85,8 @@ void Lab::set_policy(const std::string& text) {
 }
 
 void Lab::restart(std::size_t server) {
-  servers_.at(server) = std::make_unique<rpc::Scheduler>(
-      folder(), rpc::Scheduler::Lifetime::many_requests, [this] { return now; });
+  servers_.at(server) = std::make_unique<rpc::Handler>(
+      folder(), rpc::Handler::Lifetime::many_requests, [this] { return now; });
 }
 
 fleet::Reply Lab::send(const std::string& request, std::size_t server) {

@@ -53,7 +53,9 @@ class Lab : public LiveProject {
   void wait(int minutes);
   void run_life_cycle();
 
-  [[nodiscard]] const Cluster& cluster() const { return project_.reservations->cluster; }
+  [[nodiscard]] const DedicatedHosts& dedicated_hosts() const {
+    return project_.reservations->dedicated_hosts;
+  }
   [[nodiscard]] std::vector<Node> nodes();
 
   // Of the stored holds that are in force.
@@ -67,7 +69,7 @@ class Lab : public LiveProject {
 
  private:
   config::Project project_;
-  std::array<std::unique_ptr<rpc::Scheduler>, 2> servers_;
+  std::array<std::unique_ptr<rpc::Handler>, 2> servers_;
 };
 
 }  // namespace allot::test

@@ -81,12 +81,12 @@ fleet::Computer LiveProject::new_computer() {
 }
 
 void LiveProject::keep_scheduler() {
-  scheduler_ = std::make_unique<rpc::Scheduler>(folder(), rpc::Scheduler::Lifetime::many_requests);
+  scheduler_ = std::make_unique<rpc::Handler>(folder(), rpc::Handler::Lifetime::many_requests);
 }
 
 fleet::Reply LiveProject::post(const std::string& body) {
   if (scheduler_) return fleet::Reply(scheduler_->answer(body, "198.51.100.7"));
-  rpc::Scheduler scheduler(folder(), rpc::Scheduler::Lifetime::one_request);
+  rpc::Handler scheduler(folder(), rpc::Handler::Lifetime::one_request);
   fleet::Reply reply(scheduler.answer(body, "198.51.100.7"));
   scheduler.run_duties();
   return reply;

@@ -60,7 +60,7 @@ class LiveProject {
  private:
   ScratchFolder folder_;
   std::unique_ptr<db::Connection> connection_;
-  std::unique_ptr<rpc::Scheduler> scheduler_;
+  std::unique_ptr<rpc::Handler> scheduler_;
   int users_ = 0;
 };
 

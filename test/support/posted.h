@@ -9,7 +9,7 @@ namespace allot::test {
 
 // A request that is handed over as a FastCGI server does it.
 struct Posted {
-  Posted(rpc::Scheduler& scheduler, std::string text, http::Form given = {})
+  Posted(rpc::Handler& scheduler, std::string text, http::Form given = {})
       : variables(std::move(given)), unread(std::move(text)) {
     scheduler.respond(exchange,
                       [this](const http::Response& response) { answer.set_value(response.body); });

@@ -18,7 +18,7 @@
 namespace allot::test {
 namespace {
 
-Job ordinary(Job job, std::int64_t id, double seconds) {
+SendableResult ordinary(SendableResult job, std::int64_t id, double seconds) {
   job.result = ResultId{id};
   if (job.workunit == WorkunitId{}) job.workunit = WorkunitId{id};
   if (job.app == AppId{}) job.app = first_app;
@@ -28,20 +28,20 @@ Job ordinary(Job job, std::int64_t id, double seconds) {
   return job;
 }
 
-policy::Intake report_and_learn(policy::Situation& situation) {
-  if (situation.request.reports.empty()) return {};
+policy::Intake report_and_learn(policy::Snapshot& snapshot) {
+  if (snapshot.request.reports.empty()) return {};
   policy::ResultsByName results;
-  for (const HeldTask& task : situation.held) {
+  for (const HeldTask& task : snapshot.held) {
     results[task.name] = {.id = task.job.result,
                           .app = task.job.app,
                           .version = task.version,
                           .state = ServerState::in_progress,
-                          .host = situation.host.id,
+                          .host = snapshot.host.id,
                           .sent = task.sent,
                           .estimate = task.job.estimate};
   }
-  policy::Intake intake = policy::take_reports(situation, results);
-  std::ignore = policy::learn(situation, {}, intake.receipts);
+  policy::Intake intake = policy::take_reports(snapshot, results);
+  std::ignore = policy::learn(snapshot, {}, intake.receipts);
   return intake;
 }
 
@@ -76,7 +76,7 @@ AppVersion& Scenario::add_version(const std::string& plan_class, const std::stri
                                                                .plan_class = plan_class});
 }
 
-Job& Scenario::add_jobs(int count, double seconds, const Job& like) {
+SendableResult& Scenario::add_jobs(int count, double seconds, const SendableResult& like) {
   const std::size_t first = jobs.size();
 
   for (int i = 0; i < count; ++i) jobs.push_back(ordinary(like, ++last_id_, seconds));
@@ -84,11 +84,9 @@ Job& Scenario::add_jobs(int count, double seconds, const Job& like) {
 }
 
 void Scenario::measure(VersionId version, double flops, double samples) {
-  standings[version] = {.pfc_samples = samples,
-                        .pfc_mean = computer.speed / flops,
-                        .time_samples = samples,
-                        .time_mean = 1 / flops,
-                        .consecutive_valid = 1};
+  host_versions[version] = {.pfc = {samples, computer.speed / flops},
+                            .seconds_per_flop = {samples, 1 / flops},
+                            .consecutive_valid = 1};
 }
 
 void Scenario::returned(VersionId version, int count, double elapsed, Sample::State state,
@@ -103,7 +101,7 @@ void Scenario::returned(VersionId version, int count, double elapsed, Sample::St
 
 void Scenario::hold(int count, VersionId version, double seconds) {
   for (int i = 0; i < count; ++i) {
-    const Job job = ordinary({}, ++last_id_, seconds);
+    const SendableResult job = ordinary({}, ++last_id_, seconds);
     held.push_back({job, fmt::format("task{}", last_id_), version, last_contact,
                     later(last_contact, job.delay_bound)});
   }
@@ -137,7 +135,7 @@ Decision Scenario::decide(std::string_view body,
   policy::complete(*complete, files->plan_classes);
   policy::apply_settings(*complete, files->options.scheduling);
 
-  policy::Situation situation{
+  policy::Snapshot snapshot{
       .request = *request,
       .catalog = *complete,
       .settings = files->options.scheduling,
@@ -146,18 +144,18 @@ Decision Scenario::decide(std::string_view body,
       .host = {.id = HostId{9}, .last_contact = last_contact},
       .computing = wire::read_computing_preferences(request->working_preferences.xml, ""),
       .preferences = wire::read_project_preferences(project_preferences, ""),
-      .standings = standings,
+      .host_versions = host_versions,
       .runtimes = runtimes,
       .votes = votes,
       .held = held,
       .weak_cards = weak_cards};
-  Call call{*request, "192.0.2.1", files, seed};
+  RequestContext call{*request, "192.0.2.1", files, seed};
   call.answer = {.status = Status::served, .weak_cards = weak_cards, .catalog = complete};
-  call.answer.intake = report_and_learn(situation);
+  call.answer.intake = report_and_learn(snapshot);
   Reply& reply = call.answer.reply;
   for (const Report& report : request->reports) reply.acknowledged.push_back(report.name);
-  reply.account = Account{.host = situation.host};
-  reply.plan = policy::decide(situation, {queues_of(jobs), {}, {}}, policy::Rng(seed));
+  reply.account = Account{.host = snapshot.host};
+  reply.plan = policy::decide(snapshot, {queues_of(jobs), {}, {}}, policy::Rng(seed));
   for (const Task& task : reply.plan.tasks) {
     reply.texts.push_back({fmt::format("task{}", number(task.job.result)),
                            fmt::format("job{}", number(task.job.workunit))});
@@ -165,7 +163,7 @@ Decision Scenario::decide(std::string_view body,
 
   observe::add_messages(call);
   LogBlock log;
-  observe::narrate(call, log);
+  observe::log_decision(call, log);
   return {request, complete, reply.plan, fleet::Reply(wire::write_reply(reply, request.get())),
           log.text()};
 }

@@ -40,7 +40,7 @@ struct Scenario {
                           const std::string& platform = linux_64, AppId app = first_app);
 
   // Each takes `seconds` at 1 GFLOPS. Returns the first, for a test to change.
-  Job& add_jobs(int count, double seconds = 1000, const Job& like = {});
+  SendableResult& add_jobs(int count, double seconds = 1000, const SendableResult& like = {});
 
   // As if the validator had measured the host with that version.
   void measure(VersionId version, double flops, double samples = 50);
@@ -67,8 +67,8 @@ struct Scenario {
   std::optional<std::string> plan_classes;  // What stands inside <plan_classes>.
   std::string project_preferences;
   Catalog catalog;
-  std::vector<Job> jobs;
-  Standings standings;
+  std::vector<SendableResult> jobs;
+  HostAppVersions host_versions;
   Runtimes runtimes;
   std::vector<Vote> votes;
   std::vector<HeldTask> held;

@@ -16,7 +16,7 @@ Run WorkingProject::allot(std::vector<std::string> arguments) const {
 }
 
 http::Response WorkingProject::get(const std::string& uri, const std::string& authorization) const {
-  rpc::Scheduler scheduler(folder(), rpc::Scheduler::Lifetime::one_request);
+  rpc::Handler scheduler(folder(), rpc::Handler::Lifetime::one_request);
   return respond(scheduler, {{"REQUEST_METHOD", "GET"},
                              {"REQUEST_URI", uri},
                              {"QUERY_STRING", std::string(after(uri, "?"))},
@@ -27,8 +27,8 @@ void WorkingProject::define_classes(const std::string& classes) const {
   write_file(folder() / "plan_class_spec.xml", "<plan_classes>\n" + classes + "</plan_classes>\n");
 }
 
-http::Response respond(rpc::Scheduler& scheduler,
-                       const std::map<std::string, std::string>& variables, std::string_view body) {
+http::Response respond(rpc::Handler& scheduler, const std::map<std::string, std::string>& variables,
+                       std::string_view body) {
   return scheduler.respond({.variable =
                                 [&](const char* name) {
                                   const auto found = variables.find(name);

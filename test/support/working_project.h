@@ -28,7 +28,7 @@ class WorkingProject : public LiveProject {
 };
 
 // A request with these CGI variables.
-[[nodiscard]] http::Response respond(rpc::Scheduler& scheduler,
+[[nodiscard]] http::Response respond(rpc::Handler& scheduler,
                                      const std::map<std::string, std::string>& variables,
                                      std::string_view body = "");
 

@@ -38,15 +38,15 @@ Server::Server(const Scenario& scenario, Rules rules, std::uint64_t seed, Observ
     for (std::size_t i = 0; i < scenario.apps.size(); ++i) {
       const AppSpec& app = scenario.apps[i];
       const AppId id{static_cast<std::int64_t>(i) + 1};
-      const Job job{.result = ResultId{++last_result_},
-                    .workunit = WorkunitId{last_result_},
-                    .app = id,
-                    .estimate = app.estimate,
-                    .bound = app.estimate * app.bound_ratio,
-                    .delay_bound = app.deadline};
+      const SendableResult job{.result = ResultId{++last_result_},
+                               .workunit = WorkunitId{last_result_},
+                               .app = id,
+                               .estimate = app.estimate,
+                               .bound = app.estimate * app.bound_ratio,
+                               .delay_bound = app.deadline};
       if (round == 0) {
         catalog_.apps[id] = {.id = id, .name = app.name, .title = app.name};
-        queues_[i] = {kind_of(job), job, job};
+        queues_[i] = {bucket_of(job), job, job};
       }
       queues_[i].jobs.push_back(job);
       jobs_.push_back(job);
@@ -74,29 +74,29 @@ void Server::release_versions(Seconds age) {
   if (released_.size() > before) policy::complete(catalog_, std::nullopt);
 }
 
-void Server::time_out(policy::Situation& situation) const {
-  std::erase_if(situation.held, [&](const HeldTask& task) {
-    if (task.deadline >= situation.now) return false;
-    policy::adjust_quota(situation.standings[task.version], {.outcome = Outcome::no_reply},
+void Server::time_out(policy::Snapshot& snapshot) const {
+  std::erase_if(snapshot.held, [&](const HeldTask& task) {
+    if (task.deadline >= snapshot.now) return false;
+    policy::adjust_quota(snapshot.host_versions[task.version], {.outcome = Outcome::no_reply},
                          scenario_.stock);
     return true;
   });
 }
 
-Plan Server::decide(policy::Situation& situation, HostRow& host, const policy::Intake& intake) {
-  if (rules_ == Rules::stock) return decide_as_stock(situation, jobs_, policy::Rng(rng_()));
+Plan Server::decide(policy::Snapshot& snapshot, HostRow& host, const policy::Intake& intake) {
+  if (rules_ == Rules::stock) return decide_as_stock(snapshot, jobs_, policy::Rng(rng_()));
 
-  for (const Vote& vote : policy::learn(situation, host.judgements, intake.receipts)) {
+  for (const Vote& vote : policy::learn(snapshot, host.judgements, intake.receipts)) {
     auto& seats = votes_[vote.hardware];
     seats[{vote.version, vote.seat()}] = vote;
     if (vote.seconds_per_flop == 0) seats.erase({vote.version, vote.seat()});
   }
   std::vector<Vote> votes;
-  for (const Hardware hardware : policy::hardware_asking(situation.request)) {
+  for (const Hardware hardware : policy::hardware_asking(snapshot.request)) {
     for (const auto& [seat, vote] : votes_[hardware]) votes.push_back(vote);
   }
-  policy::take_votes(situation, votes);
-  return policy::decide(situation, {queues_, {}, {}}, policy::Rng(rng_()));
+  policy::take_votes(snapshot, votes);
+  return policy::decide(snapshot, {queues_, {}, {}}, policy::Rng(rng_()));
 }
 
 void Server::validate(const Receipt& receipt, HostRow& host) {
@@ -107,13 +107,15 @@ void Server::validate(const Receipt& receipt, HostRow& host) {
 
   const double time = receipt.elapsed.count() / receipt.estimate.value;
   const double pfc = time * peak.mapped().value;
-  Standing& standing = host.standings[ending.version];
-  ++standing.daily_quota;
-  ++standing.consecutive_valid;
-  average(pfc, standing.pfc_samples, standing.pfc_mean, 20, 0.01);
-  const double weight = average(time, standing.time_samples, standing.time_mean, 20, 0.01);
-  standing.time_variance =
-      std::lerp(standing.time_variance, std::pow(time - standing.time_mean, 2), weight);
+  HostAppVersion& host_version = host.host_versions[ending.version];
+  ++host_version.daily_quota;
+  ++host_version.consecutive_valid;
+  average(pfc, host_version.pfc.count, host_version.pfc.mean, 20, 0.01);
+  const double weight = average(time, host_version.seconds_per_flop.count,
+                                host_version.seconds_per_flop.mean, 20, 0.01);
+  host_version.seconds_per_flop.variance =
+      std::lerp(host_version.seconds_per_flop.variance,
+                std::pow(time - host_version.seconds_per_flop.mean, 2), weight);
 
   AppVersion& version =
       *std::ranges::find(catalog_.apps.at(ending.app).versions, ending.version, &AppVersion::id);
@@ -126,14 +128,14 @@ Flops Server::true_speed(const AppVersion& version, const HostRow& host) const {
   return hardware * host.true_speed * released_.at(version.id)->speed;
 }
 
-Delivery Server::send(Task task, const Candidate& candidate, const policy::Situation& situation,
+Delivery Server::send(Task task, const Candidate& candidate, const policy::Snapshot& snapshot,
                       HostRow& host) {
   if (!task.resent) task.job.result = ResultId{++last_result_};
-  const Job& job = task.job;
+  const SendableResult& job = task.job;
   const std::string name = std::to_string(number(job.result));
   std::erase_if(host.held,
                 [&](const HeldTask& held) { return task.resent && held.job.result == job.result; });
-  host.held.push_back({job, name, candidate.id, situation.now, task.deadline});
+  host.held.push_back({job, name, candidate.id, snapshot.now, task.deadline});
   host.peaks[job.result] = candidate.usage.peak;
   host.results[name] = {.id = job.result,
                         .app = job.app,
@@ -141,14 +143,14 @@ Delivery Server::send(Task task, const Candidate& candidate, const policy::Situa
                         .name = name,
                         .state = ServerState::in_progress,
                         .host = host.record.id,
-                        .sent = situation.now,
+                        .sent = snapshot.now,
                         .estimate = job.estimate};
 
   const Flops speed = true_speed(*candidate.version, host);
   Flops fastest = speed;
   for (const AppVersion& other : candidate.app->versions) {
     if (other.newest && other.processor == candidate.version->processor && other.definition &&
-        !policy::fit(*other.definition, other.platform, situation, rng_).refusal) {
+        !policy::fit(*other.definition, other.platform, snapshot, rng_).refusal) {
       fastest = std::max(fastest, true_speed(other, host));
     }
   }
@@ -169,35 +171,34 @@ Delivery Server::send(Task task, const Candidate& candidate, const policy::Situa
 
 Response Server::serve(HostId id, const Request& request, TimePoint now) {
   HostRow& host = hosts_.at(static_cast<std::size_t>(number(id) - 1));
-  policy::Situation situation{
-      .request = request,
-      .catalog = catalog_,
-      .settings = rules_ == Rules::allot ? scenario_.allot : scenario_.stock,
-      .now = now,
-      .user = host.record.user,
-      .host = host.record,
-      .computing = {.buffer_min = host.spec->buffer_min},
-      .preferences = {.apps = host.spec->apps},
-      .standings = host.standings,
-      .runtimes = std::move(host.runtimes),
-      .held = std::move(host.held)};
-  time_out(situation);
-  policy::roll_day(situation);
-  const policy::Intake intake = policy::take_reports(situation, host.results);
-  const Plan plan = decide(situation, host, intake);
-  if (observer_) observer_(situation, plan);
+  policy::Snapshot snapshot{.request = request,
+                            .catalog = catalog_,
+                            .settings = rules_ == Rules::allot ? scenario_.allot : scenario_.stock,
+                            .now = now,
+                            .user = host.record.user,
+                            .host = host.record,
+                            .computing = {.buffer_min = host.spec->buffer_min},
+                            .preferences = {.apps = host.spec->apps},
+                            .host_versions = host.host_versions,
+                            .runtimes = std::move(host.runtimes),
+                            .held = std::move(host.held)};
+  time_out(snapshot);
+  policy::roll_day(snapshot);
+  const policy::Intake intake = policy::take_reports(snapshot, host.results);
+  const Plan plan = decide(snapshot, host, intake);
+  if (observer_) observer_(snapshot, plan);
 
   host.record.last_contact = now;
-  host.standings = plan.standings;
-  host.runtimes = std::move(situation.runtimes);
-  host.held = situation.held;
+  host.host_versions = plan.host_versions;
+  host.runtimes = std::move(snapshot.runtimes);
+  host.held = snapshot.held;
   for (const Expiry& expiry : plan.expiries) {
     std::ranges::find(host.held, expiry.name, &HeldTask::name)->deadline = later(now, Seconds{-1});
   }
   Response response{.dont_use_dcf = plan.dont_use_dcf,
-                    .without_apps = policy::resources_without_apps(situation)};
+                    .without_apps = policy::resources_without_apps(snapshot)};
   for (const Task& task : plan.tasks) {
-    response.tasks.push_back(send(task, plan.candidates[task.candidate], situation, host));
+    response.tasks.push_back(send(task, plan.candidates[task.candidate], snapshot, host));
   }
   host.judgements.clear();
   for (const Receipt& receipt : intake.receipts) validate(receipt, host);

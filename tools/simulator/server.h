@@ -19,7 +19,7 @@ namespace allot::simulator {
 enum class Rules : std::uint8_t { allot, stock };
 
 // Is shown every decision.
-using Observer = std::function<void(const policy::Situation&, const Plan&)>;
+using Observer = std::function<void(const policy::Snapshot&, const Plan&)>;
 
 class Server {
  public:
@@ -38,7 +38,7 @@ class Server {
     const HostSpec* spec = nullptr;
     double true_speed = 1;
     HostRecord record;
-    Standings standings;
+    HostAppVersions host_versions;
     Runtimes runtimes;
     std::vector<HeldTask> held;
     policy::ResultsByName results;
@@ -46,13 +46,13 @@ class Server {
     Judgements judgements;
   };
 
-  void time_out(policy::Situation& situation) const;
-  [[nodiscard]] Plan decide(policy::Situation& situation, HostRow& host,
+  void time_out(policy::Snapshot& snapshot) const;
+  [[nodiscard]] Plan decide(policy::Snapshot& snapshot, HostRow& host,
                             const policy::Intake& intake);
   void validate(const Receipt& receipt, HostRow& host);
   [[nodiscard]] Flops true_speed(const AppVersion& version, const HostRow& host) const;
   [[nodiscard]] Delivery send(Task task, const Candidate& candidate,
-                              const policy::Situation& situation, HostRow& host);
+                              const policy::Snapshot& snapshot, HostRow& host);
 
   const Scenario& scenario_;
   Rules rules_;
@@ -60,8 +60,8 @@ class Server {
   policy::Rng rng_;
   Catalog catalog_;
   std::map<VersionId, const VersionSpec*> released_;
-  std::vector<JobQueue> queues_;  // Their jobs are patterns, and never run out.
-  std::vector<Job> jobs_;         // The same, in one queue.
+  std::vector<JobQueue> queues_;      // Their jobs are patterns, and never run out.
+  std::vector<SendableResult> jobs_;  // The same, in one queue.
   std::vector<HostRow> hosts_;
   std::map<Hardware, std::map<std::pair<VersionId, std::int64_t>, Vote>> votes_;
   std::int64_t last_result_ = 0;

@@ -15,16 +15,16 @@ namespace {
 
 class StockScheduler {
  public:
-  StockScheduler(const policy::Situation& situation, policy::Rng& rng)
-      : situation_(situation),
-        request_(situation.request),
-        settings_(situation.settings),
+  StockScheduler(const policy::Snapshot& snapshot, policy::Rng& rng)
+      : snapshot_(snapshot),
+        request_(snapshot.request),
+        settings_(snapshot.settings),
         rng_(rng),
         wanted_(request_.demands),
         plan_{.dont_use_dcf = request_.client_version >= client_version(7, 0, 28),
-              .standings = situation.standings} {}
+              .host_versions = snapshot.host_versions} {}
 
-  Plan decide(std::span<const Job> jobs) && {
+  Plan decide(std::span<const SendableResult> jobs) && {
     if (settings_.resend_lost) resend();
     if (plan_.tasks.empty()) {
       for (Resource resource = wanted_.size(); resource-- > 0;) fill(jobs, resource);
@@ -35,18 +35,19 @@ class StockScheduler {
  private:
   [[nodiscard]] Flops estimate(const Candidate& candidate, Flops incoming) const {
     const Usage& usage = candidate.usage;
-    const Standing standing = situation_.standing(candidate.id);
-    if (standing.time_samples > 10) return std::min(Flops{1 / standing.time_mean}, incoming * 250);
+    const HostAppVersion host_version = snapshot_.host_version(candidate.id);
+    if (host_version.seconds_per_flop.count > 10)
+      return std::min(Flops{1 / host_version.seconds_per_flop.mean}, incoming * 250);
     if (candidate.version->pfc_samples > 100) return usage.peak / candidate.version->pfc_mean;
     return request_.host.cpu_speed * (usage.cpus.value + (10 * usage.gpus.value));
   }
 
   [[nodiscard]] bool is_over_quota(const Candidate& candidate) const {
     // A host's first tasks of a version count against no quota.
-    if (!situation_.standings.contains(candidate.id)) return false;
-    const Standing& standing = plan_.standings.at(candidate.id);
-    const auto limit = policy::daily_limit(standing, candidate.usage.resource, situation_);
-    return limit && standing.sent_today >= *limit;
+    if (!snapshot_.host_versions.contains(candidate.id)) return false;
+    const HostAppVersion& host_version = plan_.host_versions.at(candidate.id);
+    const auto limit = policy::daily_limit(host_version, candidate.usage.resource, snapshot_);
+    return limit && host_version.sent_today >= *limit;
   }
 
   [[nodiscard]] Flops score(const Candidate& candidate) {
@@ -55,11 +56,11 @@ class StockScheduler {
     if (usage.resource == cpu_resource && !candidate.plan_class().empty()) {
       speed = speed * (usage.peak / request_.host.cpu_speed);  // A class sees a capped benchmark.
     }
-    const Standing standing = situation_.standing(candidate.id);
-    const double n = std::max(1.0, std::floor(standing.pfc_samples));
-    if (situation_.standings.contains(candidate.id)) {
+    const HostAppVersion host_version = snapshot_.host_version(candidate.id);
+    const double n = std::max(1.0, std::floor(host_version.pfc.count));
+    if (snapshot_.host_versions.contains(candidate.id)) {
       speed = (estimate(candidate, speed) * (n - 1) + speed) / n;
-      if (policy::is_failing(standing, settings_) && !policy::happens(0.01, rng_))
+      if (policy::is_failing(host_version, settings_) && !policy::happens(0.01, rng_))
         speed = speed * 0.01;
     }
     const double draw = boost::random::normal_distribution<>()(rng_);
@@ -70,7 +71,7 @@ class StockScheduler {
     std::optional<Candidate> best;
     for (const AppVersion& version : app.versions) {
       if (!version.newest || !version.definition) continue;
-      const policy::Fit fit = policy::fit(*version.definition, version.platform, situation_, rng_);
+      const policy::Fit fit = policy::fit(*version.definition, version.platform, snapshot_, rng_);
       Candidate candidate{.app = &app, .version = &version, .id = version.id, .usage = fit.usage};
       if (fit.refusal || fit.usage.resource != resource || is_over_quota(candidate)) continue;
       if (version.plan_class.empty()) candidate.usage.peak = request_.host.cpu_speed;
@@ -84,11 +85,11 @@ class StockScheduler {
   }
 
   // It chooses once for each app, and then reuses the choice.
-  std::optional<Task> offer(const Job& job, Resource resource) {
-    const auto& selected = situation_.preferences.apps;
+  std::optional<Task> offer(const SendableResult& job, Resource resource) {
+    const auto& selected = snapshot_.preferences.apps;
     if (!selected.empty() && !selected.contains(job.app)) return std::nullopt;
     const auto [choice, is_new] = choices_.try_emplace({job.app, resource});
-    if (is_new) choice->second = choose(*situation_.catalog.app(job.app), resource);
+    if (is_new) choice->second = choose(*snapshot_.catalog.app(job.app), resource);
     const std::optional<std::size_t> index = choice->second;
     if (!index) return std::nullopt;
 
@@ -102,7 +103,7 @@ class StockScheduler {
                 .duration = duration,
                 .estimate = job.estimate,
                 .bound = job.bound,
-                .deadline = later(situation_.now, job.delay_bound)};
+                .deadline = later(snapshot_.now, job.delay_bound)};
   }
 
   void send(const Task& task) {
@@ -112,17 +113,18 @@ class StockScheduler {
     Demand& wanted = wanted_[resource];
     wanted.seconds -= work;
     wanted.instances -= candidate.usage.instances();
-    wanted.busy += work / Instances{1.0 * policy::instance_count(situation_, resource)};
-    if (!task.resent) ++policy::standing_for(plan_.standings, candidate.id, settings_).sent_today;
+    wanted.busy += work / Instances{1.0 * policy::instance_count(snapshot_, resource)};
+    if (!task.resent)
+      ++policy::standing_for(plan_.host_versions, candidate.id, settings_).sent_today;
     plan_.tasks.push_back(task);
   }
 
-  void fill(std::span<const Job> jobs, Resource resource) {
-    int processors = policy::usable_cpus(situation_);
+  void fill(std::span<const SendableResult> jobs, Resource resource) {
+    int processors = policy::usable_cpus(snapshot_);
     for (const Gpu& gpu : request_.host.gpus) processors += settings_.gpu_multiplier * gpu.count;
     const int most =
         settings_.tasks_per_reply > 0 ? settings_.tasks_per_reply * processors : 999'999;
-    for (const Job& job : jobs) {
+    for (const SendableResult& job : jobs) {
       if (!wanted_[resource].open() || std::ssize(plan_.tasks) >= most) return;
       const std::optional<Task> task = offer(job, resource);
       if (!task) continue;
@@ -136,7 +138,7 @@ class StockScheduler {
     if (request_.tasks) {
       for (const ListedTask& task : *request_.tasks) listed.insert(task.name);
     }
-    for (const HeldTask& held : situation_.held) {
+    for (const HeldTask& held : snapshot_.held) {
       const int most = settings_.tasks_per_reply;
       if (std::ranges::none_of(wanted_, &Demand::open) ||
           (most > 0 && std::ssize(plan_.tasks) >= most))
@@ -151,9 +153,9 @@ class StockScheduler {
   }
 
   std::optional<Task> offer_again(const HeldTask& held) {
-    const Resource resource = policy::resource_running(situation_, held.job.app, held.version);
+    const Resource resource = policy::resource_running(snapshot_, held.job.app, held.version);
     std::optional<Task> task = wanted_[resource].open() ? offer(held.job, resource) : std::nullopt;
-    const Seconds left = held.deadline - situation_.now;
+    const Seconds left = held.deadline - snapshot_.now;
     const Seconds allowed = std::max(left, Seconds(held.deadline - held.sent) / 2);
     if (!task || task->duration > std::min(allowed, held.job.delay_bound)) return std::nullopt;
     const Seconds delay = wanted_[resource].busy;
@@ -162,7 +164,7 @@ class StockScheduler {
     return task;
   }
 
-  const policy::Situation& situation_;
+  const policy::Snapshot& snapshot_;
   const Request& request_;
   const Settings& settings_;
   policy::Rng& rng_;
@@ -173,9 +175,9 @@ class StockScheduler {
 
 }  // namespace
 
-Plan decide_as_stock(const policy::Situation& situation, std::span<const Job> jobs,
+Plan decide_as_stock(const policy::Snapshot& snapshot, std::span<const SendableResult> jobs,
                      policy::Rng rng) {
-  return StockScheduler(situation, rng).decide(jobs);
+  return StockScheduler(snapshot, rng).decide(jobs);
 }
 
 }  // namespace allot::simulator

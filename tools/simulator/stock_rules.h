@@ -11,7 +11,7 @@
 namespace allot::simulator {
 
 // `jobs` are in sending order. Unlike a real feeder, they never run out or hide one another.
-[[nodiscard]] Plan decide_as_stock(const policy::Situation& situation, std::span<const Job> jobs,
-                                   policy::Rng rng);
+[[nodiscard]] Plan decide_as_stock(const policy::Snapshot& snapshot,
+                                   std::span<const SendableResult> jobs, policy::Rng rng);
 
 }  // namespace allot::simulator

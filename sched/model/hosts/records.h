@@ -1,4 +1,4 @@
-// What the database holds about the caller. State numbers are those of the stock tables.
+// What the database holds about the caller.
 #pragma once
 
 #include <cstdint>
@@ -7,34 +7,13 @@
 #include <vector>
 
 #include "model/hosts/host.h"
+#include "model/hosts/host_app_version.h"
 #include "model/hosts/request.h"
 #include "model/jobs/sendable_result.h"
+#include "model/jobs/states.h"
 #include "model/units.h"
 
 namespace allot {
-
-enum class ServerState : std::uint8_t { inactive = 1, unsent = 2, in_progress = 4, over = 5 };
-
-enum class Outcome : std::uint8_t {
-  none = 0,
-  success = 1,
-  client_error = 3,
-  no_reply = 4,
-  not_needed = 5,
-  validate_error = 6,
-  detached = 7,
-};
-
-enum class Validation : std::uint8_t { pending = 0, valid = 1, invalid = 2, inconclusive = 4 };
-
-namespace exit_status {
-inline constexpr int download_failed = -186;
-inline constexpr int upload_failed = -187;
-inline constexpr int time_limit = 197;
-inline constexpr int unstarted_and_late = 200;
-inline constexpr int aborted_by_project = 202;
-inline constexpr int aborted_by_user = 203;
-}  // namespace exit_status
 
 struct Credit {
   double total = 0;
@@ -81,50 +60,9 @@ struct HostRecord {
   bool quick = false;  // The stock census found its turnaround short.
 };
 
-// One host's standing with one version: a `host_app_version` row.
-struct Standing {
-  double pfc_samples = 0;  // These five belong to the validator.
-  double pfc_mean = 0;
-  double time_samples = 0;
-  double time_mean = 0;  // Seconds per estimated FLOP: the inverse of the APR.
-  double time_variance = 0;
-
-  int daily_quota = 0;  // For each processor.
-  int sent_today = 0;
-  int consecutive_valid = 0;
-
-  double turnaround_samples = 0;  // These belong to the validator too.
-  Seconds turnaround{};
-
-  friend bool operator==(const Standing&, const Standing&) = default;
-};
-
-// Keyed by standing_key().
-using Standings = std::map<VersionId, Standing>;
-
-// Results of the anonymous platform carry a code for the processor in place of a version id.
-constexpr VersionId anonymous_version(Processor processor) {
-  return VersionId{processor == Processor::other ? -1 : -2 - number(processor)};
-}
-
-constexpr Processor anonymous_processor(VersionId code) {
-  const auto index = -2 - number(code);
-  const bool known = index >= 0 && index < number(Processor::other);
-  return known ? static_cast<Processor>(index) : Processor::other;
-}
-
-constexpr bool is_anonymous(VersionId version) { return number(version) < 0; }
-
-inline constexpr std::int64_t anonymous_keys_per_app = 1'000'000;
-
-constexpr VersionId standing_key(AppId app, VersionId version) {
-  return is_anonymous(version) ? VersionId{(number(app) * anonymous_keys_per_app) - number(version)}
-                               : version;
-}
-
 // A task that the database has in progress on the host.
 struct HeldTask {
-  Job job;
+  SendableResult job;
   std::string name;
   VersionId version{};
   TimePoint sent;

@@ -12,7 +12,7 @@ int Taker::strikes_for(const Holder& holder) const {
   return strikes < most_strikes && holder.ended < forgiven_before ? 0 : strikes;
 }
 
-// Beside the stock daemons the stock options keep their meaning, and a copy that may yet be
+// Beside the stock daemons the stock options keep their meaning, and a result that may yet be
 // reported bars its holder: the stock validator would count both of its results.
 Taker taker_of(const JobRules& rules, UserId user, HostId host, bool trusted,
                const Settings& settings) {

@@ -1,4 +1,4 @@
-// The holders of a job's copies, and what their copies count against somebody who wants one more.
+// The holders of a job's results, and what their results count against somebody who wants one more.
 #pragma once
 
 #include <cstdint>
@@ -32,14 +32,14 @@ struct Holder {
 };
 
 struct Taker {
-  static constexpr int most_strikes = 2;  // With that many it gets no further copy.
+  static constexpr int most_strikes = 2;  // With that many it gets no further result.
 
-  UserId user{};  // None if only the host's own copies count.
+  UserId user{};  // None if only the host's own results count.
   HostId host{};
   int strikes_for_silence = most_strikes;
   int strikes_for_failure = most_strikes;
   bool is_forgiven = false;
-  TimePoint forgiven_before;  // A single strike is void if the copy ended before this.
+  TimePoint forgiven_before;  // A single strike is void if the result ended before this.
 
   [[nodiscard]] int strikes_for(const Holder& holder) const;
 };

@@ -45,18 +45,18 @@ FileKey file_key(std::string_view name) {
   return FileKey{hash.value()};
 }
 
-std::int64_t Job::precedence() const {
+std::int64_t SendableResult::precedence() const {
   if (order == SendOrder::random) return 0;
   return order == SendOrder::priority ? priority : -std::int64_t{priority};
 }
 
-std::int64_t Job::place() const {
+std::int64_t SendableResult::place() const {
   return (-precedence() * places_per_priority) +
          (order == SendOrder::random ? lot : number(workunit));
 }
 
 // Kinds are stored. Changing this function is safe all the same: misfiled jobs are filed again.
-Kind kind_of(const Job& job) {
+Bucket bucket_of(const SendableResult& job) {
   Hash hash;
   hash.add({number(job.app), number(job.homogeneous_version), job.pinned_number,
             job.redundancy_class, number(file_key(job.container))});
@@ -71,11 +71,11 @@ Kind kind_of(const Job& job) {
   // Waiting raises a job's rank on a dedicated host, so only equal priorities keep their order.
   if (job.submitted != TimePoint{})
     hash.add({number(file_key(job.job_class)), number(job.submitter), job.priority});
-  return Kind{hash.value()};
+  return Bucket{hash.value()};
 }
 
-Job easiest_like(const Job& job) {
-  Job easiest = job;
+SendableResult easiest_like(const SendableResult& job) {
+  SendableResult easiest = job;
   easiest.memory = {band_floor(job.memory.value, memory_ratio)};
   easiest.disk = {band_floor(job.disk.value, disk_ratio)};
   easiest.bandwidth = band_floor(job.bandwidth, disk_ratio);
@@ -84,7 +84,7 @@ Job easiest_like(const Job& job) {
   return easiest;
 }
 
-Job easier_of(Job a, const Job& b) {
+SendableResult easier_of(SendableResult a, const SendableResult& b) {
   a.memory = std::min(a.memory, b.memory);
   a.disk = std::min(a.disk, b.disk);
   a.bandwidth = std::min(a.bandwidth, b.bandwidth);
@@ -93,25 +93,25 @@ Job easier_of(Job a, const Job& b) {
   return a;
 }
 
-bool goes_before(const Job& a, const Job& b) {
+bool goes_before(const SendableResult& a, const SendableResult& b) {
   return std::tuple(a.place(), a.result) < std::tuple(b.place(), b.result);
 }
 
-void enqueue(std::vector<JobQueue>& queues, const Job& job, FileKey file) {
-  const Kind kind = kind_of(job);
+void enqueue(std::vector<JobQueue>& queues, const SendableResult& job, FileKey file) {
+  const Bucket bucket = bucket_of(job);
   auto queue = std::ranges::find_if(
-      queues, [&](const JobQueue& known) { return known.kind == kind && known.file == file; });
+      queues, [&](const JobQueue& known) { return known.bucket == bucket && known.file == file; });
   if (queue == queues.end()) {
     queue = queues.insert(
-        queue, {.kind = kind, .example = job, .easiest = easiest_like(job), .file = file});
+        queue, {.bucket = bucket, .example = job, .easiest = easiest_like(job), .file = file});
   }
   queue->jobs.insert(std::ranges::upper_bound(queue->jobs, job, goes_before), job);
 }
 
-std::vector<JobQueue> queues_of(std::vector<Job> jobs) {
+std::vector<JobQueue> queues_of(std::vector<SendableResult> jobs) {
   std::ranges::sort(jobs, goes_before);
   std::vector<JobQueue> queues;
-  for (const Job& job : jobs) {
+  for (const SendableResult& job : jobs) {
     enqueue(queues, job, {});
     for (const FileKey file : job.files) enqueue(queues, job, file);
   }

@@ -19,11 +19,11 @@ enum class FileKey : std::int64_t {};
 
 enum class SendOrder : std::uint8_t { priority, lowest_priority, random };
 
-// Job::place() is a multiple of this for the priority, and then a number below it.
+// SendableResult::place() is a multiple of this for the priority, and then a number below it.
 inline constexpr std::int64_t places_per_priority = std::int64_t{1} << 31U;
 
 // One copy of a job: a `result` row with the figures of its `workunit`.
-struct Job {
+struct SendableResult {
   ResultId result{};
   WorkunitId workunit{};
   AppId app{};
@@ -57,7 +57,7 @@ struct Job {
   UserId submitter{};
   TimePoint submitted;  // When its workunit was made.
 
-  friend bool operator==(const Job&, const Job&) = default;
+  friend bool operator==(const SendableResult&, const SendableResult&) = default;
 
   // The least speed that finishes it in time.
   [[nodiscard]] Flops pace() const { return {estimate.value / delay_bound.count()}; }
@@ -79,44 +79,45 @@ struct JobText {
   std::string keywords;
 };
 
-// Jobs of one kind can be run by much the same hosts: they share app, pins and labels, and their
-// demands lie in the same bands. Queueing by kind keeps jobs that a host cannot use from hiding the
-// rest.
-enum class Kind : std::int64_t {};
+// Jobs of one bucket can be run by much the same hosts: they share app, pins and labels, and their
+// demands lie in the same bands. Queueing by bucket keeps jobs that a host cannot use from hiding
+// the rest.
+enum class Bucket : std::int64_t {};
 
-[[nodiscard]] Kind kind_of(const Job& job);
+[[nodiscard]] Bucket bucket_of(const SendableResult& job);
 
-// The least demanding job that `job`'s kind could hold.
-[[nodiscard]] Job easiest_like(const Job& job);
+// The least demanding job that `job`'s bucket could hold.
+[[nodiscard]] SendableResult easiest_like(const SendableResult& job);
 
 // `a`, with each demand that `b` has lower.
-[[nodiscard]] Job easier_of(Job a, const Job& b);
+[[nodiscard]] SendableResult easier_of(SendableResult a, const SendableResult& b);
 
 // By place, then the older result.
-[[nodiscard]] bool goes_before(const Job& a, const Job& b);
+[[nodiscard]] bool goes_before(const SendableResult& a, const SendableResult& b);
 
-// The known part of one kind's queue.
+// The known part of one bucket's queue.
 struct JobQueue {
-  Kind kind{};
-  Job example;  // Any job of the kind; gives its place among the kinds.
-  Job easiest;  // No job of the kind demands less. If a host cannot take it, it can take none.
-  std::vector<Job> jobs;  // In sending order.
-  bool more = false;      // The database may hold others.
-  FileKey file{};         // If set, this is an extract: jobs of the kind that use that file.
+  Bucket bucket{};
+  SendableResult example;  // Any job of the bucket; gives its place among the buckets.
+  SendableResult
+      easiest;  // No job of the bucket demands less. If a host cannot take it, it can take none.
+  std::vector<SendableResult> jobs;  // In sending order.
+  bool more = false;                 // The database may hold others.
+  FileKey file{};  // If set, this is a locality list: jobs of the bucket that use that file.
 };
 
-// Puts the job in its place in its kind's queue, or in that queue's extract for `file`.
-void enqueue(std::vector<JobQueue>& queues, const Job& job, FileKey file);
+// Puts the job in its place in its bucket's queue, or in that queue's locality list for `file`.
+void enqueue(std::vector<JobQueue>& queues, const SendableResult& job, FileKey file);
 
-// The jobs by kind, and an extract for each of their files.
-[[nodiscard]] std::vector<JobQueue> queues_of(std::vector<Job> jobs);
+// The jobs by bucket, and a locality list for each of their files.
+[[nodiscard]] std::vector<JobQueue> queues_of(std::vector<SendableResult> jobs);
 
 // A job that the admin has aimed at a host, its user or its team. Sending it creates its result,
 // so until then `job.result` is a number below zero.
 struct Assignment {
-  Job job;
+  SendableResult job;
   bool broadcast = false;  // One copy for every such host.
-  int copies_wanted = 1;
+  int target_nresults = 1;
 };
 
 struct IdRange {
@@ -133,14 +134,14 @@ struct JobRange {
   IdRange workunits;
   IdRange batches;
 
-  [[nodiscard]] bool holds(const Job& job) const {
+  [[nodiscard]] bool holds(const SendableResult& job) const {
     return workunits.holds(number(job.workunit)) && batches.holds(job.batch);
   }
 };
 
-// Asks the database for jobs of one kind that lie beyond the known part of its queue.
+// Asks the database for jobs of one bucket that lie beyond the known part of its queue.
 struct JobSearch {
-  Kind kind{};
+  Bucket bucket{};
   std::size_t count = 1;
   Bytes max_memory{std::numeric_limits<double>::max()};
   Bytes max_disk;

@@ -73,7 +73,7 @@ struct Occurrence {
   TimePoint end;
 };
 
-struct Cluster {
+struct DedicatedHosts {
   std::set<HostId> hosts;  // The dedicated ones.
   std::map<std::string, JobClass, std::less<>> classes;
   std::map<std::string, std::set<UserId>, std::less<>> groups;

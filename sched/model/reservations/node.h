@@ -61,8 +61,8 @@ struct Node {
   std::vector<Claim> claims;
   std::vector<Hold> holds;
 
-  [[nodiscard]] bool is_live(const Cluster& cluster, TimePoint now) const {
-    return cluster.hosts.contains(host) && now - seen <= cluster.longest_silence();
+  [[nodiscard]] bool is_live(const DedicatedHosts& dedicated_hosts, TimePoint now) const {
+    return dedicated_hosts.hosts.contains(host) && now - seen <= dedicated_hosts.longest_silence();
   }
   [[nodiscard]] bool has_suspended() const {
     return std::ranges::any_of(claims, &Claim::is_suspended);

@@ -12,13 +12,13 @@ namespace allot::observe {
 [[nodiscard]] std::string request_id(std::uint64_t seed);
 
 // The project's, or everything for a host or user that it watches.
-[[nodiscard]] config::LogOptions log_options_for(const Call& call);
+[[nodiscard]] config::LogOptions log_options_for(const RequestContext& call);
 
 // Tells what was decided for a call and why, in as much detail as those options ask for.
-void narrate(const Call& call, LogBlock& log);
+void log_decision(const RequestContext& call, LogBlock& log);
 
 // A served call's [version] and [send] lines, in a few kilobytes at most, whatever the options.
 // They hold no address or key.
-[[nodiscard]] std::string story_of(const Call& call);
+[[nodiscard]] std::string story_of(const RequestContext& call);
 
 }  // namespace allot::observe

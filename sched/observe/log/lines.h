@@ -12,8 +12,8 @@
 namespace allot::observe {
 
 // A call that was served, and where its lines go.
-struct Narrator {
-  Narrator(const Call& call, LogBlock& block)
+struct DecisionLog {
+  DecisionLog(const RequestContext& call, LogBlock& block)
       : request(call.request), answer(call.answer), plan(call.answer.reply.plan), log(block) {}
 
   const Request& request;
@@ -31,25 +31,25 @@ struct Narrator {
 [[nodiscard]] std::vector<std::pair<const App*, const AppVersion*>> unassessed_versions(
     const Request& request, const Answer& answer);
 
-void tell_versions(const Narrator& narrator);
-void tell_unassessed_versions(const Narrator& narrator);
+void log_versions(const DecisionLog& decision_log);
+void log_unassessed_versions(const DecisionLog& decision_log);
 
-void tell_demands(const Narrator& narrator);
-void tell_tasks(const Narrator& narrator, bool with_balance, std::size_t most);
-void tell_skips(const Narrator& narrator);
-void tell_fill_ends(const Narrator& narrator);
-void tell_resends(const Narrator& narrator);
-void tell_assignments(const Narrator& narrator);
-void tell_moves(const Narrator& narrator);
-void tell_keywords(const Narrator& narrator);
-void tell_locality(const Narrator& narrator);
-void tell_deadlines(const Narrator& narrator);
-void tell_quotas(const Narrator& narrator);
+void log_demands(const DecisionLog& decision_log);
+void log_tasks(const DecisionLog& decision_log, bool with_balance, std::size_t most);
+void log_skips(const DecisionLog& decision_log);
+void log_fill_ends(const DecisionLog& decision_log);
+void log_resends(const DecisionLog& decision_log);
+void log_assignments(const DecisionLog& decision_log);
+void log_moves(const DecisionLog& decision_log);
+void log_keywords(const DecisionLog& decision_log);
+void log_locality(const DecisionLog& decision_log);
+void log_deadlines(const DecisionLog& decision_log);
+void log_quotas(const DecisionLog& decision_log);
 
-void tell_host(const Narrator& narrator);
-void tell_preferences(const Narrator& narrator);
-void tell_reports(const Narrator& narrator);
-void tell_workload(const Narrator& narrator);
-void tell_files(const Narrator& narrator);
+void log_host(const DecisionLog& decision_log);
+void log_preferences(const DecisionLog& decision_log);
+void log_reports(const DecisionLog& decision_log);
+void log_workload(const DecisionLog& decision_log);
+void log_files(const DecisionLog& decision_log);
 
 }  // namespace allot::observe

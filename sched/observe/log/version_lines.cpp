@@ -15,8 +15,8 @@ std::string version_title(std::string_view label, const App& app, int number,
                      plan_class.empty() ? "" : " ", plan_class);
 }
 
-void tell_candidate(const Narrator& narrator, const Candidate& candidate) {
-  LogBlock& log = narrator.log;
+void log_candidate(const DecisionLog& decision_log, const Candidate& candidate) {
+  LogBlock& log = decision_log.log;
   const std::string label = version_label(candidate);
   const std::string title = version_title(label, *candidate.app, candidate.number(),
                                           candidate.platform(), candidate.plan_class());
@@ -25,15 +25,15 @@ void tell_candidate(const Narrator& narrator, const Candidate& candidate) {
     return;
   }
   log.add("[version] {}: {:.2f} GFLOP on {}, from {} (r={:f}, n={})", title,
-          giga(candidate.speed.ranked), narrator.resource(candidate.usage.resource),
+          giga(candidate.speed.ranked), decision_log.resource(candidate.usage.resource),
           source_name(candidate.speed.source), candidate.factor, candidate.samples);
   if (!candidate.failing && !candidate.weak_card) return;
-  log.add("[version] App version {} is failing on HOST#{}{}; {}", label, narrator.host(),
+  log.add("[version] App version {} is failing on HOST#{}{}; {}", label, decision_log.host(),
           candidate.weak_card ? ", on some of its cards" : "",
           candidate.pardoned ? "trying it again" : "its speed counts as 1%");
 }
 
-void tell_loser(LogBlock& log, const Candidate& loser, const Candidate& best) {
+void log_loser(LogBlock& log, const Candidate& loser, const Candidate& best) {
   const std::string label = version_label(loser);
   log.add("[version] Comparing {} ({:.2f} GFLOP) against {} ({:.2f} GFLOP)", label,
           giga(loser.merit()), version_label(best), giga(best.merit()));
@@ -47,29 +47,30 @@ void tell_loser(LogBlock& log, const Candidate& loser, const Candidate& best) {
 
 }  // namespace
 
-void tell_versions(const Narrator& narrator) {
-  const Plan& plan = narrator.plan;
-  for (const Candidate& candidate : plan.candidates) tell_candidate(narrator, candidate);
+void log_versions(const DecisionLog& decision_log) {
+  const Plan& plan = decision_log.plan;
+  for (const Candidate& candidate : plan.candidates) log_candidate(decision_log, candidate);
   std::vector<bool> judged(plan.candidates.size());
   for (const Choice& choice : plan.choices) {
     const Candidate& best = plan.candidates[choice.winner];
     judged[choice.winner] = true;
     for (const std::size_t loser : choice.losers) {
-      tell_loser(narrator.log, plan.candidates[loser], best);
+      log_loser(decision_log.log, plan.candidates[loser], best);
       judged[loser] = true;
     }
-    narrator.log.add("[version] Best version of app {} is {} ({:.2f} GFLOPS)", best.app->name,
-                     version_label(best), giga(best.speed.expected));
+    decision_log.log.add("[version] Best version of app {} is {} ({:.2f} GFLOPS)", best.app->name,
+                         version_label(best), giga(best.speed.expected));
   }
   for (const Task& task : plan.tasks) judged[task.candidate] = true;
   for (std::size_t i = 0; i < judged.size(); ++i) {
     const Candidate& candidate = plan.candidates[i];
     if (judged[i] || candidate.refusal) continue;
     const Resource resource = candidate.usage.resource;
-    narrator.log.add("[version] Not selected, {}: {}", version_label(candidate),
-                     narrator.request.demands[resource].open()
-                         ? "no task went out with it"
-                         : fmt::format("no {} work was asked for", narrator.resource(resource)));
+    decision_log.log.add(
+        "[version] Not selected, {}: {}", version_label(candidate),
+        decision_log.request.demands[resource].open()
+            ? "no task went out with it"
+            : fmt::format("no {} work was asked for", decision_log.resource(resource)));
   }
 }
 
@@ -88,12 +89,13 @@ std::vector<std::pair<const App*, const AppVersion*>> unassessed_versions(const 
   return found;
 }
 
-void tell_unassessed_versions(const Narrator& narrator) {
-  for (const auto& [app, version] : unassessed_versions(narrator.request, narrator.answer)) {
-    narrator.log.add("[version] {} was not assessed: {}",
-                     version_title(fmt::format("AV#{}", number(version->id)), *app, version->number,
-                                   version->platform, version->plan_class),
-                     why_not_assessed(*version, narrator.request));
+void log_unassessed_versions(const DecisionLog& decision_log) {
+  for (const auto& [app, version] :
+       unassessed_versions(decision_log.request, decision_log.answer)) {
+    decision_log.log.add("[version] {} was not assessed: {}",
+                         version_title(fmt::format("AV#{}", number(version->id)), *app,
+                                       version->number, version->platform, version->plan_class),
+                         why_not_assessed(*version, decision_log.request));
   }
 }
 

@@ -114,7 +114,7 @@ class Reasons {
 };
 
 // Only the owner can tell which card it is. A block without a device number excludes them all.
-Message weak_card_notice(const WeakCard& weak, const App& app, const Call& call) {
+Message weak_card_notice(const WeakCard& weak, const App& app, const RequestContext& call) {
   const Gpu& gpu = *gpu_of(call.request.host, weak.resource);
   const std::string name = resource_name(call.request.host, weak.resource);
   return {
@@ -130,7 +130,7 @@ Message weak_card_notice(const WeakCard& weak, const App& app, const Call& call)
       true};
 }
 
-void tell_about_work(Call& call) {
+void log_about_work(RequestContext& call) {
   Reply& reply = call.answer.reply;
   const Plan& plan = reply.plan;
   const bool for_good = plan.barred && bars_for_good(plan.barred->reason);
@@ -166,7 +166,7 @@ void tell_what_goes(Reply& reply) {
   }
 }
 
-void announce_upgrade(Call& call) {
+void announce_upgrade(RequestContext& call) {
   const config::Options& options = call.project->options;
   const std::int64_t hours = (options.upgrade_deadline - number(call.answer.time)) / 3600;
   if (call.request.client_version >= options.announced_client_version || hours <= 0) return;
@@ -191,7 +191,7 @@ std::vector<Excuse> excuses(const Plan& plan, const Request& request) {
   return std::move(reasons).sorted();
 }
 
-void add_owner_link(Call& call, const Account& account) {
+void add_owner_link(RequestContext& call, const Account& account) {
   const std::string& url = call.project->options.owner_log_url;
   Reply& reply = call.answer.reply;
   if (url.empty() || !call.request.wants_work() || !reply.plan.tasks.empty()) return;
@@ -220,7 +220,7 @@ Reply overloaded(const config::Project& project, std::uint64_t seed) {
       project.options);
 }
 
-void add_messages(Call& call) {
+void add_messages(RequestContext& call) {
   Reply& reply = call.answer.reply;
   switch (call.answer.status) {
     case Status::failed:
@@ -246,7 +246,7 @@ void add_messages(Call& call) {
           reply.next_contact == Seconds{} || (usual > Seconds{} && usual < reply.next_contact)) {
         reply.next_contact = usual;
       }
-      tell_about_work(call);
+      log_about_work(call);
       tell_what_goes(reply);
       announce_upgrade(call);
       break;

@@ -19,10 +19,10 @@ struct Excuse {
 [[nodiscard]] std::vector<Excuse> excuses(const Plan& plan, const Request& request);
 
 // Completes the call's reply with what the volunteer is told, and when to come back.
-void add_messages(Call& call);
+void add_messages(RequestContext& call);
 
 // Ends an empty reply with the address of the host's last decisions, if the project shows them.
-void add_owner_link(Call& call, const Account& account);
+void add_owner_link(RequestContext& call, const Account& account);
 
 // The reply for when nothing could be done. The client keeps its reports and all its state.
 [[nodiscard]] Reply unavailable(const config::Project* project, std::string message);

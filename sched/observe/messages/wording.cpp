@@ -175,7 +175,7 @@ struct Unmet {
   }
   std::string operator()(const needs::Luck& need) const {
     return fmt::format("is held back from {:.0f}% of requests, at random",
-                       need.refusal_chance * 100);
+                       need.refusal_probability * 100);
   }
 };
 

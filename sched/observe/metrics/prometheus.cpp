@@ -33,14 +33,14 @@ class Exposition {
                             : fmt::format("allot_{}{}{{{}}} {}\n", name_, suffix, labels, value);
   }
 
-  void histogram(const db::Tallies& tallies, db::TallyKey key, std::span<const double> bounds,
+  void histogram(const db::Counters& counters, db::CounterKey key, std::span<const double> bounds,
                  double sum, const std::string& labels = "") {
     std::vector<double> all(bounds.begin(), bounds.end());
     all.push_back(std::numeric_limits<double>::infinity());
     double count = 0;
     for (const double bound : all) {
-      key.label = bucket_of(bound, bounds);
-      count += sum_of(tallies, key);
+      key.label = histogram_label(bound, bounds);
+      count += sum_of(counters, key);
       sample(count, labels + (labels.empty() ? "" : ",") + metric_label("le", key.label),
              "_bucket");
     }
@@ -55,33 +55,33 @@ class Exposition {
   std::string text_;
 };
 
-void expose_requests(Exposition& out, const db::Tallies& tallies) {
-  using db::Measure;
+void expose_requests(Exposition& out, const db::Counters& counters) {
+  using db::Metric;
   out.family("requests_total", "counter", "Scheduler requests, by how they ended.");
   for (const char* outcome :
        {"served", "unknown_key", "banned", "unreadable", "stopped", "overloaded", "failed"}) {
-    out.sample(sum_of(tallies, {Measure::requests, outcome}), metric_label("outcome", outcome));
+    out.sample(sum_of(counters, {Metric::requests, outcome}), metric_label("outcome", outcome));
   }
   out.family("request_duration_seconds", "histogram", "The time from a request to its reply.");
-  out.histogram(tallies, {Measure::latency}, latency_bounds,
-                sum_of(tallies, {Measure::latency_sum}));
+  out.histogram(counters, {Metric::latency}, latency_bounds,
+                sum_of(counters, {Metric::latency_sum}));
   out.family("work_requests_total", "counter", "Served requests that asked for work.");
-  out.sample(sum_of(tallies, {Measure::work_requests}));
+  out.sample(sum_of(counters, {Metric::work_requests}));
 
-  const auto by_reason = [&](Measure measure) {
+  const auto by_reason = [&](Metric metric) {
     for (int reason = 0; reason <= number(Reason::no_jobs); ++reason) {
       const std::string name(name_of(static_cast<Reason>(reason)));
-      out.sample(sum_of(tallies, {measure, name}), metric_label("reason", name));
+      out.sample(sum_of(counters, {metric, name}), metric_label("reason", name));
     }
   };
   out.family("empty_replies_total", "counter",
              "Requests for work that got none, by the reason given first.");
-  by_reason(Measure::empty_replies);
+  by_reason(Metric::empty_replies);
   out.family("refusals_total", "counter", "Requests in which a reason held work back.");
-  by_reason(Measure::refusals);
+  by_reason(Metric::refusals);
   out.family("database_errors_total", "counter",
              "Requests and rounds of periodic duties that a database error ended.");
-  out.sample(sum_of(tallies, {Measure::database_errors}));
+  out.sample(sum_of(counters, {Metric::database_errors}));
 }
 
 struct VersionSeries {
@@ -91,9 +91,9 @@ struct VersionSeries {
 };
 
 // A current version is there from the start, so that its first task shows as an increase.
-std::vector<VersionSeries> series_by_version(const Catalog& catalog, const db::Tallies& tallies) {
+std::vector<VersionSeries> series_by_version(const Catalog& catalog, const db::Counters& counters) {
   std::set<std::pair<AppId, VersionId>> used;
-  for (const auto& [key, value] : tallies) used.emplace(key.app, key.version);
+  for (const auto& [key, value] : counters) used.emplace(key.app, key.version);
   std::vector<VersionSeries> all;
   for (const auto& [id, app] : catalog.apps) {
     const std::string of_app = metric_label("app", app.name) + ',';
@@ -109,24 +109,24 @@ std::vector<VersionSeries> series_by_version(const Catalog& catalog, const db::T
   return all;
 }
 
-void expose_tasks(Exposition& out, const db::Tallies& tallies, const Catalog& catalog) {
-  using db::Measure;
-  const std::vector<VersionSeries> versions = series_by_version(catalog, tallies);
+void expose_tasks(Exposition& out, const db::Counters& counters, const Catalog& catalog) {
+  using db::Metric;
+  const std::vector<VersionSeries> versions = series_by_version(catalog, counters);
   out.family("tasks_sent_total", "counter", "Tasks sent, and sent again.");
   for (const auto& [app, version, labels] : versions)
-    out.sample(sum_of(tallies, {Measure::sent, "", app, version}), labels);
+    out.sample(sum_of(counters, {Metric::sent, "", app, version}), labels);
   out.family("tasks_reported_total", "counter", "Reports stored, by outcome.");
   for (const auto& [app, version, labels] : versions) {
     for (const char* outcome : {"success", "error", "aborted"}) {
-      out.sample(sum_of(tallies, {Measure::reported, outcome, app, version}),
+      out.sample(sum_of(counters, {Metric::reported, outcome, app, version}),
                  labels + ',' + metric_label("outcome", outcome));
     }
   }
   out.family("estimate_ratio", "histogram",
              "The run time of a successful task, over the estimate that it was sent with.");
   for (const auto& [app, version, labels] : versions) {
-    out.histogram(tallies, {Measure::ratio, "", app, version}, ratio_bounds,
-                  sum_of(tallies, {Measure::ratio_sum, "", app, version}), labels);
+    out.histogram(counters, {Metric::ratio, "", app, version}, ratio_bounds,
+                  sum_of(counters, {Metric::ratio_sum, "", app, version}), labels);
   }
 }
 
@@ -146,10 +146,10 @@ void expose_queues(Exposition& out, const std::map<AppId, db::QueueDepth>& depth
 }  // namespace
 
 std::string project_metrics(db::Connection& connection) {
-  const db::Tallies tallies = db::total_tallies(connection);
+  const db::Counters counters = db::total_counters(connection);
   Exposition out;
-  expose_requests(out, tallies);
-  expose_tasks(out, tallies, db::load_catalog(connection));
+  expose_requests(out, counters);
+  expose_tasks(out, counters, db::load_catalog(connection));
   expose_queues(out, db::queue_depths(connection));
   return out.text();
 }

@@ -5,7 +5,7 @@
 namespace allot::policy {
 namespace {
 
-Verdict send_on_any_resource(Planner& planner, const Job& job) {
+Verdict send_on_any_resource(Planner& planner, const SendableResult& job) {
   Verdict closest;
   for (const Resource resource : planner.resources()) {
     Offer offer = planner.offer(job, resource);
@@ -23,14 +23,14 @@ Verdict send_on_any_resource(Planner& planner, const Job& job) {
 }  // namespace
 
 void send_assignments(Planner& planner, const Claims& claims) {
-  const Situation& situation = planner.situation();
-  for (const Assignment& assignment : situation.assignments) {
-    const Job& job = assignment.job;
-    const App* app = situation.catalog.app(job.app);
-    const bool wanted = assignment.broadcast ? !situation.targeted_only
+  const Snapshot& snapshot = planner.snapshot();
+  for (const Assignment& assignment : snapshot.assignments) {
+    const SendableResult& job = assignment.job;
+    const App* app = snapshot.catalog.app(job.app);
+    const bool wanted = assignment.broadcast ? !snapshot.targeted_only
                                              : planner.wanted(planner.resources().front()).open() &&
                                                    std::cmp_less(claims.holders.count(job.workunit),
-                                                                 assignment.copies_wanted);
+                                                                 assignment.target_nresults);
     if (app == nullptr || !wanted || planner.has_sent(job.workunit)) continue;
     if (const Verdict refusal = send_on_any_resource(planner, claims.pinned(job))) {
       planner.plan().unsent_assignments.push_back({job, *refusal});

@@ -22,7 +22,7 @@ class Filler {
  public:
   Filler(Planner& planner, const Supply& supply, Resource resource, bool unasked)
       : planner_(planner),
-        situation_(planner.situation()),
+        snapshot_(planner.snapshot()),
         supply_(supply),
         unasked_(unasked),
         fill_{resource},
@@ -47,31 +47,31 @@ class Filler {
   [[nodiscard]] const Demand& wanted() const { return planner_.wanted(fill_.resource); }
   [[nodiscard]] bool is_open() const { return unasked_ || wanted().open(); }
 
-  // With many kinds, an app's versions are assessed only once its turn has come.
+  // With many buckets, an app's versions are assessed only once its turn has come.
   void open_cursors() {
-    constexpr std::size_t few_kinds = 8;
+    constexpr std::size_t few_buckets = 8;
     for (const JobQueue& queue : supply_.queues) {
-      const App* app = situation_.catalog.app(queue.example.app);
+      const App* app = snapshot_.catalog.app(queue.example.app);
       if (app == nullptr || (queue.jobs.empty() && !queue.more) ||
           (unasked_ && !app->non_cpu_intensive))
         continue;
-      Cursor cursor{&queue, app, appeal_of_kind(queue.easiest, *app, situation_),
-                    share_of(queue.example, situation_)};
+      Cursor cursor{&queue, app, appeal_of_bucket(queue.easiest, *app, snapshot_),
+                    share_of(queue.example, snapshot_)};
       const bool can_wait =
-          supply_.queues.size() > few_kinds && cursor.share > 0 && queue.example.size_class < 0;
+          supply_.queues.size() > few_buckets && cursor.share > 0 && queue.example.size_class < 0;
       if (can_wait || assess(cursor)) lineup_.add(cursor);
     }
   }
 
-  // Returns whether the host could take a job of the kind.
+  // Returns whether the host could take a job of the bucket.
   bool assess(Cursor& cursor) {
     const JobQueue& queue = *cursor.queue;
     cursor.assessed = true;
     const Offer offer =
-        cursor.share > 0 ? planner_.offer_kind(queue, fill_.resource) : Refusal{Reason::withheld};
+        cursor.share > 0 ? planner_.offer_bucket(queue, fill_.resource) : Refusal{Reason::withheld};
     if (const auto* task = std::get_if<Task>(&offer)) {
-      cursor.kind_appeal =
-          appeal_of_kind(*task, planner_.plan().candidates[task->candidate], situation_);
+      cursor.bucket_appeal =
+          appeal_of_bucket(*task, planner_.plan().candidates[task->candidate], snapshot_);
       return true;
     }
     if (queue.file != FileKey{}) return false;
@@ -83,13 +83,13 @@ class Filler {
 
   void step(Cursor& cursor) {
     const Appeal appeal = lineup_.appeal_of(cursor);
-    const bool too_late = situation_.settings.in_passes && !appeal.selected && has_sent_selected_;
+    const bool too_late = snapshot_.settings.in_passes && !appeal.selected && has_sent_selected_;
     if (cursor.drained() || too_late) {
       if (!too_late) keep_for_search(cursor, appeal);
       lineup_.remove(cursor);
       return;
     }
-    const Job job = supply_.claims.pinned(cursor.job());
+    const SendableResult job = supply_.claims.pinned(cursor.job());
     ++cursor.next;
     if (supply_.claims.taken.contains(job.result) || planner_.has_sent(job.result)) return;
 
@@ -104,15 +104,15 @@ class Filler {
     const auto& refusal = std::get<Refusal>(offer);
     if (cursor.queue->file == FileKey{}) skip(*cursor.app, refusal);
     learn(cursor.search, job, refusal);
-    if (closes_the_kind(refusal, cursor.next) || !kind_fits(cursor)) lineup_.remove(cursor);
+    if (closes_the_bucket(refusal, cursor.next) || !bucket_fits(cursor)) lineup_.remove(cursor);
   }
 
-  [[nodiscard]] bool has_copy(const Job& job) const {
-    return planner_.has_sent(job.workunit) || has_had_its_turn(job, supply_.claims, situation_);
+  [[nodiscard]] bool has_copy(const SendableResult& job) const {
+    return planner_.has_sent(job.workunit) || has_had_its_turn(job, supply_.claims, snapshot_);
   }
 
-  [[nodiscard]] bool kind_fits(const Cursor& cursor) {
-    return std::holds_alternative<Task>(planner_.offer_kind(*cursor.queue, fill_.resource));
+  [[nodiscard]] bool bucket_fits(const Cursor& cursor) {
+    return std::holds_alternative<Task>(planner_.offer_bucket(*cursor.queue, fill_.resource));
   }
 
   void skip(const App& app, const Refusal& refusal) {
@@ -127,7 +127,7 @@ class Filler {
   }
 
   // Narrows a search, so that it does not bring back more of what was just refused.
-  static void learn(JobSearch& search, const Job& job, const Refusal& refusal) {
+  static void learn(JobSearch& search, const SendableResult& job, const Refusal& refusal) {
     if (refusal.reason == Reason::deadline) {
       search.pace_below = std::min(search.pace_below, job.pace());
     } else if (refusal.reason == Reason::needs_64_bit) {
@@ -136,7 +136,7 @@ class Filler {
   }
 
   void keep_for_search(Cursor cursor, const Appeal& appeal) {
-    if (!cursor.queue->more || supply_.searched.contains({fill_.resource, cursor.queue->kind}))
+    if (!cursor.queue->more || supply_.searched.contains({fill_.resource, cursor.queue->bucket}))
       return;
     cursor.search.count = tasks_wanted(cursor);
     drained_.push_back({cursor, appeal, planner_.plan().tasks.size()});
@@ -144,7 +144,7 @@ class Filler {
 
   // How many jobs like the cursor's would meet what is left of the request.
   [[nodiscard]] std::size_t tasks_wanted(const Cursor& cursor) {
-    const Offer offer = planner_.offer_kind(*cursor.queue, fill_.resource);
+    const Offer offer = planner_.offer_bucket(*cursor.queue, fill_.resource);
     const auto* easiest = std::get_if<Task>(&offer);
     if (easiest == nullptr || !is_open()) return 0;
     if (unasked_) return 1;
@@ -159,12 +159,12 @@ class Filler {
 
   // Whether the request was met by jobs that had a lesser claim, or that took the stream's turn.
   [[nodiscard]] bool is_overtaken(const Drained& drained) const {
-    const bool sharing = situation_.settings.feeder.sharing != Sharing::none;
+    const bool sharing = snapshot_.settings.feeder.sharing != Sharing::none;
     return (least_appeal_sent_ && drained.appeal > *least_appeal_sent_) ||
            (sharing && planner_.plan().tasks.size() > drained.tasks_before);
   }
 
-  // A drained kind is searched if the request is still open, or if it was overtaken.
+  // A drained bucket is searched if the request is still open, or if it was overtaken.
   void propose_searches() {
     for (Drained& drained : drained_) {
       Cursor& cursor = drained.cursor;
@@ -174,15 +174,15 @@ class Filler {
       if (!overtaken) search.count = out_of_time ? 0 : tasks_wanted(cursor);
       if (search.count == 0) continue;
 
-      search.kind = cursor.queue->kind;
+      search.bucket = cursor.queue->bucket;
       narrow_to_versions(search, *cursor.app);
-      search.redundancy_class = redundancy_class(situation_.request.host, cursor.app->redundancy);
-      search.max_disk = overtaken ? situation_.request.host.disk.free : planner_.disk_left();
-      if (const double rate = situation_.request.host.download_rate; rate > 0) {
+      search.redundancy_class = redundancy_class(snapshot_.request.host, cursor.app->redundancy);
+      search.max_disk = overtaken ? snapshot_.request.host.disk.free : planner_.disk_left();
+      if (const double rate = snapshot_.request.host.download_rate; rate > 0) {
         search.max_bandwidth = rate;
       }
-      search.taker = taker_for(cursor.queue->example, situation_);
-      search.single_copies_too = has_holder_rules({}, situation_.settings);
+      search.taker = taker_for(cursor.queue->example, snapshot_);
+      search.single_copies_too = has_holder_rules({}, snapshot_.settings);
       fill_.searches.push_back(search);
     }
   }
@@ -196,7 +196,7 @@ class Filler {
       search.ranges.push_back(candidate.jobs());
     }
     if (!class_sets_memory)
-      search.max_memory = std::min(search.max_memory, usable_memory(situation_));
+      search.max_memory = std::min(search.max_memory, usable_memory(snapshot_));
   }
 
   // Once some tasks have gone out, an app that the host could never run is not what stopped it.
@@ -211,7 +211,7 @@ class Filler {
   }
 
   Planner& planner_;
-  const Situation& situation_;
+  const Snapshot& snapshot_;
   const Supply& supply_;
   bool unasked_;
   Fill fill_;

@@ -28,13 +28,13 @@ typename Map::mapped_type value_or_default(const Map& map, const typename Map::k
 
 }  // namespace
 
-Limits::Limits(const Situation& situation, Standings& standings, int sent_to_account)
-    : situation_(situation),
-      standings_(standings),
-      in_account_(situation.held_by_new_account.value_or(0) + sent_to_account) {
-  const Settings& settings = situation.settings;
-  double processors = usable_cpus(situation);
-  for (const Gpu& gpu : situation.request.host.gpus) {
+Limits::Limits(const Snapshot& snapshot, HostAppVersions& host_versions, int sent_to_account)
+    : snapshot_(snapshot),
+      host_versions_(host_versions),
+      in_account_(snapshot.held_by_new_account.value_or(0) + sent_to_account) {
+  const Settings& settings = snapshot.settings;
+  double processors = usable_cpus(snapshot);
+  for (const Gpu& gpu : snapshot.request.host.gpus) {
     processors += 1.0 * settings.gpu_multiplier * gpu.count;
   }
   if (settings.non_cpu_intensive) processors = 1;
@@ -42,13 +42,13 @@ Limits::Limits(const Situation& situation, Standings& standings, int sent_to_acc
   reply_limit_ = configured > 0 ? std::min(configured, most_in_a_reply) : most_in_a_reply;
 
   std::unordered_set<std::string_view> counted;
-  for (const HeldTask& task : situation.held) {
+  for (const HeldTask& task : snapshot.held) {
     counted.insert(task.name);
-    count(task.job.app, resource_running(situation, task.job.app, task.version));
-    ++by_version_[standing_key(task.job.app, task.version)];
+    count(task.job.app, resource_running(snapshot, task.job.app, task.version));
+    ++by_version_[host_version_key(task.job.app, task.version)];
   }
-  if (!situation.request.tasks) return;
-  for (const ListedTask& task : *situation.request.tasks) {
+  if (!snapshot.request.tasks) return;
+  for (const ListedTask& task : *snapshot.request.tasks) {
     if (!counted.contains(task.name)) count_listed(task);
   }
 }
@@ -61,10 +61,10 @@ void Limits::count(AppId app, Resource resource) {
 }
 
 void Limits::count_listed(const ListedTask& task) {
-  const Request& request = situation_.request;
+  const Request& request = snapshot_.request;
   if (task.version) {
     const DeclaredVersion& version = request.versions[*task.version];
-    const App* app = situation_.catalog.app_named(version.app);
+    const App* app = snapshot_.catalog.app_named(version.app);
     count(app != nullptr ? app->id : AppId{}, version.resource.value_or(cpu_resource));
   } else {
     const GpuUse card{.processor = processor_named_by(task.plan_class)};
@@ -75,7 +75,7 @@ void Limits::count_listed(const ListedTask& task) {
 void Limits::apply(const InProgressLimits& limits, const Count& count, Resource resource,
                    Room& room) const {
   const TaskLimit& limit = resource == cpu_resource ? limits.cpu : limits.gpu;
-  const double scale = limit.per_processor ? instance_count(situation_, resource) : 1;
+  const double scale = limit.per_processor ? instance_count(snapshot_, resource) : 1;
   tighten(room, Reason::in_progress_limit, limits.total.tasks, count.total);
   tighten(room, Reason::in_progress_limit, limit.tasks * scale,
           value_or_default(count.on, resource));
@@ -89,11 +89,11 @@ Room Limits::room_in_reply() const {
 
 Room Limits::room_on(Resource resource) const {
   Room room = room_in_reply();
-  tighten(room, Reason::user_task_limit, situation_.preferences.max_jobs, all_.total);
-  apply(situation_.settings.in_progress, all_, resource, room);
+  tighten(room, Reason::user_task_limit, snapshot_.preferences.max_jobs, all_.total);
+  apply(snapshot_.settings.in_progress, all_, resource, room);
   // The admin has named a dedicated host, so it is no invention.
-  if (situation_.held_by_new_account && !situation_.dedicated)
-    tighten(room, Reason::new_account_limit, situation_.settings.new_account_tasks, in_account_);
+  if (snapshot_.held_by_new_account && !snapshot_.dedicated)
+    tighten(room, Reason::new_account_limit, snapshot_.settings.new_account_tasks, in_account_);
   return room;
 }
 
@@ -105,23 +105,22 @@ Room Limits::room_for(const Candidate& candidate) const {
   if (app.non_cpu_intensive) {
     tighten(room, Reason::in_progress_limit, 1, value_or_default(by_app_, app.id).total);
   }
-  const auto& by_name = situation_.settings.in_progress_by_app;
+  const auto& by_name = snapshot_.settings.in_progress_by_app;
   if (const auto limits = by_name.find(app.name); limits != by_name.end()) {
     apply(limits->second, value_or_default(by_app_, app.id), resource, room);
   }
-  const Standing standing = value_or_default(standings_, candidate.key());
-  if (const auto limit = daily_limit(standing, resource, situation_)) {
-    tighten(room, Reason::daily_quota, *limit, standing.sent_today);
+  const HostAppVersion host_version = value_or_default(host_versions_, candidate.key());
+  if (const auto limit = daily_limit(host_version, resource, snapshot_)) {
+    tighten(room, Reason::daily_quota, *limit, host_version.sent_today);
   }
   if (candidate.weak_card) {  // Enough to keep the cards busy, and none waiting to be spoilt.
-    const double at_once = instance_count(situation_, resource) / candidate.usage.gpus.value;
+    const double at_once = instance_count(snapshot_, resource) / candidate.usage.gpus.value;
     tighten(room, Reason::weak_card_limit, std::ceil(at_once), in_progress(candidate));
   }
   // From two tasks for each instance, halving with each further failure, down to a single one.
   if (const int excess = candidate.failures - failures_that_throttle;
-      excess >= 0 && situation_.settings.throttle_failures) {
-    const double limit =
-        std::floor(std::ldexp(2.0 * instance_count(situation_, resource), -excess));
+      excess >= 0 && snapshot_.settings.throttle_failures) {
+    const double limit = std::floor(std::ldexp(2.0 * instance_count(snapshot_, resource), -excess));
     tighten(room, Reason::failure_limit, std::max(1.0, limit), in_progress(candidate));
   }
   return room;
@@ -133,9 +132,9 @@ int Limits::in_progress(const Candidate& candidate) const {
 
 void Limits::add(const Task& task, const Candidate& candidate) {
   ++in_reply_;
-  Standing& standing = standing_for(standings_, candidate.key(), situation_.settings);
+  HostAppVersion& host_version = standing_for(host_versions_, candidate.key(), snapshot_.settings);
   if (task.resent) return;
-  ++standing.sent_today;
+  ++host_version.sent_today;
   ++in_account_;
   ++by_version_[candidate.key()];
   count(candidate.app->id, candidate.usage.resource);

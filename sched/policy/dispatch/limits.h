@@ -22,7 +22,7 @@ struct Room {
 class Limits {
  public:
   // Tasks that are added are counted in `standings`.
-  Limits(const Situation& situation, Standings& standings, int sent_to_account = 0);
+  Limits(const Snapshot& snapshot, HostAppVersions& host_versions, int sent_to_account = 0);
 
   [[nodiscard]] Room room_in_reply() const;
   [[nodiscard]] Room room_on(Resource resource) const;
@@ -43,8 +43,8 @@ class Limits {
   void apply(const InProgressLimits& limits, const Count& count, Resource resource,
              Room& room) const;
 
-  const Situation& situation_;
-  Standings& standings_;
+  const Snapshot& snapshot_;
+  HostAppVersions& host_versions_;
   double reply_limit_ = 0;
   int in_reply_ = 0;
   int in_account_;

@@ -15,14 +15,14 @@ void Lineup::remove(const Cursor& cursor) {
 bool Lineup::is_active(const Cursor& cursor) const {
   const FileKey file = cursor.queue->file;
   return file == FileKey{} || planner_.has_file(file) ||
-         (planner_.full_locality() && file == planner_.situation().suggested_file);
+         (planner_.full_locality() && file == planner_.snapshot().suggested_file);
 }
 
 Appeal Lineup::appeal_of(const Cursor& cursor) const {
   const FileKey file = cursor.queue->file;
   const bool held = file != FileKey{} && planner_.has_file(file);
-  Appeal appeal = appeal_of_job(cursor.kind_appeal, cursor.job(), held ? file : FileKey{},
-                                planner_.full_locality(), planner_.situation());
+  Appeal appeal = appeal_of_job(cursor.bucket_appeal, cursor.job(), held ? file : FileKey{},
+                                planner_.full_locality(), planner_.snapshot());
   if (file != FileKey{} && !held) appeal.pull = std::max(appeal.pull, Pull::suggested_file);
   return appeal;
 }
@@ -70,7 +70,7 @@ Cursor* Lineup::first_of(const Appeal& best, std::optional<std::int64_t> stream)
 // Steps of the golden ratio from a random start: each pick is fair, and a long reply is evenly
 // mixed. No counter is kept, so servers have nothing to agree on.
 Cursor* Lineup::next(const std::function<bool(Cursor&)>& usable) {
-  const bool sharing = planner_.situation().settings.feeder.sharing != Sharing::none;
+  const bool sharing = planner_.snapshot().settings.feeder.sharing != Sharing::none;
   const auto sent = static_cast<double>(planner_.plan().tasks.size());
   double point = std::fmod(planner_.first_turn() + (sent * std::numbers::phi), 1);
   while (const std::optional<Appeal> best = best_appeal()) {

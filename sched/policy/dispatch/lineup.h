@@ -14,7 +14,7 @@ namespace allot::policy {
 struct Cursor {
   const JobQueue* queue = nullptr;
   const App* app = nullptr;
-  Appeal kind_appeal;
+  Appeal bucket_appeal;
   double share = 1;
   std::size_t next = 0;
   JobSearch search;
@@ -23,15 +23,15 @@ struct Cursor {
   [[nodiscard]] bool drained() const { return next == queue->jobs.size(); }
 
   // When drained, the job that stands in for those not yet known.
-  [[nodiscard]] const Job& job() const {
+  [[nodiscard]] const SendableResult& job() const {
     return queue->jobs.empty() ? queue->example
                                : queue->jobs[std::min(next, queue->jobs.size() - 1)];
   }
 };
 
 // The most appealing job goes first. Among equals the streams take turns by their shares, and
-// within a stream the jobs go by their places. An extract counts only once the host has its file,
-// or is being sent it.
+// within a stream the jobs go by their places. An locality list counts only once the host has its
+// file, or is being sent it.
 class Lineup {
  public:
   explicit Lineup(const Planner& planner) : planner_(planner) {}

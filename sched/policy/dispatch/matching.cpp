@@ -14,31 +14,31 @@ constexpr int for_a_held_file = 10;
 constexpr int for_a_quick_host = 10;
 constexpr double download_rate_for_overdue_jobs = 1e5;
 
-bool is_selected(const App& app, const Situation& situation) {
-  const Settings& settings = situation.settings;
-  const auto& selected = situation.preferences.apps;
+bool is_selected(const App& app, const Snapshot& snapshot) {
+  const Settings& settings = snapshot.settings;
+  const auto& selected = snapshot.preferences.apps;
   return selected.empty() || selected.contains(app.id) ||
          (app.beta && settings.in_passes && !settings.distinct_beta_apps);
 }
 
-bool is_accelerated(const App& app, const Job& job) {
+bool is_accelerated(const App& app, const SendableResult& job) {
   return job.needs_quick_host && app.size_classes > 0;
 }
 
-Verdict check_choices(const App& app, const Job& job, const Situation& situation) {
-  const ProjectPreferences& preferences = situation.preferences;
-  if (!is_selected(app, situation) && !preferences.allow_other_apps)
+Verdict check_choices(const App& app, const SendableResult& job, const Snapshot& snapshot) {
+  const ProjectPreferences& preferences = snapshot.preferences;
+  if (!is_selected(app, snapshot) && !preferences.allow_other_apps)
     return Refusal{Reason::app_unselected};
   if (app.beta && !preferences.allow_beta) return Refusal{Reason::beta};
   for (const int keyword : job.keywords) {
-    if (situation.keywords.no.contains(keyword) && !situation.keywords.yes.contains(keyword)) {
+    if (snapshot.keywords.no.contains(keyword) && !snapshot.keywords.yes.contains(keyword)) {
       return Refusal{Reason::keyword, 1.0 * keyword};
     }
   }
   return std::nullopt;
 }
 
-Verdict check_redundancy(const App& app, const Job& job, const Host& host) {
+Verdict check_redundancy(const App& app, const SendableResult& job, const Host& host) {
   if (app.redundancy == Redundancy::none) return std::nullopt;
   const int own = redundancy_class(host, app.redundancy);
   if (own == 0) return Refusal{Reason::unclassified};
@@ -46,21 +46,22 @@ Verdict check_redundancy(const App& app, const Job& job, const Host& host) {
   return Refusal{Reason::other_class, 1.0 * job.redundancy_class, 1.0 * own};
 }
 
-int score_for_size(const Job& job, const Candidate& candidate, const Situation& situation) {
+int score_for_size(const SendableResult& job, const Candidate& candidate,
+                   const Snapshot& snapshot) {
   const auto& boundaries = candidate.app->size_boundaries;
   if (job.size_class < 0 || boundaries.empty()) return 0;
   const Flops speed = candidate.speed.expected *
-                      availability(situation.request.host.uptime, candidate.usage.resource, false);
+                      availability(snapshot.request.host.uptime, candidate.usage.resource, false);
   const auto own = std::ranges::find_if(boundaries, [&](Flops start) { return speed < start; }) -
                    boundaries.begin();
   if (own == job.size_class) return 5;
   return own < job.size_class ? -2 : -1;
 }
 
-Pull pull_of(const Job& job, FileKey file, const Situation& situation) {
-  const Seconds timeout = situation.settings.locality.send_timeout;
-  const double waited = timeout > Seconds{} ? (situation.now - job.created) / timeout : 0;
-  if (waited >= 1 && situation.request.host.download_rate > download_rate_for_overdue_jobs)
+Pull pull_of(const SendableResult& job, FileKey file, const Snapshot& snapshot) {
+  const Seconds timeout = snapshot.settings.locality.send_timeout;
+  const double waited = timeout > Seconds{} ? (snapshot.now - job.created) / timeout : 0;
+  if (waited >= 1 && snapshot.request.host.download_rate > download_rate_for_overdue_jobs)
     return Pull::overdue;
   if (file != FileKey{}) return Pull::held_file;
   return waited >= 0.5 ? Pull::ageing : Pull::none;
@@ -68,56 +69,56 @@ Pull pull_of(const Job& job, FileKey file, const Situation& situation) {
 
 }  // namespace
 
-Verdict check_match(const App& app, const Job& job, const Situation& situation) {
-  if (job.owner != UserId{} && job.owner != situation.user) return Refusal{Reason::other_owner};
-  if (job.rules.trusted_only && !situation.trusted) return Refusal{Reason::needs_trust};
-  if (const Verdict refusal = check_choices(app, job, situation)) return refusal;
-  if (const Verdict refusal = check_redundancy(app, job, situation.request.host)) return refusal;
-  if (is_accelerated(app, job) && !situation.host.quick) return Refusal{Reason::needs_quick_host};
-  if (app.is_hard() && !situation.settings.ignore_deadlines && situation.host.credit.total == 0) {
+Verdict check_match(const App& app, const SendableResult& job, const Snapshot& snapshot) {
+  if (job.owner != UserId{} && job.owner != snapshot.user) return Refusal{Reason::other_owner};
+  if (job.rules.trusted_only && !snapshot.trusted) return Refusal{Reason::needs_trust};
+  if (const Verdict refusal = check_choices(app, job, snapshot)) return refusal;
+  if (const Verdict refusal = check_redundancy(app, job, snapshot.request.host)) return refusal;
+  if (is_accelerated(app, job) && !snapshot.host.quick) return Refusal{Reason::needs_quick_host};
+  if (app.is_hard() && !snapshot.settings.ignore_deadlines && snapshot.host.credit.total == 0) {
     return Refusal{Reason::needs_credit};
   }
   return std::nullopt;
 }
 
 // A job that few hosts can take is a step ahead with those that can.
-Appeal appeal_of_kind(const Job& job, const App& app, const Situation& situation) {
-  Appeal appeal{.selected = is_selected(app, situation)};
-  if (situation.settings.in_passes)
+Appeal appeal_of_bucket(const SendableResult& job, const App& app, const Snapshot& snapshot) {
+  Appeal appeal{.selected = is_selected(app, snapshot)};
+  if (snapshot.settings.in_passes)
     appeal.pass = (job.needs_reliable_host ? 2 : 0) + (app.beta ? 1 : 0);
   appeal.score = std::ranges::count_if(
-      job.keywords, [&](int keyword) { return situation.keywords.yes.contains(keyword); });
+      job.keywords, [&](int keyword) { return snapshot.keywords.yes.contains(keyword); });
   if (app.beta) ++appeal.score;
   if (job.redundancy_class != 0 || job.homogeneous_version != VersionId{}) ++appeal.score;
   if (is_accelerated(app, job)) appeal.score += for_a_quick_host;
   return appeal;
 }
 
-Appeal appeal_of_kind(const Task& task, const Candidate& candidate, const Situation& situation) {
-  Appeal appeal = appeal_of_kind(task.job, *candidate.app, situation);
-  appeal.score += score_for_size(task.job, candidate, situation);
+Appeal appeal_of_bucket(const Task& task, const Candidate& candidate, const Snapshot& snapshot) {
+  Appeal appeal = appeal_of_bucket(task.job, *candidate.app, snapshot);
+  appeal.score += score_for_size(task.job, candidate, snapshot);
   return appeal;
 }
 
-Appeal appeal_of_job(Appeal of_kind, const Job& job, FileKey file, bool full_locality,
-                     const Situation& situation) {
-  const Settings& settings = situation.settings;
+Appeal appeal_of_job(Appeal of_bucket, const SendableResult& job, FileKey file, bool full_locality,
+                     const Snapshot& snapshot) {
+  const Settings& settings = snapshot.settings;
   // A submitter cannot buy a larger share with a higher priority.
   const Sharing sharing = settings.feeder.sharing;
-  if (sharing == Sharing::none || sharing == Sharing::apps) of_kind.score += job.precedence();
-  if (situation.dedicated) of_kind.score += rank_of(job, situation.now) - job.priority;
+  if (sharing == Sharing::none || sharing == Sharing::apps) of_bucket.score += job.precedence();
+  if (snapshot.dedicated) of_bucket.score += rank_of(job, snapshot.now) - job.priority;
   if (full_locality) {
-    of_kind.pull = pull_of(job, file, situation);
+    of_bucket.pull = pull_of(job, file, snapshot);
   } else if (file != FileKey{} && !settings.locality.is_on()) {
-    of_kind.score += for_a_held_file;
+    of_bucket.score += for_a_held_file;
   }
-  return of_kind;
+  return of_bucket;
 }
 
-double share_of(const Job& job, const Situation& situation) {
-  const Feeder& feeder = situation.settings.feeder;
+double share_of(const SendableResult& job, const Snapshot& snapshot) {
+  const Feeder& feeder = snapshot.settings.feeder;
   if (!feeder.apps.empty() && !feeder.apps.contains(job.app)) return 0;
-  const Catalog& catalog = situation.catalog;
+  const Catalog& catalog = snapshot.catalog;
   if (feeder.sharing == Sharing::apps) {
     const auto is_weighted = [](const auto& entry) { return entry.second.weight != 0; };
     return std::ranges::any_of(catalog.apps, is_weighted)

@@ -9,7 +9,8 @@
 
 namespace allot::policy {
 
-[[nodiscard]] Verdict check_match(const App& app, const Job& job, const Situation& situation);
+[[nodiscard]] Verdict check_match(const App& app, const SendableResult& job,
+                                  const Snapshot& snapshot);
 
 // How full locality scheduling ranks a job, the least pressing first.
 enum class Pull : std::uint8_t { none, suggested_file, ageing, held_file, overdue };
@@ -25,18 +26,20 @@ struct Appeal {
   friend auto operator<=>(const Appeal&, const Appeal&) = default;
 };
 
-// The part of an appeal that all jobs of a kind share. `task` is one of them, as it would be sent.
-[[nodiscard]] Appeal appeal_of_kind(const Task& task, const Candidate& candidate,
-                                    const Situation& situation);
+// The part of an appeal that all jobs of a bucket share. `task` is one of them, as it would be
+// sent.
+[[nodiscard]] Appeal appeal_of_bucket(const Task& task, const Candidate& candidate,
+                                      const Snapshot& snapshot);
 
 // Adds what is the job's own. `file` is the one for which it was picked, if any.
-[[nodiscard]] Appeal appeal_of_job(Appeal of_kind, const Job& job, FileKey file, bool full_locality,
-                                   const Situation& situation);
+[[nodiscard]] Appeal appeal_of_job(Appeal of_bucket, const SendableResult& job, FileKey file,
+                                   bool full_locality, const Snapshot& snapshot);
 
 // The weight of the job's stream among those that share the hosts. 0 gets nothing.
-[[nodiscard]] double share_of(const Job& job, const Situation& situation);
+[[nodiscard]] double share_of(const SendableResult& job, const Snapshot& snapshot);
 
 // What can be said without a version, which is all unless the job has a size class.
-[[nodiscard]] Appeal appeal_of_kind(const Job& job, const App& app, const Situation& situation);
+[[nodiscard]] Appeal appeal_of_bucket(const SendableResult& job, const App& app,
+                                      const Snapshot& snapshot);
 
 }  // namespace allot::policy

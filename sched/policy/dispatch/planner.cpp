@@ -20,10 +20,10 @@ constexpr double implausible_dcf = 80;
 constexpr Seconds between_probes = one_day;
 constexpr double margin_of_a_hard_app = 1.3;
 
-Bytes disk_allowance(const Situation& situation) {
-  const Disk& disk = situation.request.host.disk;
-  const ComputingPreferences& preferences = situation.computing;
-  Bytes room = disk.free - std::max(preferences.disk_min_free, situation.settings.disk_min_free);
+Bytes disk_allowance(const Snapshot& snapshot) {
+  const Disk& disk = snapshot.request.host.disk;
+  const ComputingPreferences& preferences = snapshot.computing;
+  Bytes room = disk.free - std::max(preferences.disk_min_free, snapshot.settings.disk_min_free);
   if (disk.used_by_boinc.value > 0) {
     if (preferences.disk_max_share > 0) {
       room = std::min(room, disk.total * preferences.disk_max_share - disk.used_by_boinc);
@@ -46,10 +46,10 @@ Seconds due_among(std::size_t tasks, Seconds due) {
 }
 
 bool draw_full_locality(const Locality& locality, Rng& rng) {
-  return locality.chance > 0 ? happens(locality.chance, rng) : locality.always;
+  return locality.probability > 0 ? happens(locality.probability, rng) : locality.always;
 }
 
-Refusal no_version_for(const App& app, const Job& job, const Request& request) {
+Refusal no_version_for(const App& app, const SendableResult& job, const Request& request) {
   const bool pinned =
       job.pinned_number != 0 ||
       (app.homogeneous_version && (request.anonymous() || job.homogeneous_version != VersionId{}));
@@ -60,36 +60,36 @@ Refusal no_version_for(const App& app, const Job& job, const Request& request) {
 
 }  // namespace
 
-Planner::Planner(const Situation& situation, Rng& rng, Plan& plan, int sent_to_account)
-    : situation_(situation),
+Planner::Planner(const Snapshot& snapshot, Rng& rng, Plan& plan, int sent_to_account)
+    : snapshot_(snapshot),
       plan_(plan),
-      candidates_(situation, rng, plan.candidates),
-      limits_(situation, plan.standings, sent_to_account),
-      dcf_(plan.dont_use_dcf ? 1 : situation.request.dcf),
-      disk_left_(disk_allowance(situation)),
-      wanted_(situation.request.demands),
-      full_locality_(draw_full_locality(situation.settings.locality, rng)),
-      first_turn_(situation.settings.feeder.sharing == Sharing::none ? 0 : draw_fraction(rng)) {
-  for (const FileKey file : situation.files) files_.emplace(file, files_.size());
-  if (plan.dedicated) wanted_ = dispatcher_.emplace(situation, *plan.dedicated).demands();
+      candidates_(snapshot, rng, plan.candidates),
+      limits_(snapshot, plan.host_versions, sent_to_account),
+      dcf_(plan.dont_use_dcf ? 1 : snapshot.request.dcf),
+      disk_left_(disk_allowance(snapshot)),
+      wanted_(snapshot.request.demands),
+      full_locality_(draw_full_locality(snapshot.settings.locality, rng)),
+      first_turn_(snapshot.settings.feeder.sharing == Sharing::none ? 0 : draw_fraction(rng)) {
+  for (const FileKey file : snapshot.files) files_.emplace(file, files_.size());
+  if (plan.dedicated) wanted_ = dispatcher_.emplace(snapshot, *plan.dedicated).demands();
   for (Resource resource = 0; resource < wanted_.size(); ++resource) {
-    Backlog::Terms terms{.instances = {1.0 * instance_count(situation, resource)},
+    Backlog::Terms terms{.instances = {1.0 * instance_count(snapshot, resource)},
                          .demand = wanted_[resource]};
-    if (situation.settings.count_all_projects && !situation.request.workload.empty()) {
+    if (snapshot.settings.count_all_projects && !snapshot.request.workload.empty()) {
       workloads_.emplace_back(terms);
     }
-    if (situation.settings.count_queue) {
-      terms.share = situation.request.resource_share;
-      terms.margin = situation.computing.buffer_min;
+    if (snapshot.settings.count_queue) {
+      terms.share = snapshot.request.resource_share;
+      terms.margin = snapshot.computing.buffer_min;
     }
     backlogs_.emplace_back(terms);
   }
   if (workloads_.empty()) return;
-  for (const QueuedTask& task : situation.request.workload) {
-    const double available = availability(situation.request.host.uptime, task.resource, false);
+  for (const QueuedTask& task : snapshot.request.workload) {
+    const double available = availability(snapshot.request.host.uptime, task.resource, false);
     workloads_[task.resource].hold(
         {task.remaining / available, task.instances,
-         due_among(situation.request.workload.size(), task.deadline - situation.now)});
+         due_among(snapshot.request.workload.size(), task.deadline - snapshot.now)});
   }
 }
 
@@ -103,13 +103,13 @@ std::vector<Resource> Planner::resources() const {
   std::vector<Resource> order(wanted_.size());
   std::iota(order.begin(), order.end(), cpu_resource);
   std::ranges::stable_sort(order, std::greater{}, [&](Resource resource) {
-    const Gpu* gpu = gpu_of(situation_.request.host, resource);
+    const Gpu* gpu = gpu_of(snapshot_.request.host, resource);
     return std::pair(wanted_[resource].open(), gpu != nullptr ? gpu->peak : Flops{});
   });
   return order;
 }
 
-Offer Planner::offer(const Job& job, Resource resource) {
+Offer Planner::offer(const SendableResult& job, Resource resource) {
   const Offer best = best_offer(job, resource, Mode::job, VersionId{});
   const auto* task = std::get_if<Task>(&best);
   const std::optional<Task> trial = task != nullptr ? find_trial(*task) : std::nullopt;
@@ -123,9 +123,9 @@ Offer Planner::offer(const Job& job, Resource resource) {
 
 // One task at a time of each version that might be the fastest after all.
 std::optional<Task> Planner::find_trial(const Task& best) {
-  const Settings& settings = situation_.settings;
+  const Settings& settings = snapshot_.settings;
   if (!settings.explore || !settings.learn || settings.random_factor == 0 ||
-      situation_.request.anonymous() || !best.job.container.empty()) {
+      snapshot_.request.anonymous() || !best.job.container.empty()) {
     return std::nullopt;
   }
   const auto& ranking = candidates_.for_job(*plan_.candidates[best.candidate].app, best.job);
@@ -146,25 +146,26 @@ std::optional<Task> Planner::find_trial(const Task& best) {
   return std::nullopt;
 }
 
-Offer Planner::offer_kind(const JobQueue& queue, Resource resource) {
-  return best_offer(queue.easiest, resource, Mode::kind, VersionId{});
+Offer Planner::offer_bucket(const JobQueue& queue, Resource resource) {
+  return best_offer(queue.easiest, resource, Mode::bucket, VersionId{});
 }
 
 Offer Planner::offer_again(const HeldTask& lost, Resource resource) {
-  Job job = lost.job;
-  const TimePoint deadline = later(lost.deadline, -situation_.settings.grace_period);
-  job.delay_bound = deadline - situation_.now;
+  SendableResult job = lost.job;
+  const TimePoint deadline = later(lost.deadline, -snapshot_.settings.grace_period);
+  job.delay_bound = deadline - snapshot_.now;
   Offer offer = best_offer(job, resource, Mode::resend, lost.version);
   if (job.delay_bound > Seconds{} && std::holds_alternative<Task>(offer)) return offer;
   return best_offer(lost.job, resource, Mode::resend, lost.version);
 }
 
-Offer Planner::best_offer(const Job& job, Resource resource, Mode mode, VersionId first) {
-  const App* app = situation_.catalog.app(job.app);
+Offer Planner::best_offer(const SendableResult& job, Resource resource, Mode mode,
+                          VersionId first) {
+  const App* app = snapshot_.catalog.app(job.app);
   if (app == nullptr) return Refusal{Reason::no_version};
-  if (const Verdict refusal = check_match(*app, job, situation_)) return *refusal;
+  if (const Verdict refusal = check_match(*app, job, snapshot_)) return *refusal;
 
-  Offer best = no_version_for(*app, job, situation_.request);
+  Offer best = no_version_for(*app, job, snapshot_.request);
   for (const std::size_t index : candidates_.for_job(*app, job)) {
     const Candidate& candidate = plan_.candidates[index];
     if (candidate.usage.resource != resource) continue;
@@ -181,15 +182,16 @@ Offer Planner::best_offer(const Job& job, Resource resource, Mode mode, VersionI
   return best;
 }
 
-Offer Planner::offer_as(const Job& job, std::size_t index, Mode mode) const {
+Offer Planner::offer_as(const SendableResult& job, std::size_t index, Mode mode) const {
   const Candidate& candidate = plan_.candidates[index];
   if (candidate.refusal) return *candidate.refusal;
 
-  Task task = estimate_task(job, candidate, situation_.request.host.uptime, dcf_);
+  Task task = estimate_task(job, candidate, snapshot_.request.host.uptime, dcf_);
   task.candidate = index;
   task.resent = mode == Mode::resend;
 
-  if (mode != Mode::kind && !candidate.jobs().holds(job)) return Refusal{Reason::outside_job_range};
+  if (mode != Mode::bucket && !candidate.jobs().holds(job))
+    return Refusal{Reason::outside_job_range};
   if (job.rules.needs_wrapper &&
       (candidate.version == nullptr || !candidate.version->takes_instructions)) {
     return Refusal{Reason::needs_wrapper};
@@ -197,7 +199,7 @@ Offer Planner::offer_as(const Job& job, std::size_t index, Mode mode) const {
   const App& app = *candidate.app;
   if (job.needs_reliable_host && !app.beta && !candidate.reliable)
     return Refusal{Reason::needs_reliable_host};
-  task.bound = safe_bound(task, candidate, situation_);
+  task.bound = safe_bound(task, candidate, snapshot_);
   Verdict refusal = check_capacity(task, candidate);
   if (!refusal && !task.resent && dispatcher_) refusal = dispatcher_->check(task, candidate);
   if (!refusal && !task.resent) refusal = limits_.room_for(candidate).verdict();
@@ -205,26 +207,26 @@ Offer Planner::offer_as(const Job& job, std::size_t index, Mode mode) const {
   if (!refusal && !task.resent) refusal = check_risk(task, candidate);
   if (refusal) return *refusal;
 
-  task.redundancy_class = redundancy_class(situation_.request.host, app.redundancy);
-  if (!task.resent) task.copies = copies_if_run_by(job, candidate, situation_);
+  task.redundancy_class = redundancy_class(snapshot_.request.host, app.redundancy);
+  if (!task.resent) task.copies = copies_if_run_by(job, candidate, snapshot_);
   return task;
 }
 
 // A result in a hurry gets a nearer deadline, if the host can meet that.
 Verdict Planner::set_deadline(Task& task, const Candidate& candidate) const {
-  if (const Seconds hurried = hurried_delay(task, situation_.settings);
+  if (const Seconds hurried = hurried_delay(task, snapshot_.settings);
       hurried != task.job.delay_bound) {
-    task.deadline = later(situation_.now, hurried);
+    task.deadline = later(snapshot_.now, hurried);
     if (!check_deadline(task, candidate)) return std::nullopt;
   }
-  task.deadline = later(situation_.now, task.job.delay_bound);
+  task.deadline = later(snapshot_.now, task.job.delay_bound);
   return check_deadline(task, candidate);
 }
 
 // An app's unproven versions share one allowance, or a host would get a lot of each.
 Verdict Planner::check_risk(const Task& task, const Candidate& candidate) const {
-  const int instances = instance_count(situation_, candidate.usage.resource);
-  if (!situation_.settings.limit_risk || is_proven(candidate, instances)) return std::nullopt;
+  const int instances = instance_count(snapshot_, candidate.usage.resource);
+  if (!snapshot_.settings.limit_risk || is_proven(candidate, instances)) return std::nullopt;
   std::map<VersionId, int> at_risk;
   bool has_alternative = false;
   for (const Candidate& other : plan_.candidates) {
@@ -242,15 +244,15 @@ Verdict Planner::check_risk(const Task& task, const Candidate& candidate) const 
 }
 
 Verdict Planner::check_capacity(const Task& task, const Candidate& candidate) const {
-  if (const Bytes have = usable_memory(situation_); task.memory > have) {
+  if (const Bytes have = usable_memory(snapshot_); task.memory > have) {
     return Refusal{Reason::memory, task.memory.value, have.value};
   }
-  if (const Verdict refusal = check_address_space(candidate, task, situation_.request)) {
+  if (const Verdict refusal = check_address_space(candidate, task, snapshot_.request)) {
     return refusal;
   }
   if (task.job.disk > disk_left_)
     return Refusal{Reason::disk, task.job.disk.value, disk_left_.value};
-  if (const double rate = situation_.request.host.download_rate;
+  if (const double rate = snapshot_.request.host.download_rate;
       rate > 0 && task.job.bandwidth > rate) {
     return Refusal{Reason::bandwidth, task.job.bandwidth, rate};
   }
@@ -260,17 +262,17 @@ Verdict Planner::check_capacity(const Task& task, const Candidate& candidate) co
 // Only a finished task can correct a figure that says that the host is too slow. So a host with no
 // task is judged by its benchmark, for one task, if that figure is another's, old or implausible.
 bool Planner::deserves_a_probe(const Candidate& candidate) const {
-  if (!situation_.held.empty() || !plan_.tasks.empty()) return false;
+  if (!snapshot_.held.empty() || !plan_.tasks.empty()) return false;
   const SpeedSource source = candidate.speed.source;
   const bool stale =
       source == SpeedSource::reports &&
-      situation_.now - situation_.runtimes.at(candidate.key()).updated >= between_probes;
+      snapshot_.now - snapshot_.runtimes.at(candidate.key()).updated >= between_probes;
   return stale || source == SpeedSource::like_hosts || source == SpeedSource::previous_version ||
          dcf_ > implausible_dcf;
 }
 
 Verdict Planner::check_deadline(const Task& task, const Candidate& candidate) const {
-  if (situation_.settings.ignore_deadlines || candidate.app->non_cpu_intensive) return std::nullopt;
+  if (snapshot_.settings.ignore_deadlines || candidate.app->non_cpu_intensive) return std::nullopt;
   Load load = load_of(task, candidate);
   if (deserves_a_probe(candidate)) {
     load.alone = std::min(
@@ -286,27 +288,27 @@ Verdict Planner::check_deadline(const Task& task, const Candidate& candidate) co
 }
 
 Load Planner::load_of(const Task& task, const Candidate& candidate) const {
-  const bool careful = situation_.settings.count_queue;
+  const bool careful = snapshot_.settings.count_queue;
 
   return {.duration = careful ? task.cautious : task.duration,
           .instances = candidate.usage.instances(),
-          .due = task.deadline - situation_.now,
+          .due = task.deadline - snapshot_.now,
           .alone = task.alone,
           .spread = careful ? candidate.speed.spread : 0};
 }
 
 void Planner::hold(const HeldTask& task) {
-  const App* app = situation_.catalog.app(task.job.app);
-  if (!situation_.settings.count_queue || dispatcher_ || app == nullptr || app->non_cpu_intensive)
+  const App* app = snapshot_.catalog.app(task.job.app);
+  if (!snapshot_.settings.count_queue || dispatcher_ || app == nullptr || app->non_cpu_intensive)
     return;
-  const Resource resource = resource_running(situation_, app->id, task.version);
+  const Resource resource = resource_running(snapshot_, app->id, task.version);
   if (!wanted_[resource].open()) return;
 
   const Candidate* runner = candidates_.running(*app, task);
   if (runner == nullptr) return;
 
-  Task estimate = estimate_task(task.job, *runner, situation_.request.host.uptime, dcf_);
-  estimate.deadline = later(task.deadline, -situation_.settings.grace_period);
+  Task estimate = estimate_task(task.job, *runner, snapshot_.request.host.uptime, dcf_);
+  estimate.deadline = later(task.deadline, -snapshot_.settings.grace_period);
   backlogs_[resource].hold(load_of(estimate, *runner));
 }
 

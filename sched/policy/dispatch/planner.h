@@ -22,15 +22,15 @@ using Offer = std::variant<Task, Refusal>;
 class Planner {
  public:
   // The plans before this one have given `sent_to_account` tasks to the user's other hosts.
-  Planner(const Situation& situation, Rng& rng, Plan& plan, int sent_to_account = 0);
+  Planner(const Snapshot& snapshot, Rng& rng, Plan& plan, int sent_to_account = 0);
 
-  [[nodiscard]] const Situation& situation() const { return situation_; }
+  [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
   [[nodiscard]] Plan& plan() { return plan_; }
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] const Limits& limits() const { return limits_; }
   [[nodiscard]] const Demand& wanted(Resource resource) const { return wanted_[resource]; }
   [[nodiscard]] bool is_asked_for(Resource resource) const {
-    return situation_.request.demands[resource].open() || (dispatcher_ && resource == cpu_resource);
+    return snapshot_.request.demands[resource].open() || (dispatcher_ && resource == cpu_resource);
   }
   [[nodiscard]] Bytes disk_left() const { return disk_left_; }
   [[nodiscard]] bool has_sent(WorkunitId workunit) const { return workunits_.contains(workunit); }
@@ -49,10 +49,10 @@ class Planner {
   [[nodiscard]] std::vector<Resource> resources() const;
 
   // The job as a task of the best version that can take it, or the refusal that came closest.
-  [[nodiscard]] Offer offer(const Job& job, Resource resource);
+  [[nodiscard]] Offer offer(const SendableResult& job, Resource resource);
 
-  // Whether any job of the queue's kind could be sent.
-  [[nodiscard]] Offer offer_kind(const JobQueue& queue, Resource resource);
+  // Whether any job of the queue's bucket could be sent.
+  [[nodiscard]] Offer offer_bucket(const JobQueue& queue, Resource resource);
 
   // Prefers the version and keeps the deadline that the task first went out with.
   [[nodiscard]] Offer offer_again(const HeldTask& lost, Resource resource);
@@ -63,12 +63,13 @@ class Planner {
   void send(Task task);
 
  private:
-  enum class Mode : std::uint8_t { job, kind, resend };
+  enum class Mode : std::uint8_t { job, bucket, resend };
 
-  [[nodiscard]] Offer best_offer(const Job& job, Resource resource, Mode mode, VersionId first);
+  [[nodiscard]] Offer best_offer(const SendableResult& job, Resource resource, Mode mode,
+                                 VersionId first);
 
   [[nodiscard]] std::optional<Task> find_trial(const Task& best);
-  [[nodiscard]] Offer offer_as(const Job& job, std::size_t index, Mode mode) const;
+  [[nodiscard]] Offer offer_as(const SendableResult& job, std::size_t index, Mode mode) const;
   [[nodiscard]] Verdict set_deadline(Task& task, const Candidate& candidate) const;
   [[nodiscard]] Verdict check_risk(const Task& task, const Candidate& candidate) const;
   [[nodiscard]] Verdict check_capacity(const Task& task, const Candidate& candidate) const;
@@ -77,7 +78,7 @@ class Planner {
   [[nodiscard]] Load load_of(const Task& task, const Candidate& candidate) const;
   void record_choice(const Task& task);
 
-  const Situation& situation_;
+  const Snapshot& snapshot_;
   Plan& plan_;
   Candidates candidates_;
   Limits limits_;

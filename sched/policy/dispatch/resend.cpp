@@ -9,23 +9,23 @@ namespace allot::policy {
 namespace {
 
 std::vector<const HeldTask*> find_lost(Planner& planner) {
-  const Situation& situation = planner.situation();
-  const auto& tasks = situation.request.tasks;
+  const Snapshot& snapshot = planner.snapshot();
+  const auto& tasks = snapshot.request.tasks;
   const bool resending =
-      tasks && (situation.settings.resend_lost || situation.retry || situation.dedicated);
+      tasks && (snapshot.settings.resend_lost || snapshot.retry || snapshot.dedicated);
   std::unordered_set<std::string_view> listed;
   if (tasks) {
     for (const ListedTask& task : *tasks) listed.insert(task.name);
   }
 
   // A report past the project's limit has not been read, and its task is not lost.
-  for (const Report& report : situation.request.reports) listed.insert(report.name);
+  for (const Report& report : snapshot.request.reports) listed.insert(report.name);
 
   std::vector<const HeldTask*> lost;
-  for (const HeldTask& task : situation.held) {
+  for (const HeldTask& task : snapshot.held) {
     if (resending && !listed.contains(task.name)) {
       lost.push_back(&task);
-    } else if (task.deadline > situation.now || listed.contains(task.name)) {
+    } else if (task.deadline > snapshot.now || listed.contains(task.name)) {
       planner.hold(task);
     }
   }
@@ -50,19 +50,19 @@ Resource resource_for(const HeldTask& task, Planner& planner) {
       if (std::holds_alternative<Task>(planner.offer_again(task, resource))) return resource;
     }
   }
-  return resource_running(planner.situation(), task.job.app, task.version);
+  return resource_running(planner.snapshot(), task.job.app, task.version);
 }
 
 }  // namespace
 
 void resend(Planner& planner) {
-  const Situation& situation = planner.situation();
+  const Snapshot& snapshot = planner.snapshot();
   for (const HeldTask* task : find_lost(planner)) {
     const Resource resource = resource_for(*task, planner);
-    const App* app = situation.catalog.app(task->job.app);
+    const App* app = snapshot.catalog.app(task->job.app);
     const bool needs_no_request = app != nullptr && app->non_cpu_intensive;
-    const bool in_last_reply = situation.retry && task->sent >= situation.host.last_contact &&
-                               situation.request.demands[resource].open();
+    const bool in_last_reply = snapshot.retry && task->sent >= snapshot.host.last_contact &&
+                               snapshot.request.demands[resource].open();
     if (planner.limits().room_in_reply().verdict()) return;
     if (!in_last_reply && !needs_no_request && !planner.wanted(resource).open()) continue;
 

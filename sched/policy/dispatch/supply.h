@@ -39,7 +39,7 @@ struct Claims {
   }
 
   // The job as the plans so far leave it.
-  [[nodiscard]] Job pinned(Job job) const {
+  [[nodiscard]] SendableResult pinned(SendableResult job) const {
     if (const auto pin = homogeneous_versions.find(job.workunit);
         pin != homogeneous_versions.end()) {
       job.homogeneous_version = pin->second;
@@ -51,8 +51,8 @@ struct Claims {
   }
 };
 
-// The kinds in which a search for a resource's jobs has found all there is.
-using Searched = std::set<std::pair<Resource, Kind>>;
+// The buckets in which a search for a resource's jobs has found all there is.
+using Searched = std::set<std::pair<Resource, Bucket>>;
 
 // The jobs on offer to one request.
 struct Supply {

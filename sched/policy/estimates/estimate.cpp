@@ -18,7 +18,8 @@ double availability(const Uptime& uptime, Resource resource, bool needs_network)
   return std::clamp(uptime.on * active, 0.01, 1.0);
 }
 
-Task estimate_task(const Job& job, const Candidate& candidate, const Uptime& uptime, double dcf) {
+Task estimate_task(const SendableResult& job, const Candidate& candidate, const Uptime& uptime,
+                   double dcf) {
   const Usage& usage = candidate.usage;
   const Speed& speed = candidate.speed;
   const bool needs_network = candidate.version != nullptr && candidate.version->needs_network;
@@ -44,21 +45,21 @@ Task estimate_task(const Job& job, const Candidate& candidate, const Uptime& upt
   return task;
 }
 
-Fpops safe_bound(const Task& task, const Candidate& candidate, const Situation& situation) {
-  if (!situation.settings.extend_time_limits) return task.bound;
+Fpops safe_bound(const Task& task, const Candidate& candidate, const Snapshot& snapshot) {
+  if (!snapshot.settings.extend_time_limits) return task.bound;
   int alike = 0;
   int unlike = 0;
   double slowest = 0;
-  for (const Sample& sample : situation.samples(candidate.key())) {
+  for (const Sample& sample : snapshot.samples(candidate.key())) {
     if (!sample.is_timed()) continue;
     const bool like_size = sample.is_like_in_size(task.job.estimate);
     if (sample.state != Sample::State::killed) ++(like_size ? alike : unlike);
     if (like_size) slowest = std::max(slowest, sample.seconds_per_flop());
   }
   // Jobs of another size may be the same jobs, before the admin corrected their estimates.
-  const bool proven = unlike > 0
-                          ? alike >= results_that_prove
-                          : alike > 0 || situation.standing(candidate.key()).time_samples > 0;
+  const bool proven =
+      unlike > 0 ? alike >= results_that_prove
+                 : alike > 0 || snapshot.host_version(candidate.key()).seconds_per_flop.count > 0;
   // However fast the host has seemed, a job may still take as long as its benchmark suggests. An
   // anonymous host has no benchmark but its own word.
   if (candidate.speed.source >= SpeedSource::like_hosts &&

@@ -10,12 +10,12 @@ namespace allot::policy {
 [[nodiscard]] double availability(const Uptime& uptime, Resource resource, bool needs_network);
 
 // The job's figures and durations as a task of this version. `dcf` is 1 once it is turned off.
-[[nodiscard]] Task estimate_task(const Job& job, const Candidate& candidate, const Uptime& uptime,
-                                 double dcf);
+[[nodiscard]] Task estimate_task(const SendableResult& job, const Candidate& candidate,
+                                 const Uptime& uptime, double dcf);
 
 // The client kills a task after bound / flops seconds. This is the bound to send, so that a speed
 // that we have overrated kills no healthy task.
 [[nodiscard]] Fpops safe_bound(const Task& task, const Candidate& candidate,
-                               const Situation& situation);
+                               const Snapshot& snapshot);
 
 }  // namespace allot::policy

@@ -10,12 +10,13 @@ namespace {
 // A vote is written again only when it has moved by about this share.
 constexpr double vote_resolution = 0.05;
 
-void forget_if_outdated(Runtime& runtime, VersionId key, const Situation& situation) {
-  const auto standing = situation.standings.find(key);
-  const double validated =
-      standing == situation.standings.end() ? 0 : standing->second.time_samples;
+void forget_if_outdated(Runtime& runtime, VersionId key, const Snapshot& snapshot) {
+  const auto host_version = snapshot.host_versions.find(key);
+  const double validated = host_version == snapshot.host_versions.end()
+                               ? 0
+                               : host_version->second.seconds_per_flop.count;
   if (validated < runtime.stock_samples ||
-      situation.now - runtime.updated > Runtime::longest_memory) {
+      snapshot.now - runtime.updated > Runtime::longest_memory) {
     runtime.samples.clear();
   }
   runtime.stock_samples = validated;
@@ -51,18 +52,18 @@ bool shows_correction(const Sample& latest, std::span<const Sample> samples) {
          total < latest.elapsed * count * 2;
 }
 
-void record(const Receipt& receipt, Situation& situation) {
+void record(const Receipt& receipt, Snapshot& snapshot) {
   const Ending& ending = receipt.ending;
   if (ending.version == VersionId{} || !tells_of_the_host(ending)) return;
-  const VersionId key = standing_key(ending.app, ending.version);
-  Runtime& runtime = situation.runtimes[key];
-  if (runtime.samples.empty()) forget_if_outdated(runtime, key, situation);
+  const VersionId key = host_version_key(ending.app, ending.version);
+  Runtime& runtime = snapshot.runtimes[key];
+  if (runtime.samples.empty()) forget_if_outdated(runtime, key, snapshot);
   const Sample sample{ending.result, state_of(ending), receipt.estimate, receipt.elapsed};
   if (shows_correction(sample, runtime.samples)) runtime.samples.clear();
   if (runtime.samples.size() == Runtime::window) runtime.samples.erase(runtime.samples.begin());
   runtime.samples.push_back(sample);
   runtime.app = ending.app;
-  runtime.updated = situation.now;
+  runtime.updated = snapshot.now;
 }
 
 double vote_of(const Runtime& runtime) { return measure(runtime.samples, {}).seconds_per_flop; }
@@ -93,35 +94,35 @@ std::set<Hardware> hardware_asking(const Request& request) {
   return found;
 }
 
-void take_votes(Situation& situation, std::span<const Vote> votes) {
-  const std::set<Hardware> own = hardware_asking(situation.request);
+void take_votes(Snapshot& snapshot, std::span<const Vote> votes) {
+  const std::set<Hardware> own = hardware_asking(snapshot.request);
   for (const Vote& vote : votes) {
-    if (own.contains(vote.hardware) && vote.host != situation.host.id)
-      situation.votes.push_back(vote);
+    if (own.contains(vote.hardware) && vote.host != snapshot.host.id)
+      snapshot.votes.push_back(vote);
   }
 }
 
-std::vector<Vote> learn(Situation& situation, const Judgements& judgements,
+std::vector<Vote> learn(Snapshot& snapshot, const Judgements& judgements,
                         std::span<const Receipt> receipts) {
-  if (!situation.settings.keeps_samples()) return {};
+  if (!snapshot.settings.keeps_samples()) return {};
   std::map<VersionId, double> old_votes;
-  for (auto& [key, runtime] : situation.runtimes) {
+  for (auto& [key, runtime] : snapshot.runtimes) {
     old_votes[key] = vote_of(runtime);
-    forget_if_outdated(runtime, key, situation);
+    forget_if_outdated(runtime, key, snapshot);
     judge(runtime, judgements);
   }
-  for (const Receipt& receipt : receipts) record(receipt, situation);
+  for (const Receipt& receipt : receipts) record(receipt, snapshot);
 
   std::vector<Vote> votes;
-  for (const auto& [key, runtime] : situation.runtimes) {
+  for (const auto& [key, runtime] : snapshot.runtimes) {
     const double vote = vote_of(runtime);
     // An anonymous host's own build says nothing about anybody else's.
-    if (!differ(vote, old_votes[key]) || situation.catalog.version(runtime.app, key) == nullptr)
+    if (!differ(vote, old_votes[key]) || snapshot.catalog.version(runtime.app, key) == nullptr)
       continue;
     const Hardware hardware =
-        hardware_of(situation.request.host, resource_running(situation, runtime.app, key));
+        hardware_of(snapshot.request.host, resource_running(snapshot, runtime.app, key));
     if (hardware == Hardware{}) continue;
-    votes.push_back({hardware, key, runtime.app, situation.user, situation.host.id, vote});
+    votes.push_back({hardware, key, runtime.app, snapshot.user, snapshot.host.id, vote});
   }
   return votes;
 }

@@ -13,13 +13,13 @@ namespace allot::policy {
 
 // Drops what is out of date or was reset, applies the validator's judgements, and adds the
 // receipts. Returns the votes that have changed.
-[[nodiscard]] std::vector<Vote> learn(Situation& situation, const Judgements& judgements,
+[[nodiscard]] std::vector<Vote> learn(Snapshot& snapshot, const Judgements& judgements,
                                       std::span<const Receipt> receipts);
 
 // The hardware for which the request wants work.
 [[nodiscard]] std::set<Hardware> hardware_asking(const Request& request);
 
 // Keeps, of `votes`, those that bear on this request.
-void take_votes(Situation& situation, std::span<const Vote> votes);
+void take_votes(Snapshot& snapshot, std::span<const Vote> votes);
 
 }  // namespace allot::policy

@@ -26,8 +26,9 @@ constexpr int votes_that_settle = 3;
 constexpr double samples_that_settle = 20;
 constexpr double trial_optimism = 1.5;  // In standard errors.
 
-bool has_stock_apr(const Standing& standing) {
-  return standing.time_samples > host_samples_needed && standing.time_mean > 0;
+bool has_stock_apr(const HostAppVersion& host_version) {
+  return host_version.seconds_per_flop.count > host_samples_needed &&
+         host_version.seconds_per_flop.mean > 0;
 }
 
 bool can_drop_dcf(const Request& request) {
@@ -35,10 +36,10 @@ bool can_drop_dcf(const Request& request) {
 }
 
 // The project-wide switch never reached the anonymous platform, which has no other correction.
-bool uses_statistics(const Situation& situation, const App* app) {
-  const Settings& settings = situation.settings;
+bool uses_statistics(const Snapshot& snapshot, const App* app) {
+  const Settings& settings = snapshot.settings;
   if (app != nullptr && settings.apps_without_statistics.contains(app->name)) return false;
-  return !settings.ignore_statistics || situation.request.anonymous();
+  return !settings.ignore_statistics || snapshot.request.anonymous();
 }
 
 const App* app_of(VersionId key, const Catalog& catalog) {
@@ -49,11 +50,15 @@ const App* app_of(VersionId key, const Catalog& catalog) {
 }
 
 // The validator's figure, less the results that are in our own window too.
-Measurement stock_history(const Standing& standing, std::span<const Sample> own, double apr_time) {
-  const double unseen = standing.time_samples - static_cast<double>(std::ranges::count(
-                                                    own, Sample::State::valid, &Sample::state));
-  if (!has_stock_apr(standing) || unseen <= host_samples_needed) return {};
-  return {apr_time, unseen, std::sqrt(std::max(0.0, standing.time_variance)) / standing.time_mean};
+Measurement stock_history(const HostAppVersion& host_version, std::span<const Sample> own,
+                          double apr_time) {
+  const double unseen =
+      host_version.seconds_per_flop.count -
+      static_cast<double>(std::ranges::count(own, Sample::State::valid, &Sample::state));
+  if (!has_stock_apr(host_version) || unseen <= host_samples_needed) return {};
+  return {apr_time, unseen,
+          std::sqrt(std::max(0.0, host_version.seconds_per_flop.variance)) /
+              host_version.seconds_per_flop.mean};
 }
 
 // From `a` at weight 0 to `b` at weight 1, in equal ratios.
@@ -67,16 +72,16 @@ Speed at(Flops speed, SpeedSource source) {
 
 class Projection {
  public:
-  Projection(const Candidate& candidate, const Situation& situation)
+  Projection(const Candidate& candidate, const Snapshot& snapshot)
       : candidate_(candidate),
-        situation_(situation),
-        standing_(situation.standing(candidate.key())),
-        samples_(situation.samples(candidate.key())) {}
+        snapshot_(snapshot),
+        host_version_(snapshot.host_version(candidate.key())),
+        samples_(snapshot.samples(candidate.key())) {}
 
   [[nodiscard]] Speed result() const {
     Speed speed = from_benchmark();
-    if (uses_statistics(situation_, candidate_.app)) {
-      speed = situation_.settings.learn ? by_model() : by_stock_rules();
+    if (uses_statistics(snapshot_, candidate_.app)) {
+      speed = snapshot_.settings.learn ? by_model() : by_stock_rules();
     }
     const Flops fastest = std::max(candidate_.usage.projected * most_times_projected, slowest);
     if (speed.source != SpeedSource::benchmark && speed.source != SpeedSource::version_statistics) {
@@ -89,8 +94,8 @@ class Projection {
     const bool on_gpu = candidate_.usage.resource != cpu_resource;
     speed.nominal = std::max(
         {from_benchmark().expected, on_gpu ? candidate_.usage.projected : Flops{}, slowest});
-    speed.results = std::max(standing_.time_samples, timed_samples());
-    speed.has_stock_history = stock_history(standing_, samples_, 0).samples > 0;
+    speed.results = std::max(host_version_.seconds_per_flop.count, timed_samples());
+    speed.has_stock_history = stock_history(host_version_, samples_, 0).samples > 0;
     return speed;
   }
 
@@ -103,7 +108,7 @@ class Projection {
     const Usage& usage = candidate_.usage;
     if (candidate_.version == nullptr) return at(usage.projected, SpeedSource::declared);
     const double cpu_equivalents = usage.cpus.value + (gpu_to_cpu_ratio * usage.gpus.value);
-    Speed speed = at(situation_.request.host.cpu_speed * cpu_equivalents, SpeedSource::benchmark);
+    Speed speed = at(snapshot_.request.host.cpu_speed * cpu_equivalents, SpeedSource::benchmark);
     speed.ranked = usage.projected;
     return speed;
   }
@@ -118,20 +123,21 @@ class Projection {
   }
 
   [[nodiscard]] double apr_time() const {
-    const bool from_peak = situation_.settings.speed_from_peak_statistics &&
-                           standing_.pfc_mean > 0 && candidate_.version != nullptr;
-    return from_peak ? standing_.pfc_mean / candidate_.usage.peak.value : standing_.time_mean;
+    const bool from_peak = snapshot_.settings.speed_from_peak_statistics &&
+                           host_version_.pfc.mean > 0 && candidate_.version != nullptr;
+    return from_peak ? host_version_.pfc.mean / candidate_.usage.peak.value
+                     : host_version_.seconds_per_flop.mean;
   }
 
   [[nodiscard]] Speed by_stock_rules() const {
-    return has_stock_apr(standing_) ? at({1 / apr_time()}, SpeedSource::host_statistics)
-                                    : from_version();
+    return has_stock_apr(host_version_) ? at({1 / apr_time()}, SpeedSource::host_statistics)
+                                        : from_version();
   }
 
   // The median of the other hosts with this hardware, and the number of their accounts.
   [[nodiscard]] Measurement like_hosts() const {
     std::vector<double> times;
-    for (const Vote& vote : situation_.votes) {
+    for (const Vote& vote : snapshot_.votes) {
       if (vote.version == candidate_.id) times.push_back(vote.seconds_per_flop);
     }
     if (times.empty()) return {};
@@ -153,10 +159,10 @@ class Projection {
           other.platform != version->platform || other.plan_class != version->plan_class) {
         continue;
       }
-      const Standing standing = situation_.standing(other.id);
-      const auto samples = situation_.samples(other.id);
-      const Measurement known =
-          measure(samples, stock_history(standing, samples, standing.time_mean));
+      const HostAppVersion host_version = snapshot_.host_version(other.id);
+      const auto samples = snapshot_.samples(other.id);
+      const Measurement known = measure(
+          samples, stock_history(host_version, samples, host_version.seconds_per_flop.mean));
       if (known.samples < results_that_prove) continue;
       speed = at({1 / known.seconds_per_flop}, SpeedSource::previous_version);
       speed->spread = known.spread;
@@ -199,26 +205,26 @@ class Projection {
   }
 
   [[nodiscard]] Speed by_model() const {
-    const Measurement history = stock_history(standing_, samples_, apr_time());
+    const Measurement history = stock_history(host_version_, samples_, apr_time());
     const Measurement own = measure(samples_, history);
     const Measurement fleet = history.samples > 0 ? Measurement{} : like_hosts();
     Speed speed = prior(fleet);
     speed.votes = static_cast<int>(fleet.samples);
     rank(speed, own, fleet);
-    if (!can_drop_dcf(situation_.request)) speed.expected = from_version().expected;
+    if (!can_drop_dcf(snapshot_.request)) speed.expected = from_version().expected;
     if (own.samples == 0) return speed;
 
     double time = own.seconds_per_flop;
     speed.likely = {1 / time};
     const double prior_time = 1 / speed.expected.value;
-    if (history.samples == 0 && !can_drop_dcf(situation_.request)) {
+    if (history.samples == 0 && !can_drop_dcf(snapshot_.request)) {
       // This client's DCF makes the same correction. Ours comes slowly, so that it can give way.
       time = blend(prior_time, time, timed_samples() / Runtime::window);
     } else if (history.samples == 0) {
       // The client's DCF has been correcting the prior, and is about to be turned off.
       const auto count = static_cast<std::size_t>(timed_samples());
       const double weight = count < prior_weights.size() ? prior_weights.at(count) : 0;
-      time = blend(time, prior_time * situation_.request.dcf, weight);
+      time = blend(time, prior_time * snapshot_.request.dcf, weight);
       time = std::max(time, prior_time / std::pow(speed_up_per_sample, timed_samples()));
     }
     speed.expected = {1 / time};
@@ -229,31 +235,31 @@ class Projection {
   }
 
   const Candidate& candidate_;
-  const Situation& situation_;
-  Standing standing_;
+  const Snapshot& snapshot_;
+  HostAppVersion host_version_;
   std::span<const Sample> samples_;
 };
 
 }  // namespace
 
-Speed project_speed(const Candidate& candidate, const Situation& situation) {
-  return Projection(candidate, situation).result();
+Speed project_speed(const Candidate& candidate, const Snapshot& snapshot) {
+  return Projection(candidate, snapshot).result();
 }
 
-bool turns_off_dcf(const Situation& situation) {
+bool turns_off_dcf(const Snapshot& snapshot) {
   const auto counts = [&](VersionId key) {
-    return uses_statistics(situation, app_of(key, situation.catalog));
+    return uses_statistics(snapshot, app_of(key, snapshot.catalog));
   };
   const auto by_validator = [&](const auto& entry) {
     return has_stock_apr(entry.second) && counts(entry.first);
   };
   const auto by_reports = [&](const auto& entry) {
-    return situation.settings.learn &&
+    return snapshot.settings.learn &&
            std::ranges::any_of(entry.second.samples, &Sample::is_timed) && counts(entry.first);
   };
-  return can_drop_dcf(situation.request) &&
-         (std::ranges::any_of(situation.standings, by_validator) ||
-          std::ranges::any_of(situation.runtimes, by_reports));
+  return can_drop_dcf(snapshot.request) &&
+         (std::ranges::any_of(snapshot.host_versions, by_validator) ||
+          std::ranges::any_of(snapshot.runtimes, by_reports));
 }
 
 bool is_worth_a_trial(const Candidate& other, const Candidate& leader) {

@@ -6,12 +6,12 @@
 
 namespace allot::policy {
 
-[[nodiscard]] Speed project_speed(const Candidate& candidate, const Situation& situation);
+[[nodiscard]] Speed project_speed(const Candidate& candidate, const Snapshot& snapshot);
 
 // Whether the reply tells the client to drop its duration correction factor. A measured speed
 // already holds the correction, and it must not count twice. The switch covers all of a host's
 // versions, so it depends on none in particular.
-[[nodiscard]] bool turns_off_dcf(const Situation& situation);
+[[nodiscard]] bool turns_off_dcf(const Snapshot& snapshot);
 
 // Whether one task of `other` is worth running, to learn if it beats `leader`.
 [[nodiscard]] bool is_worth_a_trial(const Candidate& other, const Candidate& leader);

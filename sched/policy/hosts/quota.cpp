@@ -14,44 +14,47 @@ std::int64_t day_of(TimePoint time, HostId host) {
 
 }  // namespace
 
-void roll_day(Situation& situation) {
-  const HostRecord& host = situation.host;
-  const bool new_day = day_of(host.last_contact, host.id) != day_of(situation.now, host.id);
-  for (auto& [key, standing] : situation.standings) {
-    if (standing.daily_quota <= 0) standing.daily_quota = situation.settings.daily_quota;
-    if (new_day) standing.sent_today = 0;
+void roll_day(Snapshot& snapshot) {
+  const HostRecord& host = snapshot.host;
+  const bool new_day = day_of(host.last_contact, host.id) != day_of(snapshot.now, host.id);
+  for (auto& [key, host_version] : snapshot.host_versions) {
+    if (host_version.daily_quota <= 0) host_version.daily_quota = snapshot.settings.daily_quota;
+    if (new_day) host_version.sent_today = 0;
   }
 }
 
-Standing& standing_for(Standings& standings, VersionId key, const Settings& settings) {
-  return standings.try_emplace(key, Standing{.daily_quota = settings.daily_quota}).first->second;
+HostAppVersion& standing_for(HostAppVersions& host_versions, VersionId key,
+                             const Settings& settings) {
+  return host_versions.try_emplace(key, HostAppVersion{.daily_quota = settings.daily_quota})
+      .first->second;
 }
 
-void adjust_quota(Standing& standing, const Ending& ending, const Settings& settings) {
+void adjust_quota(HostAppVersion& host_version, const Ending& ending, const Settings& settings) {
   const int full = settings.daily_quota;
-  int& quota = standing.daily_quota;
+  int& quota = host_version.daily_quota;
   if (ending.outcome == Outcome::success) {
     if (quota < full) quota += std::min(quota, full - quota);
   } else if (ending.exit_status != exit_status::aborted_by_project) {
     if (full > 0) quota = std::max(1, std::min(quota, full) - 1);
-    standing.consecutive_valid = 0;
+    host_version.consecutive_valid = 0;
   }
 }
 
-std::optional<double> daily_limit(const Standing& standing, Resource resource,
-                                  const Situation& situation) {
-  const Settings& settings = situation.settings;
+std::optional<double> daily_limit(const HostAppVersion& host_version, Resource resource,
+                                  const Snapshot& snapshot) {
+  const Settings& settings = snapshot.settings;
   if (settings.daily_quota <= 0) return std::nullopt;
-  const double quota = standing.daily_quota > 0 ? standing.daily_quota : settings.daily_quota;
+  const double quota =
+      host_version.daily_quota > 0 ? host_version.daily_quota : settings.daily_quota;
   if (quota == 1) return 1;
-  const Gpu* gpu = gpu_of(situation.request.host, resource);
-  if (gpu == nullptr) return quota * situation.request.host.cpus;
+  const Gpu* gpu = gpu_of(snapshot.request.host, resource);
+  if (gpu == nullptr) return quota * snapshot.request.host.cpus;
   return quota * gpu->count * std::max(1, settings.gpu_multiplier);
 }
 
-bool is_failing(const Standing& standing, const Settings& settings) {
-  return standing.daily_quota == 1 && settings.daily_quota != 1 && standing.pfc_samples == 0 &&
-         standing.consecutive_valid == 0;
+bool is_failing(const HostAppVersion& host_version, const Settings& settings) {
+  return host_version.daily_quota == 1 && settings.daily_quota != 1 &&
+         host_version.pfc.count == 0 && host_version.consecutive_valid == 0;
 }
 
 }  // namespace allot::policy

@@ -10,19 +10,20 @@
 namespace allot::policy {
 
 // Starts the host's new day, if one has begun since its last contact.
-void roll_day(Situation& situation);
+void roll_day(Snapshot& snapshot);
 
 // The host's record for a version, made if there is none.
-Standing& standing_for(Standings& standings, VersionId key, const Settings& settings);
+HostAppVersion& standing_for(HostAppVersions& host_versions, VersionId key,
+                             const Settings& settings);
 
 // A success doubles the quota, up to the project's. An error takes one off, down to one.
-void adjust_quota(Standing& standing, const Ending& ending, const Settings& settings);
+void adjust_quota(HostAppVersion& host_version, const Ending& ending, const Settings& settings);
 
 // Nothing if the project sets no quota.
-[[nodiscard]] std::optional<double> daily_limit(const Standing& standing, Resource resource,
-                                                const Situation& situation);
+[[nodiscard]] std::optional<double> daily_limit(const HostAppVersion& host_version,
+                                                Resource resource, const Snapshot& snapshot);
 
 // Errors have worn the quota down, and the host has never returned a valid result.
-[[nodiscard]] bool is_failing(const Standing& standing, const Settings& settings);
+[[nodiscard]] bool is_failing(const HostAppVersion& host_version, const Settings& settings);
 
 }  // namespace allot::policy

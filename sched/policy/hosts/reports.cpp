@@ -11,11 +11,11 @@ namespace {
 
 constexpr int outputs_uploaded = 5;
 
-std::optional<Dismissal> check(const ReportedResult& result, const Situation& situation) {
+std::optional<Dismissal> check(const ReportedResult& result, const Snapshot& snapshot) {
   if (result.state != ServerState::in_progress && result.state != ServerState::over) {
     return Dismissal::never_sent;
   }
-  if (result.host != situation.host.id && result.host_owner != situation.user) {
+  if (result.host != snapshot.host.id && result.host_owner != snapshot.user) {
     return Dismissal::other_user;
   }
   if (result.received) return Dismissal::already_reported;
@@ -31,18 +31,18 @@ bool uses_one_thread(const ReportedResult& result, const Catalog& catalog) {
 }
 
 // Credit and the speed statistics are computed from these times, so they must be possible.
-void repair_times(Receipt& receipt, const ReportedResult& result, const Situation& situation) {
+void repair_times(Receipt& receipt, const ReportedResult& result, const Snapshot& snapshot) {
   Seconds elapsed = receipt.report->elapsed;
   const Seconds cpu = receipt.report->cpu_time;
-  if (elapsed == Seconds{} || (elapsed < cpu && uses_one_thread(result, situation.catalog))) {
+  if (elapsed == Seconds{} || (elapsed < cpu && uses_one_thread(result, snapshot.catalog))) {
     elapsed = cpu;
   }
-  const Seconds turnaround = situation.now - result.sent;
+  const Seconds turnaround = snapshot.now - result.sent;
   receipt.elapsed = turnaround >= Seconds{} ? std::min(elapsed, turnaround) : elapsed;
-  receipt.cpu_time = std::min(cpu, receipt.elapsed * situation.request.host.cpus);
+  receipt.cpu_time = std::min(cpu, receipt.elapsed * snapshot.request.host.cpus);
 }
 
-Receipt receive(const Report& report, ReportedResult& result, Situation& situation) {
+Receipt receive(const Report& report, ReportedResult& result, Snapshot& snapshot) {
   const bool success = report.client_state == outputs_uploaded && report.exit_status == 0;
   Receipt receipt{.ending = {.result = result.id,
                              .app = result.app,
@@ -53,13 +53,13 @@ Receipt receive(const Report& report, ReportedResult& result, Situation& situati
                   .workunit = result.workunit,
                   .estimate = result.estimate,
                   .report = &report,
-                  .keep_stderr = !success || !situation.settings.drop_success_stderr,
+                  .keep_stderr = !success || !snapshot.settings.drop_success_stderr,
                   .was_in_progress = result.state == ServerState::in_progress};
-  repair_times(receipt, result, situation);
+  repair_times(receipt, result, snapshot);
   if (result.version != VersionId{}) {
-    const VersionId key = standing_key(result.app, result.version);
-    adjust_quota(standing_for(situation.standings, key, situation.settings), receipt.ending,
-                 situation.settings);
+    const VersionId key = host_version_key(result.app, result.version);
+    adjust_quota(standing_for(snapshot.host_versions, key, snapshot.settings), receipt.ending,
+                 snapshot.settings);
   }
   result.received = true;
   return receipt;
@@ -75,23 +75,23 @@ std::span<const Report> reports_to_take(const Request& request, const Settings& 
   return std::span(request.reports).first(count);
 }
 
-Intake take_reports(Situation& situation, ResultsByName& results) {
+Intake take_reports(Snapshot& snapshot, ResultsByName& results) {
   Intake intake;
   std::unordered_set<ResultId> finished;
-  for (const Report& report : reports_to_take(situation.request, situation.settings)) {
+  for (const Report& report : reports_to_take(snapshot.request, snapshot.settings)) {
     const auto found = results.find(report.name);
-    const auto why = found == results.end() ? Dismissal::unknown : check(found->second, situation);
+    const auto why = found == results.end() ? Dismissal::unknown : check(found->second, snapshot);
     if (!why) {
-      intake.receipts.push_back(receive(report, found->second, situation));
+      intake.receipts.push_back(receive(report, found->second, snapshot));
       finished.insert(found->second.id);
       continue;
     }
     intake.dismissed.push_back({&report, *why});
     // The client repeats a report only if it never saw the reply that acknowledged it.
     if (why == Dismissal::already_reported && !finished.contains(found->second.id))
-      situation.retry = true;
+      snapshot.retry = true;
   }
-  std::erase_if(situation.held,
+  std::erase_if(snapshot.held,
                 [&](const HeldTask& task) { return finished.contains(task.job.result); });
   return intake;
 }

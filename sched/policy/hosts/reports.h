@@ -34,6 +34,6 @@ using ResultsByName = std::unordered_map<std::string, ReportedResult>;
 // Decides what each report does to its result, and applies that to `results` and to the host's
 // quotas and held tasks. Every report that is taken may be acknowledged once the receipts are
 // stored.
-[[nodiscard]] Intake take_reports(Situation& situation, ResultsByName& results);
+[[nodiscard]] Intake take_reports(Snapshot& snapshot, ResultsByName& results);
 
 }  // namespace allot::policy

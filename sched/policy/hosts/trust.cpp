@@ -18,24 +18,25 @@ bool is_common_system(const Host& host) {
 
 }  // namespace
 
-bool is_reliable(const Standing& standing, const Situation& situation) {
-  const Settings& settings = situation.settings;
+bool is_reliable(const HostAppVersion& host_version, const Snapshot& snapshot) {
+  const Settings& settings = snapshot.settings;
   const Seconds longest =
       settings.reliability.longest_turnaround *
-      (is_common_system(situation.request.host) ? 1 : allowance_for_rare_systems);
-  const bool slow = longest > Seconds{} && standing.turnaround_samples > turnarounds_needed &&
-                    standing.turnaround > longest;
-  return !slow && standing.consecutive_valid >= valid_in_a_row &&
-         standing.daily_quota >= settings.daily_quota;
+      (is_common_system(snapshot.request.host) ? 1 : allowance_for_rare_systems);
+  const bool slow = longest > Seconds{} && host_version.turnaround.count > turnarounds_needed &&
+                    Seconds{host_version.turnaround.mean} > longest;
+  return !slow && host_version.consecutive_valid >= valid_in_a_row &&
+         host_version.daily_quota >= settings.daily_quota;
 }
 
-bool is_trusted(const Standing& standing, Rng& rng) {
-  return standing.consecutive_valid >= valid_in_a_row &&
-         !happens(1.0 / standing.consecutive_valid, rng);
+bool is_trusted(const HostAppVersion& host_version, Rng& rng) {
+  return host_version.consecutive_valid >= valid_in_a_row &&
+         !happens(1.0 / host_version.consecutive_valid, rng);
 }
 
-int copies_if_run_by(const Job& job, const Candidate& candidate, const Situation& situation) {
-  if (job.copies != 1 || candidate.trusted || (job.rules.by_trust && situation.trusted)) return 0;
+int copies_if_run_by(const SendableResult& job, const Candidate& candidate,
+                     const Snapshot& snapshot) {
+  if (job.copies != 1 || candidate.trusted || (job.rules.by_trust && snapshot.trusted)) return 0;
   if (const int copies = candidate.app->untrusted_copies; copies > 1) return copies;
   return job.rules.by_trust ? 2 : 0;
 }

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <vector>
 
-namespace allot::life {
+namespace allot::policy {
 namespace {
 
 // A plain mean for the first `plain` samples, and an exponential one after.
@@ -58,13 +58,13 @@ void pay(Balance& balance, double credit, TimePoint started, TimePoint now) {
 }
 
 struct Claim {
-  Fpops work;
+  Fpops workunit;
   bool normalised = false;  // Both the host's and the version's efficiency are known.
 };
 
-Claim claim_of(const Copy& copy, const AppTerms& app, const Ledger::Record& record,
-               const Ledger::Version* version, Fpops expected) {
-  const Fpops peak{copy.elapsed.count() * copy.peak_speed.value};
+Claim claim_of(const Result& result, const AppTerms& app, const HostAppVersion& record,
+               const CreditRows::Version* version, Fpops expected) {
+  const Fpops peak{result.elapsed.count() * result.peak_speed.value};
   const bool host_known =
       record.pfc.count >= host_samples_needed && record.pfc.mean > 0 &&
       (!app.scales_trusted_hosts_only || record.consecutive_valid >= streak_for_trust);
@@ -78,15 +78,15 @@ Claim claim_of(const Copy& copy, const AppTerms& app, const Ledger::Record& reco
           comparable && version->scale > 0};
 }
 
-void take_samples(const Work& work, const Copy& copy, Ledger::Record& record,
-                  Ledger::Version* version) {
-  const double seconds_per_flop = copy.elapsed.count() / work.estimate.value;
-  if (const double pfc = seconds_per_flop * copy.peak_speed.value; pfc >= 1e-4 && pfc <= 1e4) {
+void take_samples(const Workunit& workunit, const Result& result, HostAppVersion& record,
+                  CreditRows::Version* version) {
+  const double seconds_per_flop = result.elapsed.count() / workunit.estimate.value;
+  if (const double pfc = seconds_per_flop * result.peak_speed.value; pfc >= 1e-4 && pfc <= 1e4) {
     add_sample(record.pfc, pfc, for_hosts);
     if (version != nullptr) add_sample(version->pfc, pfc, for_versions);
   }
   add_sample(record.seconds_per_flop, seconds_per_flop, for_hosts);
-  add_sample(record.turnaround, Seconds(copy.received - copy.sent).count(), for_hosts);
+  add_sample(record.turnaround, Seconds(result.received - result.sent).count(), for_hosts);
 }
 
 // A mean in which a claim weighs the more, the nearer it is to what was expected.
@@ -96,9 +96,9 @@ Fpops blend(const std::vector<Claim>& claims, Fpops expected) {
   double weights = 0;
   for (const Claim& claim : claims) {
     if (normalised > 1 && !claim.normalised) continue;
-    const double distance = (0.1 * expected.value) + std::abs((claim.work - expected).value);
+    const double distance = (0.1 * expected.value) + std::abs((claim.workunit - expected).value);
     const double weight = (claim.normalised ? 2 : 1) / std::max(distance, 1.0);
-    sum += claim.work * weight;
+    sum += claim.workunit * weight;
     weights += weight;
   }
   return weights > 0 ? sum / weights : expected;
@@ -106,60 +106,62 @@ Fpops blend(const std::vector<Claim>& claims, Fpops expected) {
 
 }  // namespace
 
-double appraise(Ledger& ledger, const Work& work, const AppTerms& app, std::span<Copy* const> valid,
-                TimePoint now) {
-  const Fpops expected = work.estimate * app.least_pfc;
+double appraise(CreditRows& rows, const Workunit& workunit, const AppTerms& app,
+                std::span<Result* const> valid, TimePoint now) {
+  const Fpops expected = workunit.estimate * app.least_pfc;
   std::vector<Claim> claims;
-  for (Copy* copy : valid) {
-    Ledger::Record* record = row_in(ledger.records, Ledger::key(work, *copy));
-    Ledger::Version* version = row_in(ledger.versions, copy->version);
+  for (Result* result : valid) {
+    HostAppVersion* record = row_in(rows.host_versions, CreditRows::key(workunit, *result));
+    CreditRows::Version* version = row_in(rows.versions, result->version);
     // Exactly 1 GFLOPS is what a client claims until it has run its benchmarks.
-    if (copy->peak_speed.value <= 0 || copy->peak_speed == Flops{1e9}) copy->outlier = true;
+    if (result->peak_speed.value <= 0 || result->peak_speed == Flops{1e9}) result->outlier = true;
 
     Claim claim{expected};
-    if (record != nullptr && copy->peak_speed.value > 0) {
-      claim = claim_of(*copy, app, *record, version, expected);
+    if (record != nullptr && result->peak_speed.value > 0) {
+      claim = claim_of(*result, app, *record, version, expected);
     }
-    if (work.bound.value > 0) claim.work = std::min(claim.work, work.bound);
+    if (workunit.bound.value > 0) claim.workunit = std::min(claim.workunit, workunit.bound);
     claims.push_back(claim);
-    if (record != nullptr && !copy->outlier) take_samples(work, *copy, *record, version);
+    if (record != nullptr && !result->outlier) take_samples(workunit, *result, *record, version);
     if (version != nullptr)
-      pay(version->credit, claim.work.value * credit_per_flop, copy->sent, now);
+      pay(version->credit, claim.workunit.value * credit_per_flop, result->sent, now);
   }
   return blend(claims, expected).value * credit_per_flop;
 }
 
-void note_valid(Ledger& ledger, const Work& work, const AppTerms& app, const Copy& copy,
-                TimePoint now) {
-  if (Ledger::Record* record = row_in(ledger.records, Ledger::key(work, copy))) {
+void note_valid(CreditRows& rows, const Workunit& workunit, const AppTerms& app,
+                const Result& result, TimePoint now) {
+  if (HostAppVersion* record = row_in(rows.host_versions, CreditRows::key(workunit, result))) {
     if (record->daily_quota > 0) ++record->daily_quota;
     // A result that nobody checked is no ground for more trust.
-    if (work.wanted > 1 || !app.replicates_adaptively) ++record->consecutive_valid;
+    if (workunit.target_nresults > 1 || !app.replicates_adaptively) ++record->consecutive_valid;
   }
-  Ledger::Host* host = row_in(ledger.hosts, copy.host);
+  CreditRows::Host* host = row_in(rows.hosts, result.host);
   if (host == nullptr) return;
-  const Seconds turnaround = copy.received - copy.sent;
+  const Seconds turnaround = result.received - result.sent;
   host->turnaround =
       host->turnaround > Seconds{} ? (0.7 * host->turnaround) + (0.3 * turnaround) : turnaround;
-  pay(host->credit, copy.credit, copy.sent, now);
+  pay(host->credit, result.credit, result.sent, now);
 
-  Ledger::User* user = row_in(ledger.users, host->user);
+  CreditRows::User* user = row_in(rows.users, host->user);
   if (user == nullptr) return;
-  pay(user->credit, copy.credit, copy.sent, now);
-  if (Balance* team = row_in(ledger.teams, user->team)) pay(*team, copy.credit, copy.sent, now);
+  pay(user->credit, result.credit, result.sent, now);
+  if (Balance* team = row_in(rows.teams, user->team)) pay(*team, result.credit, result.sent, now);
 }
 
-void note_invalid(Ledger& ledger, const Work& work, const Copy& copy, int full_quota) {
-  if (Ledger::Record* record = row_in(ledger.records, Ledger::key(work, copy))) {
+void note_invalid(CreditRows& rows, const Workunit& workunit, const Result& result,
+                  int full_quota) {
+  if (HostAppVersion* record = row_in(rows.host_versions, CreditRows::key(workunit, result))) {
     record->consecutive_valid = 0;
     if (record->daily_quota > full_quota) --record->daily_quota;
   }
 }
 
-void note_timeout(Ledger& ledger, const Work& work, const Copy& copy, int full_quota) {
-  Ledger::Record* record = row_in(ledger.records, Ledger::key(work, copy));
+void note_timeout(CreditRows& rows, const Workunit& workunit, const Result& result,
+                  int full_quota) {
+  HostAppVersion* record = row_in(rows.host_versions, CreditRows::key(workunit, result));
   if (record == nullptr) return;
-  add_sample(record->turnaround, work.delay_bound.count(), for_hosts);
+  add_sample(record->turnaround, workunit.delay_bound.count(), for_hosts);
   record->consecutive_valid = 0;
   if (full_quota > 0) {
     const int quota =
@@ -168,4 +170,4 @@ void note_timeout(Ledger& ledger, const Work& work, const Copy& copy, int full_q
   }
 }
 
-}  // namespace allot::life
+}  // namespace allot::policy

@@ -6,104 +6,108 @@
 
 #include "policy/lifecycle/credit.h"
 
-namespace allot::life {
+namespace allot::policy {
 namespace {
 
-using Finding = Verdict::Finding;
+using Finding = Judgement::Finding;
 
-bool is_open(const Copy& copy) {
-  return copy.awaits_check() || (copy.succeeded() && copy.validation == Validation::inconclusive);
+bool is_open(const Result& result) {
+  return result.awaits_check() ||
+         (result.succeeded() && result.validation == Validation::inconclusive);
 }
 
 // Returns those that agree with `model`, itself included.
-std::vector<const Copy*> compare_with(const Copy& model, const std::vector<const Copy*>& sound,
-                                      const Examiner& examiner, Verdict& verdict) {
-  std::vector<const Copy*> agreeing;
-  for (const Copy* copy : sound) {
-    const bool same = copy == &model || examiner.agree(*copy, model);
-    verdict.findings[copy->id] = same ? Finding::right : Finding::wrong;
-    if (same) agreeing.push_back(copy);
+std::vector<const Result*> compare_with(const Result& model,
+                                        const std::vector<const Result*>& sound,
+                                        const Examiner& examiner, Judgement& judgement) {
+  std::vector<const Result*> agreeing;
+  for (const Result* result : sound) {
+    const bool same = result == &model || examiner.agree(*result, model);
+    judgement.findings[result->id] = same ? Finding::right : Finding::wrong;
+    if (same) agreeing.push_back(result);
   }
   return agreeing;
 }
 
 }  // namespace
 
-int quorum_of(const Work& work, const Voting& voting) {
-  return work.rules.by_trust && !voting.adaptive ? std::max(work.quorum, 2) : work.quorum;
+int quorum_of(const Workunit& workunit, const Voting& voting) {
+  return workunit.rules.by_trust && !voting.adaptive ? std::max(workunit.quorum, 2)
+                                                     : workunit.quorum;
 }
 
-int voices_among(std::span<const Copy* const> copies, const Work& work, const Voting& voting) {
+int voices_among(std::span<const Result* const> results, const Workunit& workunit,
+                 const Voting& voting) {
   std::set<std::int64_t> voices;
-  for (const Copy* copy : copies) {
-    if (work.rules.trusted_only && !copy->trusted) continue;
-    voices.insert(voting.by_account || work.rules.by_trust ? number(copy->user)
-                                                           : number(copy->host));
+  for (const Result* result : results) {
+    if (workunit.rules.trusted_only && !result->trusted) continue;
+    voices.insert(voting.by_account || workunit.rules.by_trust ? number(result->user)
+                                                               : number(result->host));
   }
   return static_cast<int>(voices.size());
 }
 
-Verdict judge(const Work& work, const Examiner& examiner, const Voting& voting) {
-  Verdict verdict;
-  std::vector<const Copy*> sound;
-  for (const Copy& copy : work.copies) {
-    if (!is_open(copy)) continue;
-    const bool usable = examiner.is_sound(copy);
-    verdict.findings[copy.id] = usable ? Finding::undecided : Finding::unsound;
-    if (usable) sound.push_back(&copy);
+Judgement judge(const Workunit& workunit, const Examiner& examiner, const Voting& voting) {
+  Judgement judgement;
+  std::vector<const Result*> sound;
+  for (const Result& result : workunit.results) {
+    if (!is_open(result)) continue;
+    const bool usable = examiner.is_sound(result);
+    judgement.findings[result.id] = usable ? Finding::undecided : Finding::unsound;
+    if (usable) sound.push_back(&result);
   }
-  const auto trusted = std::ranges::find_if(sound, &Copy::trusted);
-  const int quorum = quorum_of(work, voting);
-  if (const Copy* answer = work.answer()) {
-    compare_with(*answer, sound, examiner, verdict);
-  } else if (work.rules.by_trust && trusted != sound.end()) {
-    verdict.answer = (*trusted)->id;
-    compare_with(**trusted, sound, examiner, verdict);
-  } else if (voices_among(sound, work, voting) >= quorum) {
-    for (const Copy* model : sound) {
-      Verdict trial{verdict.findings, model->id};
-      if (voices_among(compare_with(*model, sound, examiner, trial), work, voting) > quorum / 2)
+  const auto trusted = std::ranges::find_if(sound, &Result::trusted);
+  const int quorum = quorum_of(workunit, voting);
+  if (const Result* answer = workunit.canonical_result()) {
+    compare_with(*answer, sound, examiner, judgement);
+  } else if (workunit.rules.by_trust && trusted != sound.end()) {
+    judgement.answer = (*trusted)->id;
+    compare_with(**trusted, sound, examiner, judgement);
+  } else if (voices_among(sound, workunit, voting) >= quorum) {
+    for (const Result* model : sound) {
+      Judgement trial{judgement.findings, model->id};
+      if (voices_among(compare_with(*model, sound, examiner, trial), workunit, voting) > quorum / 2)
         return trial;
     }
   }
-  return verdict;
+  return judgement;
 }
 
-void enforce(const Verdict& verdict, Work& work, Ledger& ledger, const AppTerms& app,
+void enforce(const Judgement& judgement, Workunit& workunit, CreditRows& rows, const AppTerms& app,
              int full_quota, TimePoint now) {
-  const bool found_answer = verdict.answer != ResultId{};
-  if (work.failures != 0 || (found_answer && work.has_answer())) return;
+  const bool found_answer = judgement.answer != ResultId{};
+  if (workunit.error_mask != 0 || (found_answer && workunit.has_canonical_result())) return;
 
-  std::vector<Copy*> right;
+  std::vector<Result*> right;
   int undecided = 0;
-  for (Copy& copy : work.copies) {
-    const auto finding = verdict.findings.find(copy.id);
-    if (finding == verdict.findings.end() || !is_open(copy)) continue;
+  for (Result& result : workunit.results) {
+    const auto finding = judgement.findings.find(result.id);
+    if (finding == judgement.findings.end() || !is_open(result)) continue;
     if (finding->second == Finding::right) {
-      copy.validation = Validation::valid;
-      right.push_back(&copy);
+      result.validation = Validation::valid;
+      right.push_back(&result);
     } else if (finding->second == Finding::undecided) {
-      copy.validation = Validation::inconclusive;
+      result.validation = Validation::inconclusive;
       ++undecided;
     } else {
-      copy.validation = Validation::invalid;
-      if (finding->second == Finding::unsound) copy.outcome = Outcome::validate_error;
-      note_invalid(ledger, work, copy, full_quota);
+      result.validation = Validation::invalid;
+      if (finding->second == Finding::unsound) result.outcome = Outcome::validate_error;
+      note_invalid(rows, workunit, result, full_quota);
     }
   }
 
-  const double deserved = appraise(ledger, work, app, right, now);
+  const double deserved = appraise(rows, workunit, app, right, now);
   if (found_answer) {
-    work.canonical = verdict.answer;
-    if (work.credit <= 0) work.credit = deserved;
+    workunit.canonical = judgement.answer;
+    if (workunit.credit <= 0) workunit.credit = deserved;
   }
-  for (Copy* copy : right) {
-    copy->credit = work.credit;
-    note_valid(ledger, work, app, *copy, now);
+  for (Result* result : right) {
+    result->credit = workunit.credit;
+    note_valid(rows, workunit, app, *result, now);
   }
-  if (work.has_answer()) return;
-  if (undecided > work.max_successes) work.failures |= failure::no_agreement;
-  work.wanted = std::max({work.wanted, work.quorum, undecided + 1});
+  if (workunit.has_canonical_result()) return;
+  if (undecided > workunit.max_successes) workunit.error_mask |= failure::no_agreement;
+  workunit.target_nresults = std::max({workunit.target_nresults, workunit.quorum, undecided + 1});
 }
 
-}  // namespace allot::life
+}  // namespace allot::policy

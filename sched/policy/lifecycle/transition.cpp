@@ -5,7 +5,7 @@
 
 #include "policy/lifecycle/credit.h"
 
-namespace allot::life {
+namespace allot::policy {
 namespace {
 
 struct Census {
@@ -20,124 +20,128 @@ struct Census {
   int unsendable = 0;
 };
 
-void count_ended(Census& census, const Copy& copy) {
+void count_ended(Census& census, const Result& result) {
   ++census.over;
-  if (copy.outcome == Outcome::success) {
-    if (copy.validation != Validation::invalid) ++census.successes;
-    if (copy.awaits_check()) ++census.unchecked;
-    if (copy.awaits_check() && copy.trusted) ++census.unchecked_and_trusted;
-  } else if (copy.outcome == could_not_send) {
+  if (result.outcome == Outcome::success) {
+    if (result.validation != Validation::invalid) ++census.successes;
+    if (result.awaits_check()) ++census.unchecked;
+    if (result.awaits_check() && result.trusted) ++census.unchecked_and_trusted;
+  } else if (result.outcome == Outcome::could_not_send) {
     ++census.unsendable;
-  } else if (copy.outcome == Outcome::validate_error ||
-             (copy.outcome == Outcome::client_error &&
-              copy.exit_status != exit_status::aborted_by_user)) {
+  } else if (result.outcome == Outcome::validate_error ||
+             (result.outcome == Outcome::client_error &&
+              result.exit_status != exit_status::aborted_by_user)) {
     ++census.errors;
-  } else if (copy.outcome != not_needed) {
+  } else if (result.outcome != Outcome::not_needed) {
     ++census.unanswered;
   }
 }
 
-Census take_census(const Work& work) {
+Census take_census(const Workunit& workunit) {
   Census census;
-  for (const Copy& copy : work.copies) {
-    if (copy.state == ServerState::over) {
-      count_ended(census, copy);
+  for (const Result& result : workunit.results) {
+    if (result.state == ServerState::over) {
+      count_ended(census, result);
     } else {
-      ++(copy.state == ServerState::in_progress ? census.running : census.unsent);
+      ++(result.state == ServerState::in_progress ? census.running : census.unsent);
     }
   }
   return census;
 }
 
-// The copy that comes back after the answer has been deleted can be compared with nothing.
-void settle_latecomers(Work& work, Ledger& ledger, const Rules& rules, TimePoint now) {
-  const Copy* answer = work.answer();
+// The result that comes back after the answer has been deleted can be compared with nothing.
+void settle_latecomers(Workunit& workunit, CreditRows& rows, const TransitionRules& rules,
+                       TimePoint now) {
+  const Result* answer = workunit.canonical_result();
   const bool answer_gone =
-      work.has_answer() && (answer == nullptr || answer->deletion != Stage::not_yet);
-  for (Copy& copy : work.copies) {
-    if (copy.is_overdue(now)) {
-      copy.state = ServerState::over;
-      copy.outcome = Outcome::no_reply;
-      note_timeout(ledger, work, copy, rules.daily_quota);
-    } else if (copy.awaits_check() && (answer_gone || work.failures != 0)) {
-      copy.validation = answer_gone ? too_late : unchecked;
-      copy.deletion = Stage::not_yet;
+      workunit.has_canonical_result() && (answer == nullptr || answer->deletion != Stage::not_yet);
+  for (Result& result : workunit.results) {
+    if (result.is_overdue(now)) {
+      result.state = ServerState::over;
+      result.outcome = Outcome::no_reply;
+      note_timeout(rows, workunit, result, rules.daily_quota);
+    } else if (result.awaits_check() && (answer_gone || workunit.error_mask != 0)) {
+      result.validation = answer_gone ? Validation::too_late : Validation::unchecked;
+      result.deletion = Stage::not_yet;
     }
   }
 }
 
-void add_copies(Work& work, int count, int priority) {
+void add_results(Workunit& workunit, int count, int priority) {
   int next = 0;
-  for (const Copy& copy : work.copies) {
-    const std::string_view suffix = std::string_view(copy.name).substr(copy.name.rfind('_') + 1);
+  for (const Result& result : workunit.results) {
+    const std::string_view suffix =
+        std::string_view(result.name).substr(result.name.rfind('_') + 1);
     int ordinal = 0;
     std::from_chars(suffix.begin(), suffix.end(), ordinal);
     next = std::max(next, ordinal + 1);
   }
   for (int i = 0; i < count; ++i) {
-    work.copies.push_back(
-        {.name = work.name + '_' + std::to_string(next + i), .priority = priority});
+    workunit.results.push_back(
+        {.name = workunit.name + '_' + std::to_string(next + i), .priority = priority});
   }
 }
 
-int added_priority(const Census& census, const Rules& rules) {
+int added_priority(const Census& census, const TransitionRules& rules) {
   if (census.over == 0) return 0;
   if (rules.retry_priority != 0) return rules.retry_priority;
   return census.errors == 0 ? rules.timeout_priority : 0;
 }
 
-void retry_or_fail(Work& work, const Rules& rules) {
-  const Census census = take_census(work);
-  const int missing = work.wanted - census.unsent - census.running - census.successes;
-  const int allowed = work.max_copies - static_cast<int>(work.copies.size());
-  if (census.unsendable > 0) work.failures |= failure::unsendable;
-  if (census.errors > work.max_errors) work.failures |= failure::too_many_errors;
-  // Unlike the stock rule, this lets the last copies finish while they could still make a quorum.
-  const int fewest = work.rules.by_trust ? 1 : work.quorum;
+void retry_or_fail(Workunit& workunit, const TransitionRules& rules) {
+  const Census census = take_census(workunit);
+  const int missing = workunit.target_nresults - census.unsent - census.running - census.successes;
+  const int allowed = workunit.max_total_results - static_cast<int>(workunit.results.size());
+  if (census.unsendable > 0) workunit.error_mask |= failure::unsendable;
+  if (census.errors > workunit.max_errors) workunit.error_mask |= failure::too_many_errors;
+  // Unlike the stock rule, this lets the last results finish while they could still make a quorum.
+  const int fewest = workunit.rules.by_trust ? 1 : workunit.quorum;
   const bool hopeless = census.unsent + census.running + census.unchecked == 0 ||
                         census.unsent + census.running + census.successes < fewest;
-  if (missing > 0 && allowed <= 0 && hopeless) work.failures |= failure::too_many_copies;
-  if (work.failures != 0) return;
+  if (missing > 0 && allowed <= 0 && hopeless) workunit.error_mask |= failure::too_many_results;
+  if (workunit.error_mask != 0) return;
 
   if (census.errors > 0 && census.successes + census.running + census.unanswered == 0 &&
       !rules.keep_redundancy_class) {
-    work.redundancy_class = 0;
-    work.homogeneous_version = {};
+    workunit.redundancy_class = 0;
+    workunit.homogeneous_version = {};
   }
-  if (!work.targeted) {
-    add_copies(work, std::min(missing, allowed), work.priority + added_priority(census, rules));
+  if (!workunit.targeted) {
+    add_results(workunit, std::min(missing, allowed),
+                workunit.priority + added_priority(census, rules));
   }
 }
 
-void wind_up(Work& work) {
-  for (Copy& copy : work.copies) {
-    if (copy.state == ServerState::unsent || copy.state == ServerState::inactive) {
-      copy.state = ServerState::over;
-      copy.outcome = not_needed;
-    } else if (work.failures != 0 && copy.succeeded() &&
-               (copy.awaits_check() || copy.validation == Validation::inconclusive)) {
-      copy.validation = unchecked;
+void wind_up(Workunit& workunit) {
+  for (Result& result : workunit.results) {
+    if (result.state == ServerState::unsent || result.state == ServerState::inactive) {
+      result.state = ServerState::over;
+      result.outcome = Outcome::not_needed;
+    } else if (workunit.error_mask != 0 && result.succeeded() &&
+               (result.awaits_check() || result.validation == Validation::inconclusive)) {
+      result.validation = Validation::unchecked;
     }
   }
-  if (work.assimilation == Stage::not_yet) work.assimilation = Stage::ready;
+  if (workunit.assimilation == Stage::not_yet) workunit.assimilation = Stage::ready;
 }
 
-// The inputs, the answer and whatever a silent host has uploaded stay while another copy may yet
+// The inputs, the answer and whatever a silent host has uploaded stay while another result may yet
 // need them. Returns when to try again.
-TimePoint release_files(Work& work, const Rules& rules, TimePoint now) {
+TimePoint release_files(Workunit& workunit, const TransitionRules& rules, TimePoint now) {
   TimePoint last_report;
-  for (const Copy& copy : work.copies) last_report = std::max(last_report, copy.received);
+  for (const Result& result : workunit.results)
+    last_report = std::max(last_report, result.received);
   if (const TimePoint due = later(last_report, rules.delete_delay); now < due) return due;
 
-  const bool all_settled = std::ranges::all_of(work.copies, [](const Copy& copy) {
-    return copy.state == ServerState::over && !copy.awaits_check();
+  const bool all_settled = std::ranges::all_of(workunit.results, [](const Result& result) {
+    return result.state == ServerState::over && !result.awaits_check();
   });
-  if (all_settled && work.deletion == Stage::not_yet) work.deletion = Stage::ready;
-  for (Copy& copy : work.copies) {
+  if (all_settled && workunit.deletion == Stage::not_yet) workunit.deletion = Stage::ready;
+  for (Result& result : workunit.results) {
     const bool spent =
-        copy.received != TimePoint{} && copy.id != work.canonical && !copy.awaits_check();
-    if (copy.deletion == Stage::not_yet && copy.host != HostId{} && (spent || all_settled)) {
-      copy.deletion = Stage::ready;
+        result.received != TimePoint{} && result.id != workunit.canonical && !result.awaits_check();
+    if (result.deletion == Stage::not_yet && result.host != HostId{} && (spent || all_settled)) {
+      result.deletion = Stage::ready;
     }
   }
   return never;
@@ -145,27 +149,28 @@ TimePoint release_files(Work& work, const Rules& rules, TimePoint now) {
 
 }  // namespace
 
-void transition(Work& work, Ledger& ledger, const Rules& rules, TimePoint now) {
-  settle_latecomers(work, ledger, rules, now);
-  if (!work.has_answer() && work.failures == 0) retry_or_fail(work, rules);
-  const bool ended = work.has_answer() || work.failures != 0;
-  if (ended) wind_up(work);
+void transition(Workunit& workunit, CreditRows& rows, const TransitionRules& rules, TimePoint now) {
+  settle_latecomers(workunit, rows, rules, now);
+  if (!workunit.has_canonical_result() && workunit.error_mask == 0) retry_or_fail(workunit, rules);
+  const bool ended = workunit.has_canonical_result() || workunit.error_mask != 0;
+  if (ended) wind_up(workunit);
 
-  const Census census = take_census(work);
-  work.needs_validation =
-      (census.unchecked > 0 && (work.has_answer() || census.successes >= work.quorum)) ||
-      (census.unchecked_and_trusted > 0 && work.rules.by_trust);
+  const Census census = take_census(workunit);
+  workunit.needs_validation = (census.unchecked > 0 && (workunit.has_canonical_result() ||
+                                                        census.successes >= workunit.quorum)) ||
+                              (census.unchecked_and_trusted > 0 && workunit.rules.by_trust);
 
-  TimePoint next = ended ? never : idle_until(work, now);
-  if (work.assimilation == Stage::done) next = std::min(next, release_files(work, rules, now));
-  for (const Copy& copy : work.copies) {
-    if (copy.state == ServerState::in_progress) next = std::min(next, copy.deadline);
+  TimePoint next = ended ? never : idle_until(workunit, now);
+  if (workunit.assimilation == Stage::done)
+    next = std::min(next, release_files(workunit, rules, now));
+  for (const Result& result : workunit.results) {
+    if (result.state == ServerState::in_progress) next = std::min(next, result.deadline);
   }
-  work.next_look = std::max(next, later(now, Seconds{1}));
+  workunit.transition_time = std::max(next, later(now, Seconds{1}));
 }
 
-TimePoint idle_until(const Work& work, TimePoint now) {
-  return std::min(never, later(now, std::max(10 * one_day, 1.5 * work.delay_bound)));
+TimePoint idle_until(const Workunit& workunit, TimePoint now) {
+  return std::min(never, later(now, std::max(10 * one_day, 1.5 * workunit.delay_bound)));
 }
 
-}  // namespace allot::life
+}  // namespace allot::policy

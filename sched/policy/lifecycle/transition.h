@@ -1,11 +1,12 @@
-// What follows from the states of a job's copies: the stock transitioner's rules. Pure.
+// What follows from the states of a job's results: the stock transitioner's rules. Pure.
 #pragma once
 
+#include "model/jobs/credit_rows.h"
 #include "model/jobs/workunit.h"
 
-namespace allot::life {
+namespace allot::policy {
 
-struct Rules {
+struct TransitionRules {
   int daily_quota = 0;
   Seconds delete_delay{};
   bool keep_redundancy_class = false;
@@ -13,12 +14,12 @@ struct Rules {
   int timeout_priority = 0;
 };
 
-// Times copies out, fails the job or adds copies, and says what is ready for validation,
-// assimilation and deletion. New copies have a name and no text. A second call at the same time
-// changes nothing, and `next_look` ends up in the future.
-void transition(Work& work, Ledger& ledger, const Rules& rules, TimePoint now);
+// Times results out, fails the job or adds results, and says what is ready for validation,
+// assimilation and deletion. New results have a name and no text. A second call at the same time
+// changes nothing, and `transition_time` ends up in the future.
+void transition(Workunit& workunit, CreditRows& rows, const TransitionRules& rules, TimePoint now);
 
-// When to look again at an unfinished job of which no copy is running.
-[[nodiscard]] TimePoint idle_until(const Work& work, TimePoint now);
+// When to look again at an unfinished job of which no result is running.
+[[nodiscard]] TimePoint idle_until(const Workunit& workunit, TimePoint now);
 
-}  // namespace allot::life
+}  // namespace allot::policy

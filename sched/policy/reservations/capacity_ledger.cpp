@@ -6,18 +6,19 @@
 namespace allot::policy {
 namespace {
 
-std::optional<Affinity> affinity_in(const Hold& hold, const Claim& claim, const Cluster& cluster) {
-  const StandingReservation* reservation = cluster.reservation(hold.reservation);
-  return reservation != nullptr ? affinity_of(*reservation, claim.credentials, cluster)
+std::optional<Affinity> affinity_in(const Hold& hold, const Claim& claim,
+                                    const DedicatedHosts& dedicated_hosts) {
+  const StandingReservation* reservation = dedicated_hosts.reservation(hold.reservation);
+  return reservation != nullptr ? affinity_of(*reservation, claim.credentials, dedicated_hosts)
                                 : Affinity::neutral;
 }
 
 // Pool 0 is what no hold has, and pool n is the nth hold.
 std::vector<std::size_t> pools_for(const Claim& claim, const std::vector<const Hold*>& holds,
-                                   Affinity least, const Cluster& cluster) {
+                                   Affinity least, const DedicatedHosts& dedicated_hosts) {
   std::vector<std::size_t> pools;
   for (std::size_t i = 0; i < holds.size(); ++i) {
-    if (affinity_in(*holds[i], claim, cluster) >= least) pools.push_back(i + 1);
+    if (affinity_in(*holds[i], claim, dedicated_hosts) >= least) pools.push_back(i + 1);
   }
   if (least <= Affinity::neutral) pools.push_back(0);
   return pools;
@@ -33,28 +34,29 @@ double lack(const std::vector<double>& pools, const std::vector<Consumer>& consu
 
 }  // namespace
 
-Ledger::Ledger(const Cluster& cluster, const Node& node, TimePoint now)
-    : cluster_(cluster), node_(node), now_(now), loans_end_(now) {
+CapacityLedger::CapacityLedger(const DedicatedHosts& dedicated_hosts, const Node& node,
+                               TimePoint now)
+    : dedicated_hosts_(dedicated_hosts), node_(node), now_(now), loans_end_(now) {
   for (const Claim& claim : node.claims) {
     if (claim.borrower && claim.is_active()) loans_end_ = std::max(loans_end_, end_of(claim));
   }
 }
 
-TimePoint Ledger::end_of(const Claim& claim) const {
+TimePoint CapacityLedger::end_of(const Claim& claim) const {
   return std::max(later(claim.is_suspended() ? loans_end_ : node_.seen, claim.remaining),
-                  later(now_, cluster_.poll_interval));
+                  later(now_, dedicated_hosts_.poll_interval));
 }
 
-bool Ledger::admits(const Hold& hold, const Claim& claim) const {
-  return affinity_in(hold, claim, cluster_).has_value();
+bool CapacityLedger::admits(const Hold& hold, const Claim& claim) const {
+  return affinity_in(hold, claim, dedicated_hosts_).has_value();
 }
 
-bool Ledger::last_fits(Affinity least) const {
+bool CapacityLedger::last_fits(Affinity least) const {
   const std::size_t all = node_.claims.size();
   return shortfall(all, least) <= shortfall(all - 1, least) + negligible;
 }
 
-double Ledger::shortfall(std::size_t claims, Affinity least) const {
+double CapacityLedger::shortfall(std::size_t claims, Affinity least) const {
   std::set<TimePoint> starts;
   for (const Hold& hold : node_.holds) {
     if (hold.start > now_) starts.insert(hold.start);
@@ -64,7 +66,7 @@ double Ledger::shortfall(std::size_t claims, Affinity least) const {
   return sum;
 }
 
-double Ledger::shortfall_at(TimePoint time, std::size_t claims, Affinity least) const {
+double CapacityLedger::shortfall_at(TimePoint time, std::size_t claims, Affinity least) const {
   std::vector<const Hold*> holds;
   std::vector<double> cpus{node_.cpus.value};
   std::vector<double> memory{node_.memory / gigabyte};
@@ -86,11 +88,11 @@ double Ledger::shortfall_at(TimePoint time, std::size_t claims, Affinity least) 
     const bool is_last = i + 1 == node_.claims.size();
     const Consumer on_cpus{
         claim.cpus.value,
-        pools_for(claim, holds, is_last ? least : Affinity::last_resort, cluster_)};
+        pools_for(claim, holds, is_last ? least : Affinity::last_resort, dedicated_hosts_)};
     if (!claim.is_suspended()) running.push_back(on_cpus);
     if (!claim.borrower) restored.push_back(on_cpus);
-    resident.push_back(
-        {claim.memory / gigabyte, pools_for(claim, holds, Affinity::last_resort, cluster_)});
+    resident.push_back({claim.memory / gigabyte,
+                        pools_for(claim, holds, Affinity::last_resort, dedicated_hosts_)});
   }
   return lack(cpus, running) + lack(cpus, restored) + lack(memory, resident);
 }

@@ -11,10 +11,10 @@ inline constexpr double negligible = 1e-6;
 // Each hold is a pool for the tasks that it admits, and the rest of the node is a pool for all. A
 // task may draw on several. This is checked now and whenever a hold begins, and each time twice:
 // with the tasks that run, and with the suspended ones back in place of their borrowers.
-class Ledger {
+class CapacityLedger {
  public:
   // `node` must outlive it.
-  Ledger(const Cluster& cluster, const Node& node, TimePoint now);
+  CapacityLedger(const DedicatedHosts& dedicated_hosts, const Node& node, TimePoint now);
 
   // When the claim is expected to end. One that is overdue is given another poll interval.
   [[nodiscard]] TimePoint end_of(const Claim& claim) const;
@@ -35,7 +35,7 @@ class Ledger {
   [[nodiscard]] double shortfall(std::size_t claims, Affinity least) const;
   [[nodiscard]] double shortfall_at(TimePoint time, std::size_t claims, Affinity least) const;
 
-  const Cluster& cluster_;
+  const DedicatedHosts& dedicated_hosts_;
   const Node& node_;
   TimePoint now_;
   TimePoint loans_end_;

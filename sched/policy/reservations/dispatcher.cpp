@@ -9,8 +9,9 @@ namespace allot::policy {
 namespace {
 
 // How well the node's last claim sits there. Nothing if it does not fit.
-std::optional<Affinity> best_affinity(const Cluster& cluster, const Node& node, TimePoint now) {
-  const Ledger ledger(cluster, node, now);
+std::optional<Affinity> best_affinity(const DedicatedHosts& dedicated_hosts, const Node& node,
+                                      TimePoint now) {
+  const CapacityLedger ledger(dedicated_hosts, node, now);
   for (const Affinity least : {Affinity::preferred, Affinity::neutral, Affinity::last_resort}) {
     if (ledger.last_fits(least)) return least;
   }
@@ -19,14 +20,14 @@ std::optional<Affinity> best_affinity(const Cluster& cluster, const Node& node, 
 
 }  // namespace
 
-Dispatcher::Dispatcher(const Situation& situation, NodePlan& plan)
-    : situation_(situation),
-      cluster_(*situation.catalog.cluster),
+Dispatcher::Dispatcher(const Snapshot& snapshot, NodePlan& plan)
+    : snapshot_(snapshot),
+      dedicated_hosts_(*snapshot.catalog.dedicated_hosts),
       plan_(plan),
-      rivals_(situation.rivals) {}
+      rivals_(snapshot.rivals) {}
 
 std::vector<Demand> Dispatcher::demands() const {
-  std::vector<Demand> demands = situation_.request.demands;
+  std::vector<Demand> demands = snapshot_.request.demands;
   for (Demand& demand : demands) demand = {.instances = demand.instances};
   demands[cpu_resource].instances = plan_.node.cpus;
   return demands;
@@ -36,8 +37,8 @@ Claim Dispatcher::claim_for(const Task& task, const Candidate& candidate) const 
   const bool on_cpus =
       candidate.usage.resource == cpu_resource && !candidate.app->non_cpu_intensive;
   Claim claim{.result = task.job.result,
-              .credentials = credentials_of(task.job, situation_.catalog),
-              .priority = rank_of(task.job, situation_.now),
+              .credentials = credentials_of(task.job, snapshot_.catalog),
+              .priority = rank_of(task.job, snapshot_.now),
               .cpus = {on_cpus ? candidate.usage.cpus.value : 0},
               .memory = task.memory,
               .can_yield = on_cpus,
@@ -46,7 +47,7 @@ Claim Dispatcher::claim_for(const Task& task, const Candidate& candidate) const 
   if (candidate.usage.resource != cpu_resource)
     claim.cpus = {std::floor(candidate.usage.cpus.value)};
 
-  const JobClass job_class = cluster_.job_class(claim.credentials.job_class);
+  const JobClass job_class = dedicated_hosts_.job_class(claim.credentials.job_class);
   if (job_class.wall_limit + job_class.overrun > Seconds{}) {
     const Seconds clients_limit = task.unscaled * (task.bound / task.estimate);
     claim.allowed = (job_class.wall_limit > Seconds{} ? job_class.wall_limit : clients_limit) +
@@ -58,11 +59,11 @@ Claim Dispatcher::claim_for(const Task& task, const Candidate& candidate) const 
 
 bool Dispatcher::is_preemptor(const Claim& claim) const {
   const auto is_owned = [&](const Hold& hold) {
-    const StandingReservation* reservation = cluster_.reservation(hold.reservation);
-    return hold.covers(situation_.now) && reservation != nullptr && reservation->owner_preempts &&
-           reservation->owner && matches(*reservation->owner, claim.credentials, cluster_);
+    const StandingReservation* reservation = dedicated_hosts_.reservation(hold.reservation);
+    return hold.covers(snapshot_.now) && reservation != nullptr && reservation->owner_preempts &&
+           reservation->owner && matches(*reservation->owner, claim.credentials, dedicated_hosts_);
   };
-  return claim.can_yield && (cluster_.job_class(claim.credentials.job_class).preemptor ||
+  return claim.can_yield && (dedicated_hosts_.job_class(claim.credentials.job_class).preemptor ||
                              std::ranges::any_of(plan_.node.holds, is_owned));
 }
 
@@ -74,8 +75,8 @@ Dispatcher::Victims Dispatcher::preemptible() const {
     const Claim& claim = claims[i];
     const bool just_resumed = std::ranges::count(plan_.moves, claim.result, &Move::result) > 0;
     if (claim.state == Claim::State::running && claim.can_yield && !claim.borrower &&
-        !just_resumed && claim.preemptions < cluster_.most_preemptions &&
-        cluster_.job_class(claim.credentials.job_class).preemptee) {
+        !just_resumed && claim.preemptions < dedicated_hosts_.most_preemptions &&
+        dedicated_hosts_.job_class(claim.credentials.job_class).preemptee) {
       found.push_back(i);
     }
   }
@@ -85,7 +86,7 @@ Dispatcher::Victims Dispatcher::preemptible() const {
 }
 
 Node Dispatcher::with(Claim claim, const Victims& victims) const {
-  const bool suspends = cluster_.preemption == Preemption::suspend;
+  const bool suspends = dedicated_hosts_.preemption == Preemption::suspend;
   Node node = plan_.node;
   for (const std::size_t victim : victims) {
     node.claims[victim].state = suspends ? Claim::State::suspended : Claim::State::aborted;
@@ -104,7 +105,7 @@ bool Dispatcher::fits(const Claim& claim, const Victims& victims) const {
     if (claim.cpus.value > freed + negligible) return false;
   }
   const Node node = with(claim, victims);
-  return Ledger(cluster_, node, situation_.now).last_fits();
+  return CapacityLedger(dedicated_hosts_, node, snapshot_.now).last_fits();
 }
 
 Refusal Dispatcher::why_not(const Claim& claim, const Victims& victims) const {
@@ -121,29 +122,29 @@ Refusal Dispatcher::why_not(const Claim& claim, const Victims& victims) const {
     return {Reason::memory_taken, claim.memory.value,
             std::max(0.0, free.value + claim.memory.value)};
 
-  const Ledger ledger(cluster_, node, situation_.now);
+  const CapacityLedger ledger(dedicated_hosts_, node, snapshot_.now);
   const auto blame = [&](const Hold& hold) {
     return std::tuple(hold.start >= ledger.end_of(claim), ledger.admits(hold, claim), hold.start);
   };
   const auto hold = std::ranges::min_element(node.holds, {}, blame);
   const StandingReservation* reservation =
-      hold != node.holds.end() ? cluster_.reservation(hold->reservation) : nullptr;
+      hold != node.holds.end() ? dedicated_hosts_.reservation(hold->reservation) : nullptr;
   if (reservation == nullptr) return {Reason::cpus_promised};
   return {.reason = Reason::reserved,
-          .needed = std::max<Seconds>(hold->start - situation_.now, {}).count(),
+          .needed = std::max<Seconds>(hold->start - snapshot_.now, {}).count(),
           .found = claim.remaining.count(),
           .reservation = reservation->name};
 }
 
 std::variant<Dispatcher::Victims, Refusal> Dispatcher::find_room(const Claim& claim,
                                                                  Resource resource) const {
-  const Instances most = cluster_.job_class(claim.credentials.job_class).most_cpus;
+  const Instances most = dedicated_hosts_.job_class(claim.credentials.job_class).most_cpus;
   if (most.value > 0 && claim.cpus > most)
     return Refusal{Reason::class_limit, claim.cpus.value, most.value};
   const bool preemptor = is_preemptor(claim);
   if (fits(claim, {})) {
     const bool needs_asking = claim.can_yield && !preemptor;
-    if (needs_asking && !situation_.request.demands[resource].open())
+    if (needs_asking && !snapshot_.request.demands[resource].open())
       return Refusal{Reason::not_asked};
     return Victims{};
   }
@@ -185,13 +186,13 @@ Verdict Dispatcher::leave_for_a_better_host(const Task& task, const Candidate& c
   const Claim claim = claim_for(task, candidate);
   if (rivals_.empty() || !claim.can_yield) return std::nullopt;
   std::optional<Affinity> here;
-  if (fits(claim, {})) here = best_affinity(cluster_, with(claim, {}), situation_.now);
+  if (fits(claim, {})) here = best_affinity(dedicated_hosts_, with(claim, {}), snapshot_.now);
 
   for (Node& rival : rivals_) {
     if (left_.contains(claim.result)) break;
     if (claim.result <= rival.offered_up_to) continue;
     rival.claims.push_back(claim);
-    if (best_affinity(cluster_, rival, situation_.now) > here) {
+    if (best_affinity(dedicated_hosts_, rival, snapshot_.now) > here) {
       left_[claim.result] = rival.host;
     } else {
       rival.claims.pop_back();
@@ -206,9 +207,10 @@ void Dispatcher::start(Task& task, const Candidate& candidate) {
   const Claim claim = claim_for(task, candidate);
   const auto victims = std::get<Victims>(find_room(claim, candidate.usage.resource));
   for (const std::size_t victim : victims) {
-    plan_.moves.push_back(
-        {cluster_.preemption == Preemption::suspend ? Move::Sort::suspended : Move::Sort::requeued,
-         plan_.node.claims[victim].result});
+    plan_.moves.push_back({dedicated_hosts_.preemption == Preemption::suspend
+                               ? Move::Sort::suspended
+                               : Move::Sort::requeued,
+                           plan_.node.claims[victim].result});
   }
   plan_.node = with(claim, victims);
   task.bound = std::max(task.bound, task.estimate * (claim.allowed / task.unscaled));

@@ -12,7 +12,7 @@ namespace allot::policy {
 // Says whether a task can start at once on a dedicated host, and makes room for a preemptor.
 class Dispatcher {
  public:
-  Dispatcher(const Situation& situation, NodePlan& plan);
+  Dispatcher(const Snapshot& snapshot, NodePlan& plan);
 
   // What the fill is to meet, in place of the host's request.
   [[nodiscard]] std::vector<Demand> demands() const;
@@ -38,8 +38,8 @@ class Dispatcher {
   [[nodiscard]] bool fits(const Claim& claim, const Victims& victims) const;
   [[nodiscard]] Refusal why_not(const Claim& claim, const Victims& victims) const;
 
-  const Situation& situation_;
-  const Cluster& cluster_;
+  const Snapshot& snapshot_;
+  const DedicatedHosts& dedicated_hosts_;
   NodePlan& plan_;
   std::vector<Node> rivals_;
   std::map<ResultId, HostId> left_;
@@ -47,7 +47,7 @@ class Dispatcher {
 
 // Whether to stop looking at a kind of job after this refusal. Those of check() hold for the jobs
 // behind, which are alike and have waited less, but a slightly smaller one may fill a gap.
-[[nodiscard]] constexpr bool closes_the_kind(const Refusal& refusal, std::size_t jobs_seen) {
+[[nodiscard]] constexpr bool closes_the_bucket(const Refusal& refusal, std::size_t jobs_seen) {
   constexpr std::size_t backfill_depth = 16;
   const bool is_gap = refusal.reason == Reason::reserved || refusal.reason == Reason::memory_taken;
   return refusal.reason >= Reason::outranked && refusal.reason <= Reason::class_limit &&

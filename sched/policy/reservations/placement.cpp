@@ -25,9 +25,9 @@ Hold sized(const Occurrence& occurrence, const Node& node, int tasks) {
 
 class Placer {
  public:
-  Placer(const Cluster& cluster, std::span<const Occurrence> occurrences, std::span<Node> nodes,
-         TimePoint now)
-      : cluster_(cluster), occurrences_(occurrences), nodes_(nodes), now_(now) {
+  Placer(const DedicatedHosts& dedicated_hosts, std::span<const Occurrence> occurrences,
+         std::span<Node> nodes, TimePoint now)
+      : dedicated_hosts_(dedicated_hosts), occurrences_(occurrences), nodes_(nodes), now_(now) {
     for (const Occurrence& occurrence : occurrences) {
       const int wanted = occurrence.reservation->tasks;
       missing_.push_back(wanted > 0 ? wanted : std::numeric_limits<int>::max());
@@ -67,13 +67,13 @@ class Placer {
       for (const Hold& hold : std::exchange(node.holds, {})) {
         const auto found = std::ranges::find_if(
             occurrences_, [&](const Occurrence& one) { return is_part_of(hold, one); });
-        if (found == occurrences_.end() || !cluster_.hosts.contains(node.host) ||
-            (found->reservation->floats && !node.is_live(cluster_, now_))) {
+        if (found == occurrences_.end() || !dedicated_hosts_.hosts.contains(node.host) ||
+            (found->reservation->floats && !node.is_live(dedicated_hosts_, now_))) {
           continue;
         }
         const bool pinned = std::ranges::any_of(node.claims, [&](const Claim& claim) {
           return claim.is_suspended() &&
-                 affinity_of(*found->reservation, claim.credentials, cluster_);
+                 affinity_of(*found->reservation, claim.credentials, dedicated_hosts_);
         });
         const auto index = static_cast<std::size_t>(found - occurrences_.begin());
         if (hold.held() > 0) formers.push_back({index, &node, hold.held(), pinned});
@@ -90,7 +90,7 @@ class Placer {
     const StandingReservation& reservation = *occurrences_[index].reservation;
     std::vector<std::tuple<bool, bool, double, HostId, Node*>> ranked;
     for (Node& node : nodes_) {
-      if (!node.is_live(cluster_, now_) ||
+      if (!node.is_live(dedicated_hosts_, now_) ||
           (!reservation.hosts.empty() && !reservation.hosts.contains(node.host)))
         continue;
       const bool familiar =
@@ -151,11 +151,11 @@ class Placer {
 
   [[nodiscard]] Instances strangers_at(TimePoint time, const StandingReservation& reservation,
                                        const Node& node) const {
-    const Ledger ledger(cluster_, node, now_);
+    const CapacityLedger ledger(dedicated_hosts_, node, now_);
     double cpus = 0;
     for (const Claim& claim : node.claims) {
       if (claim.is_active() && ledger.end_of(claim) > time &&
-          !affinity_of(reservation, claim.credentials, cluster_))
+          !affinity_of(reservation, claim.credentials, dedicated_hosts_))
         cpus += claim.cpus.value;
     }
     return {cpus};
@@ -197,14 +197,15 @@ class Placer {
   [[nodiscard]] bool spares_the_claims(Node& node, const Hold& before, const Hold& after) const {
     if (node.claims.empty()) return true;
     node.holds.push_back(before);
-    const double shortfall = Ledger(cluster_, node, now_).shortfall();
+    const double shortfall = CapacityLedger(dedicated_hosts_, node, now_).shortfall();
     node.holds.back() = after;
-    const bool spares = Ledger(cluster_, node, now_).shortfall() <= shortfall + negligible;
+    const bool spares =
+        CapacityLedger(dedicated_hosts_, node, now_).shortfall() <= shortfall + negligible;
     node.holds.pop_back();
     return spares;
   }
 
-  const Cluster& cluster_;
+  const DedicatedHosts& dedicated_hosts_;
   std::span<const Occurrence> occurrences_;
   std::span<Node> nodes_;
   TimePoint now_;
@@ -214,9 +215,9 @@ class Placer {
 
 }  // namespace
 
-void place(const Cluster& cluster, std::span<const Occurrence> occurrences, std::span<Node> nodes,
-           TimePoint now) {
-  Placer(cluster, occurrences, nodes, now).run();
+void place(const DedicatedHosts& dedicated_hosts, std::span<const Occurrence> occurrences,
+           std::span<Node> nodes, TimePoint now) {
+  Placer(dedicated_hosts, occurrences, nodes, now).run();
 }
 
 const Hold* hold_of(const Node& node, const Occurrence& occurrence) {

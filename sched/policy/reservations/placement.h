@@ -14,8 +14,8 @@ namespace allot::policy {
 // come to overlap it, if there is room elsewhere and no task of its own is suspended there.
 // What an occurrence still lacks, it awaits where only tasks are in its way, and no more such tasks
 // start there.
-void place(const Cluster& cluster, std::span<const Occurrence> occurrences, std::span<Node> nodes,
-           TimePoint now);
+void place(const DedicatedHosts& dedicated_hosts, std::span<const Occurrence> occurrences,
+           std::span<Node> nodes, TimePoint now);
 
 // Null if the node has no part of the occurrence.
 [[nodiscard]] const Hold* hold_of(const Node& node, const Occurrence& occurrence);

@@ -17,65 +17,66 @@ const QueuedTask* echo_of(const Claim& claim, const Request& request) {
   return found == request.workload.end() ? nullptr : &*found;
 }
 
-const HeldTask* held_for(const Claim& claim, const Situation& situation) {
-  const auto found = std::ranges::find(situation.held, claim.result,
+const HeldTask* held_for(const Claim& claim, const Snapshot& snapshot) {
+  const auto found = std::ranges::find(snapshot.held, claim.result,
                                        [](const HeldTask& task) { return task.job.result; });
-  return found == situation.held.end() ? nullptr : &*found;
+  return found == snapshot.held.end() ? nullptr : &*found;
 }
 
-bool is_listed(const Claim& claim, const Situation& situation) {
-  const auto& tasks = situation.request.tasks;
+bool is_listed(const Claim& claim, const Snapshot& snapshot) {
+  const auto& tasks = snapshot.request.tasks;
   return tasks ? std::ranges::count(*tasks, claim.name, &ListedTask::name) > 0
-               : held_for(claim, situation) != nullptr;
+               : held_for(claim, snapshot) != nullptr;
 }
 
 // A task that is uploading is listed, but has no echo. Nor has one that has outrun its estimate
 // without telling its progress, so the estimate must have had time left, or a CPU be idle.
 bool has_done_computing(const Claim& claim, const Node& node, Seconds passed,
-                        const Situation& situation) {
-  const Request& request = situation.request;
-  if (!request.has_workload || !claim.is_active() || !is_listed(claim, situation) ||
+                        const Snapshot& snapshot) {
+  const Request& request = snapshot.request;
+  if (!request.has_workload || !claim.is_active() || !is_listed(claim, snapshot) ||
       echo_of(claim, request) != nullptr)
     return false;
-  return claim.remaining > passed + situation.catalog.cluster->poll_interval ||
+  return claim.remaining > passed + snapshot.catalog.dedicated_hosts->poll_interval ||
          (claim.can_yield &&
           request.demands[cpu_resource].instances >= node.idle_cpus() + claim.cpus);
 }
 
 // For the tasks that it had before it was dedicated, or got from another scheduler.
-void adopt_strays(Node& node, const Node& before, const Situation& situation) {
-  for (const HeldTask& task : situation.held) {
+void adopt_strays(Node& node, const Node& before, const Snapshot& snapshot) {
+  for (const HeldTask& task : snapshot.held) {
     if (std::ranges::count(before.claims, task.job.result, &Claim::result) > 0) continue;
-    const bool on_cpus = resource_running(situation, task.job.app, task.version) == cpu_resource;
+    const bool on_cpus = resource_running(snapshot, task.job.app, task.version) == cpu_resource;
     Claim claim{.result = task.job.result,
                 .name = task.name,
-                .credentials = credentials_of(task.job, situation.catalog),
+                .credentials = credentials_of(task.job, snapshot.catalog),
                 .priority = rank_of(task.job, task.sent),
                 .cpus = {on_cpus ? 1.0 : 0.0},
                 .memory = task.job.memory,
                 .can_yield = on_cpus,
-                .remaining = task.job.estimate / situation.request.host.cpu_speed};
-    if (const QueuedTask* echo = echo_of(claim, situation.request); echo != nullptr && on_cpus)
+                .remaining = task.job.estimate / snapshot.request.host.cpu_speed};
+    if (const QueuedTask* echo = echo_of(claim, snapshot.request); echo != nullptr && on_cpus)
       claim.cpus = echo->instances;
-    if (!has_done_computing(claim, node, {}, situation)) node.claims.push_back(std::move(claim));
+    if (!has_done_computing(claim, node, {}, snapshot)) node.claims.push_back(std::move(claim));
   }
 }
 
 // A host that was silent may have been off.
-Seconds time_run(const Claim& claim, Seconds passed, const Situation& situation) {
-  const QueuedTask* echo = echo_of(claim, situation.request);
-  if (echo == nullptr || passed <= situation.catalog.cluster->longest_silence()) return passed;
+Seconds time_run(const Claim& claim, Seconds passed, const Snapshot& snapshot) {
+  const QueuedTask* echo = echo_of(claim, snapshot.request);
+  if (echo == nullptr || passed <= snapshot.catalog.dedicated_hosts->longest_silence())
+    return passed;
   return std::clamp(claim.remaining - echo->remaining, Seconds{}, passed);
 }
 
-void count_time(Claim& claim, Seconds passed, const Situation& situation, NodePlan& plan) {
-  const bool listed = is_listed(claim, situation);
+void count_time(Claim& claim, Seconds passed, const Snapshot& snapshot, NodePlan& plan) {
+  const bool listed = is_listed(claim, snapshot);
   if (claim.is_active()) {
     claim.state = listed ? Claim::State::running : Claim::State::promised;
-    if (listed) claim.ran += time_run(claim, passed, situation);
+    if (listed) claim.ran += time_run(claim, passed, snapshot);
     if (listed) claim.remaining = std::max(Seconds{}, claim.remaining - passed);
   }
-  if (const QueuedTask* echo = echo_of(claim, situation.request)) claim.remaining = echo->remaining;
+  if (const QueuedTask* echo = echo_of(claim, snapshot.request)) claim.remaining = echo->remaining;
   if (claim.allowed > Seconds{})
     claim.remaining = std::clamp(claim.allowed - claim.ran, Seconds{}, claim.remaining);
 
@@ -83,7 +84,7 @@ void count_time(Claim& claim, Seconds passed, const Situation& situation, NodePl
     claim.state = Claim::State::aborted;
     plan.moves.push_back({Move::Sort::overran, claim.result});
   }
-  if (const HeldTask* held = held_for(claim, situation); held != nullptr && claim.is_suspended()) {
+  if (const HeldTask* held = held_for(claim, snapshot); held != nullptr && claim.is_suspended()) {
     plan.extensions.push_back({claim.result, held->job.workunit, later(held->deadline, passed)});
   }
 }
@@ -108,9 +109,9 @@ void resume(NodePlan& plan) {
 }
 
 // It must not time out before the host has had its chance to call again.
-void protect_from_timeout(const Claim& claim, const HeldTask& held, const Situation& situation,
+void protect_from_timeout(const Claim& claim, const HeldTask& held, const Snapshot& snapshot,
                           NodePlan& plan) {
-  const TimePoint safe = later(situation.now, situation.catalog.cluster->longest_silence());
+  const TimePoint safe = later(snapshot.now, snapshot.catalog.dedicated_hosts->longest_silence());
   const auto extension = std::ranges::find(plan.extensions, claim.result, &Extension::result);
   if (extension != plan.extensions.end()) {
     extension->deadline = std::max(extension->deadline, safe);
@@ -119,45 +120,44 @@ void protect_from_timeout(const Claim& claim, const HeldTask& held, const Situat
   }
 }
 
-TimePoint true_deadline(const HeldTask& held, const Situation& situation, const NodePlan& plan) {
+TimePoint true_deadline(const HeldTask& held, const Snapshot& snapshot, const NodePlan& plan) {
   const auto extension = std::ranges::find(plan.extensions, held.job.result, &Extension::result);
   return later(extension != plan.extensions.end() ? extension->deadline : held.deadline,
-               -situation.settings.grace_period);
+               -snapshot.settings.grace_period);
 }
 
 }  // namespace
 
-NodePlan follow_poll(const Node& node, const Situation& situation) {
-  const Seconds passed = std::max<Seconds>(situation.now - node.seen, {});
+NodePlan follow_poll(const Node& node, const Snapshot& snapshot) {
+  const Seconds passed = std::max<Seconds>(snapshot.now - node.seen, {});
   NodePlan plan{node};
   std::erase_if(plan.node.claims, [&](const Claim& claim) {
-    return (held_for(claim, situation) == nullptr && !is_listed(claim, situation)) ||
-           has_done_computing(claim, node, passed, situation);
+    return (held_for(claim, snapshot) == nullptr && !is_listed(claim, snapshot)) ||
+           has_done_computing(claim, node, passed, snapshot);
   });
-  for (Claim& claim : plan.node.claims) count_time(claim, passed, situation, plan);
+  for (Claim& claim : plan.node.claims) count_time(claim, passed, snapshot, plan);
   const std::size_t known = plan.node.claims.size();
-  adopt_strays(plan.node, node, situation);
+  adopt_strays(plan.node, node, snapshot);
   for (Claim& stray : std::span(plan.node.claims).subspan(known))
-    count_time(stray, {}, situation, plan);
+    count_time(stray, {}, snapshot, plan);
 
-  plan.node.cpus = {1.0 * usable_cpus(situation)};
-  plan.node.memory = usable_memory(situation);
-  plan.node.seen = situation.now;
+  plan.node.cpus = {1.0 * usable_cpus(snapshot)};
+  plan.node.memory = usable_memory(snapshot);
+  plan.node.seen = snapshot.now;
   resume(plan);
   return plan;
 }
 
-std::vector<SteeringDeadline> steer(const Situation& situation, std::vector<Task>& tasks,
+std::vector<SteeringDeadline> steer(const Snapshot& snapshot, std::vector<Task>& tasks,
                                     NodePlan& plan) {
   std::vector<SteeringDeadline> orders;
   const bool steering = plan.node.has_suspended();
   const TimePoint urgent =
-      later(situation.now, 0.95 * std::max(least_client_margin, situation.computing.buffer_min));
-  const TimePoint idle = later(situation.now, far_off);
+      later(snapshot.now, 0.95 * std::max(least_client_margin, snapshot.computing.buffer_min));
+  const TimePoint idle = later(snapshot.now, far_off);
   for (const Claim& claim : plan.node.claims) {
-    const HeldTask* held = held_for(claim, situation);
-    if (held != nullptr && claim.is_suspended())
-      protect_from_timeout(claim, *held, situation, plan);
+    const HeldTask* held = held_for(claim, snapshot);
+    if (held != nullptr && claim.is_suspended()) protect_from_timeout(claim, *held, snapshot, plan);
     const TimePoint wanted = claim.is_suspended() ? idle : urgent;
 
     if (const auto task =
@@ -166,28 +166,28 @@ std::vector<SteeringDeadline> steer(const Situation& situation, std::vector<Task
       if (steering) task->steering_deadline = wanted;
       continue;
     }
-    if (claim.state == Claim::State::aborted || !is_listed(claim, situation)) continue;
+    if (claim.state == Claim::State::aborted || !is_listed(claim, snapshot)) continue;
 
     // The request echoes the deadlines, so a lost reply shows and is made up for.
-    const QueuedTask* echo = echo_of(claim, situation.request);
+    const QueuedTask* echo = echo_of(claim, snapshot.request);
     if (steering) {
       const bool in_force =
-          echo != nullptr && (claim.is_suspended() ? echo->deadline - situation.now > far_off / 2
+          echo != nullptr && (claim.is_suspended() ? echo->deadline - snapshot.now > far_off / 2
                                                    : echo->deadline == urgent);
       if (!in_force) orders.push_back({claim.name, wanted});
     } else if (echo != nullptr && held != nullptr &&
-               echo->deadline != true_deadline(*held, situation, plan)) {
-      orders.push_back({claim.name, true_deadline(*held, situation, plan)});
+               echo->deadline != true_deadline(*held, snapshot, plan)) {
+      orders.push_back({claim.name, true_deadline(*held, snapshot, plan)});
     }
   }
   return orders;
 }
 
-std::vector<SteeringDeadline> unsteer(const Situation& situation) {
+std::vector<SteeringDeadline> unsteer(const Snapshot& snapshot) {
   std::vector<SteeringDeadline> orders;
-  for (const HeldTask& task : situation.held) {
-    const QueuedTask* echo = echo_of({.name = task.name}, situation.request);
-    const TimePoint deadline = true_deadline(task, situation, {});
+  for (const HeldTask& task : snapshot.held) {
+    const QueuedTask* echo = echo_of({.name = task.name}, snapshot.request);
+    const TimePoint deadline = true_deadline(task, snapshot, {});
     if (echo != nullptr && echo->deadline != deadline) orders.push_back({task.name, deadline});
   }
   return orders;

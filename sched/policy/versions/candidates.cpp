@@ -12,9 +12,10 @@
 namespace allot::policy {
 namespace {
 
-constexpr double pardon_chance = 0.01;
+constexpr double pardon_probability = 0.01;
 
-bool may_run(const AppVersion& version, const App& app, const Job& job, bool allow_beta) {
+bool may_run(const AppVersion& version, const App& app, const SendableResult& job,
+             bool allow_beta) {
   if (app.homogeneous_version && job.homogeneous_version != VersionId{}) {
     return version.id == job.homogeneous_version;
   }
@@ -24,21 +25,21 @@ bool may_run(const AppVersion& version, const App& app, const Job& job, bool all
          (version.newest || version.number >= app.min_version);
 }
 
-bool may_run(const DeclaredVersion& version, const App& app, const Job& job) {
+bool may_run(const DeclaredVersion& version, const App& app, const SendableResult& job) {
   return version.app == app.name && !app.homogeneous_version &&
          (job.pinned_number == 0 || version.number == job.pinned_number);
 }
 
-Fit fit_version(const AppVersion& version, const Situation& situation, Rng& rng) {
+Fit fit_version(const AppVersion& version, const Snapshot& snapshot, Rng& rng) {
   if (!version.definition) return {Refusal{Reason::class_undefined}};
-  Fit result = fit(*version.definition, version.platform, situation, rng);
+  Fit result = fit(*version.definition, version.platform, snapshot, rng);
   if (result.refusal) return result;
 
-  const Request& request = situation.request;
+  const Request& request = snapshot.request;
   const double client = request.client_version;
   if (version.plan_class.empty()) result.usage.peak = request.host.cpu_speed;
   const bool one_cpu = result.usage.resource == cpu_resource && result.usage.cpus.value == 1;
-  if (version.beta && !situation.preferences.allow_beta) {
+  if (version.beta && !snapshot.preferences.allow_beta) {
     result.refusal = Refusal{Reason::beta};
   } else if (client < version.min_client) {
     result.refusal = Refusal{Reason::client_too_old, 1.0 * version.min_client, client};
@@ -50,8 +51,8 @@ Fit fit_version(const AppVersion& version, const Situation& situation, Rng& rng)
   return result;
 }
 
-Fit fit_declared(const DeclaredVersion& version, const App& app, const Situation& situation) {
-  Fit result = fit(version, situation);
+Fit fit_declared(const DeclaredVersion& version, const App& app, const Snapshot& snapshot) {
+  Fit result = fit(version, snapshot);
   if (!result.refusal && version.number < app.min_version) {
     result.refusal = Refusal{Reason::declared_too_old, 1.0 * app.min_version, 1.0 * version.number};
   }
@@ -63,15 +64,15 @@ std::string_view cpu_type_of(std::string_view platform) {
   return mentions(platform, "arm") || mentions(platform, "aarch64") ? "arm" : "";
 }
 
-Verdict check_processor(Resource resource, const Situation& situation) {
-  const Processor processor = processor_of(situation.request.host, resource);
-  if (!situation.preferences.unwanted.contains(processor)) return std::nullopt;
+Verdict check_processor(Resource resource, const Snapshot& snapshot) {
+  const Processor processor = processor_of(snapshot.request.host, resource);
+  if (!snapshot.preferences.unwanted.contains(processor)) return std::nullopt;
   return Refusal{Reason::processor_unwanted, 1.0 * number(processor)};
 }
 
 }  // namespace
 
-const std::vector<std::size_t>& Candidates::for_job(const App& app, const Job& job) {
+const std::vector<std::size_t>& Candidates::for_job(const App& app, const SendableResult& job) {
   const auto [entry, is_new] =
       lists_.try_emplace({app.id, job.homogeneous_version, job.pinned_number, job.container});
   if (is_new) entry->second = list(app, job);
@@ -79,32 +80,32 @@ const std::vector<std::size_t>& Candidates::for_job(const App& app, const Job& j
 }
 
 const Candidate* Candidates::running(const App& app, const HeldTask& task) {
-  const auto [entry, is_new] = running_.try_emplace(standing_key(app.id, task.version));
+  const auto [entry, is_new] = running_.try_emplace(host_version_key(app.id, task.version));
   Candidate& candidate = entry->second;
   if (is_new) {
     candidate = {.app = &app,
-                 .version = situation_.catalog.version(app.id, task.version),
+                 .version = snapshot_.catalog.version(app.id, task.version),
                  .id = task.version};
     Fit result{Refusal{Reason::no_version}};
     if (candidate.version != nullptr && candidate.version->definition) {
-      result = fit(*candidate.version->definition, candidate.version->platform, situation_, rng_);
+      result = fit(*candidate.version->definition, candidate.version->platform, snapshot_, rng_);
     }
-    const Resource resource = resource_running(situation_, app.id, task.version);
-    for (const DeclaredVersion& declared : situation_.request.versions) {
+    const Resource resource = resource_running(snapshot_, app.id, task.version);
+    for (const DeclaredVersion& declared : snapshot_.request.versions) {
       if (!is_anonymous(task.version) || declared.app != app.name || declared.resource != resource)
         continue;
       candidate.declared = &declared;
-      result = fit(declared, situation_);
+      result = fit(declared, snapshot_);
     }
     candidate.refusal = result.refusal;
     candidate.usage = result.usage;
-    if (!candidate.refusal) candidate.speed = project_speed(candidate, situation_);
+    if (!candidate.refusal) candidate.speed = project_speed(candidate, snapshot_);
   }
   return candidate.refusal ? nullptr : &candidate;
 }
 
-std::vector<std::size_t> Candidates::list(const App& app, const Job& job) {
-  const Request& request = situation_.request;
+std::vector<std::size_t> Candidates::list(const App& app, const SendableResult& job) {
+  const Request& request = snapshot_.request;
   std::vector<std::size_t> found;
   if (request.anonymous()) {
     for (const DeclaredVersion& version : request.versions) {
@@ -114,7 +115,7 @@ std::vector<std::size_t> Candidates::list(const App& app, const Job& job) {
   } else {
     for (const AppVersion& version : app.versions) {
       if (platform_rank(version.platform) < request.platforms.size() &&
-          may_run(version, app, job, situation_.preferences.allow_beta)) {
+          may_run(version, app, job, snapshot_.preferences.allow_beta)) {
         found.push_back(index_of({.app = &app, .version = &version}));
       }
     }
@@ -123,7 +124,7 @@ std::vector<std::size_t> Candidates::list(const App& app, const Job& job) {
   std::ranges::stable_sort(found, {}, [&](std::size_t index) {
     const Candidate& candidate = record_[index];
     const std::size_t rank = platform_rank(candidate.platform());
-    const bool by_platform = situation_.settings.prefer_primary_platform;
+    const bool by_platform = snapshot_.settings.prefer_primary_platform;
     return std::tuple(by_platform ? rank : 0, -candidate.score().value, rank, -candidate.number());
   });
   return found;
@@ -131,11 +132,11 @@ std::vector<std::size_t> Candidates::list(const App& app, const Job& job) {
 
 // A wrapper that cannot run stays in the list, to give the reason.
 std::vector<std::size_t> Candidates::variants_of(const std::vector<std::size_t>& wrappers,
-                                                 const Job& job) {
-  const Request& request = situation_.request;
-  const auto variants = situation_.catalog.containers.find(job.container);
+                                                 const SendableResult& job) {
+  const Request& request = snapshot_.request;
+  const auto variants = snapshot_.catalog.containers.find(job.container);
   std::vector<std::size_t> found;
-  if (variants == situation_.catalog.containers.end()) return found;
+  if (variants == snapshot_.catalog.containers.end()) return found;
   for (const std::size_t index : wrappers) {
     Candidate candidate = record_[index];
     // The wrapper needs next to no CPU, so a volunteer who turns the CPU off can still run it.
@@ -156,7 +157,7 @@ std::vector<std::size_t> Candidates::variants_of(const std::vector<std::size_t>&
 }
 
 std::size_t Candidates::platform_rank(const std::string& platform) const {
-  const auto& platforms = situation_.request.platforms;
+  const auto& platforms = snapshot_.request.platforms;
   return static_cast<std::size_t>(std::ranges::find(platforms, platform) - platforms.begin());
 }
 
@@ -177,43 +178,44 @@ std::size_t Candidates::index_of(Candidate candidate) {
 
 void Candidates::assess(Candidate& candidate) {
   const bool anonymous = candidate.version == nullptr;
-  Fit result = anonymous ? fit_declared(*candidate.declared, *candidate.app, situation_)
-                         : fit_version(*candidate.version, situation_, rng_);
-  const Processor processor = processor_of(situation_.request.host, result.usage.resource);
+  Fit result = anonymous ? fit_declared(*candidate.declared, *candidate.app, snapshot_)
+                         : fit_version(*candidate.version, snapshot_, rng_);
+  const Processor processor = processor_of(snapshot_.request.host, result.usage.resource);
 
   candidate.id = anonymous ? anonymous_version(processor) : candidate.version->id;
   candidate.usage = std::move(result.usage);
   candidate.refusal = result.refusal;
   if (candidate.refusal) return;
 
-  candidate.refusal = check_processor(candidate.usage.resource, situation_);
-  candidate.speed = project_speed(candidate, situation_);
-  const Settings& settings = situation_.settings;
-  const Standing standing = situation_.standing(candidate.key());
+  candidate.refusal = check_processor(candidate.usage.resource, snapshot_);
+  candidate.speed = project_speed(candidate, snapshot_);
+  const Settings& settings = snapshot_.settings;
+  const HostAppVersion host_version = snapshot_.host_version(candidate.key());
   candidate.samples = static_cast<int>(
-      std::clamp(std::max(standing.pfc_samples, candidate.speed.results), 1.0, 1e9));
-  candidate.failures = failure_streak(situation_.samples(candidate.key()));
-  candidate.failing = is_failing(standing, settings) ||
+      std::clamp(std::max(host_version.pfc.count, candidate.speed.results), 1.0, 1e9));
+  candidate.failures = failure_streak(snapshot_.samples(candidate.key()));
+  candidate.failing = is_failing(host_version, settings) ||
                       (settings.throttle_failures && candidate.failures >= failures_that_throttle);
-  candidate.weak_card = std::ranges::any_of(situation_.weak_cards, [&](const WeakCard& card) {
+  candidate.weak_card = std::ranges::any_of(snapshot_.weak_cards, [&](const WeakCard& card) {
     return card.app == candidate.app->id && card.version == candidate.id;
   });
-  candidate.reliable = is_reliable(standing, situation_);
-  candidate.trusted = candidate.app->untrusted_copies > 1 && is_trusted(standing, rng_);
+  candidate.reliable = is_reliable(host_version, snapshot_);
+  candidate.trusted = candidate.app->untrusted_copies > 1 && is_trusted(host_version, rng_);
   // Versions that an anonymous host declares for one processor share their statistics, so chance
   // could learn nothing about them.
   if (anonymous || candidate.refusal) return;
-  candidate.pardoned = (candidate.failing || candidate.weak_card) && happens(pardon_chance, rng_);
+  candidate.pardoned =
+      (candidate.failing || candidate.weak_card) && happens(pardon_probability, rng_);
   candidate.factor = random_factor(settings.random_factor, candidate.samples, rng_);
 }
 
 // All BUDA apps share their wrapper's statistics, which so say nothing of any one's speed.
 void Candidates::assess_variant(Candidate& candidate) {
   const std::optional<PlanClass>& definition = candidate.variant->definition;
-  Fit result = definition ? fit(*definition, candidate.platform(), situation_, rng_)
+  Fit result = definition ? fit(*definition, candidate.platform(), snapshot_, rng_)
                           : Fit{Refusal{Reason::class_undefined}};
   candidate.refusal =
-      result.refusal ? result.refusal : check_processor(result.usage.resource, situation_);
+      result.refusal ? result.refusal : check_processor(result.usage.resource, snapshot_);
   candidate.usage = std::move(result.usage);
   const Flops speed = candidate.usage.projected;
   candidate.speed = {.expected = speed,

@@ -16,26 +16,26 @@ namespace allot::policy {
 class Candidates {
  public:
   // Assessments are appended to `record`.
-  Candidates(const Situation& situation, Rng& rng, std::vector<Candidate>& record)
-      : situation_(situation), rng_(rng), record_(record) {}
+  Candidates(const Snapshot& snapshot, Rng& rng, std::vector<Candidate>& record)
+      : snapshot_(snapshot), rng_(rng), record_(record) {}
 
   // Indexes into the record, refused versions included. Valid as long as this object.
-  [[nodiscard]] const std::vector<std::size_t>& for_job(const App& app, const Job& job);
+  [[nodiscard]] const std::vector<std::size_t>& for_job(const App& app, const SendableResult& job);
 
   // The version of a task that the host has, whether or not it would be sent today. Null if it is
   // unknown or could not run. It is not recorded.
   [[nodiscard]] const Candidate* running(const App& app, const HeldTask& task);
 
  private:
-  [[nodiscard]] std::vector<std::size_t> list(const App& app, const Job& job);
+  [[nodiscard]] std::vector<std::size_t> list(const App& app, const SendableResult& job);
   [[nodiscard]] std::size_t index_of(Candidate candidate);
   [[nodiscard]] std::vector<std::size_t> variants_of(const std::vector<std::size_t>& wrappers,
-                                                     const Job& job);
+                                                     const SendableResult& job);
   void assess(Candidate& candidate);
   void assess_variant(Candidate& candidate);
   [[nodiscard]] std::size_t platform_rank(const std::string& platform) const;
 
-  const Situation& situation_;
+  const Snapshot& snapshot_;
   Rng& rng_;
   std::vector<Candidate>& record_;
   std::map<std::tuple<AppId, VersionId, int, std::string>, std::vector<std::size_t>> lists_;

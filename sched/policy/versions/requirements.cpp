@@ -18,13 +18,13 @@ bool has_feature(const Host& host, const std::string& name) {
 // The place where a task would run. A host can offer several to a class: each WSL distribution,
 // or each OpenCL platform of its CPU. One place has to meet all the requirements.
 struct Place {
-  const Situation& situation;
+  const Snapshot& snapshot;
   const Gpu* card = nullptr;
   const OpenCl* opencl = nullptr;
   const WslDistro* distro = nullptr;
 
-  [[nodiscard]] const Request& request() const { return situation.request; }
-  [[nodiscard]] const Host& host() const { return situation.request.host; }
+  [[nodiscard]] const Request& request() const { return snapshot.request; }
+  [[nodiscard]] const Host& host() const { return snapshot.request.host; }
   [[nodiscard]] const Gpu& gpu() const {
     static const Gpu none;
     return card != nullptr ? *card : none;
@@ -44,9 +44,9 @@ double read(Figure figure, const Place& place) {
     case Figure::client_version_with_several_cards:
       return place.gpu().count > 1 ? client : does_not_apply;
     case Figure::user_id:
-      return static_cast<double>(number(place.situation.user));
+      return static_cast<double>(number(place.snapshot.user));
     case Figure::cpus:
-      return usable_cpus(place.situation);
+      return usable_cpus(place.snapshot);
     case Figure::os_version:
       return versions.os;
     case Figure::android_version:
@@ -178,11 +178,11 @@ struct Check {
     return need.pattern.found_in(need.text == Text::cpu_vendor ? host.cpu_vendor : host.cpu_model);
   }
   bool operator()(const needs::Preference& need) const {
-    const auto& values = place.situation.preferences.values;
+    const auto& values = place.snapshot.preferences.values;
     const auto value = values.find(need.tag);
     return value == values.end() ? need.missing_passes : need.pattern.found_in(value->second);
   }
-  bool operator()(const needs::Luck& need) const { return !happens(need.refusal_chance, rng); }
+  bool operator()(const needs::Luck& need) const { return !happens(need.refusal_probability, rng); }
 
   // An upper limit alone does not let in a host that runs some other system.
   static bool must_be_known(Figure figure) {
@@ -190,17 +190,17 @@ struct Check {
   }
 };
 
-std::vector<Place> places_for(const PlanClass& plan_class, const Situation& situation,
+std::vector<Place> places_for(const PlanClass& plan_class, const Snapshot& snapshot,
                               const Gpu* card) {
-  const Place plain{situation, card, card != nullptr && card->opencl ? &*card->opencl : nullptr};
-  const Host& host = situation.request.host;
+  const Place plain{snapshot, card, card != nullptr && card->opencl ? &*card->opencl : nullptr};
+  const Host& host = snapshot.request.host;
   std::vector<Place> places;
   if (asks_for(plan_class, Trait::wsl) || asks_for(plan_class, Trait::docker)) {
     for (const WslDistro& distro : host.wsl_distros) {
-      places.push_back({situation, card, plain.opencl, &distro});
+      places.push_back({snapshot, card, plain.opencl, &distro});
     }
   } else if (card == nullptr && asks_for(plan_class, Trait::opencl)) {
-    for (const OpenClCpu& cpu : host.opencl_cpus) places.push_back({situation, card, &cpu.device});
+    for (const OpenClCpu& cpu : host.opencl_cpus) places.push_back({snapshot, card, &cpu.device});
   }
   if (places.empty()) places.push_back(plain);
   return places;
@@ -223,10 +223,10 @@ bool has_vm_acceleration(const Host& host) {
   return (has_feature(host, "vmx") || has_feature(host, "svm")) && !host.vm_extensions_disabled;
 }
 
-Verdict check_requirements(const PlanClass& plan_class, const Situation& situation, const Gpu* card,
+Verdict check_requirements(const PlanClass& plan_class, const Snapshot& snapshot, const Gpu* card,
                            Rng& rng) {
   Verdict nearest;  // From the place that got furthest down the list.
-  for (const Place& place : places_for(plan_class, situation, card)) {
+  for (const Place& place : places_for(plan_class, snapshot, card)) {
     const Verdict unmet = first_unmet(plan_class, place, rng);
     if (!unmet || std::holds_alternative<needs::Luck>(*unmet->requirement)) return unmet;
     if (!nearest || unmet->requirement > nearest->requirement) nearest = unmet;

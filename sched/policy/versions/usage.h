@@ -17,13 +17,13 @@ struct Fit {
 
 // Whether the host can run a class, and what each task would then use.
 [[nodiscard]] Fit fit(const PlanClass& plan_class, std::string_view platform,
-                      const Situation& situation, Rng& rng);
+                      const Snapshot& snapshot, Rng& rng);
 
 // The same for a version that an anonymous-platform host declares.
-[[nodiscard]] Fit fit(const DeclaredVersion& version, const Situation& situation);
+[[nodiscard]] Fit fit(const DeclaredVersion& version, const Snapshot& snapshot);
 
 [[nodiscard]] std::optional<Resource> find_card(const GpuUse& use, const Host& host);
 
-[[nodiscard]] Bytes usable_memory(const Situation& situation);
+[[nodiscard]] Bytes usable_memory(const Snapshot& snapshot);
 
 }  // namespace allot::policy

@@ -46,8 +46,8 @@ void drop_unjudged(std::vector<Ending>& endings) {
 
 }  // namespace
 
-Tally tally(std::span<const Ending> endings, VersionId version) {
-  Tally result;
+Counter tally(std::span<const Ending> endings, VersionId version) {
+  Counter result;
   for (const Ending& ending : endings) {
     if (ending.version != version || !tells_of_the_host(ending)) continue;
     ++result.finished;
@@ -61,7 +61,7 @@ bool could_hide_weak_card(const Request& request, const Settings& settings) {
          std::ranges::any_of(request.host.gpus, [](const Gpu& gpu) { return gpu.count > 1; });
 }
 
-std::vector<WeakCard> suspect_weak_cards(const Situation& situation, std::vector<Ending> history) {
+std::vector<WeakCard> suspect_weak_cards(const Snapshot& snapshot, std::vector<Ending> history) {
   std::ranges::sort(history, std::greater{}, &Ending::result);
   std::map<std::pair<AppId, VersionId>, std::vector<Ending>> by_version;
   for (const Ending& ending : history) {
@@ -71,18 +71,18 @@ std::vector<WeakCard> suspect_weak_cards(const Situation& situation, std::vector
   std::vector<WeakCard> suspects;
   for (auto& [key, endings] : by_version) {
     const auto [app, version] = key;
-    const Resource resource = resource_running(situation, app, version);
-    if (resource == cpu_resource || instance_count(situation, resource) < 2) continue;
+    const Resource resource = resource_running(snapshot, app, version);
+    if (resource == cpu_resource || instance_count(snapshot, resource) < 2) continue;
     drop_unjudged(endings);
     endings.resize(std::min(endings.size(), window));
     if (!shows_pattern(endings)) continue;
-    const Tally counts = tally(endings, version);
+    const Counter counts = tally(endings, version);
     suspects.push_back({app, version, resource, counts.failed, counts.finished});
   }
   return suspects;
 }
 
-bool version_is_to_blame(const WeakCard& suspect, Tally on_single_cards) {
+bool version_is_to_blame(const WeakCard& suspect, Counter on_single_cards) {
   if (on_single_cards.finished < baseline_results_needed) return false;
   const double here = 1.0 * suspect.failed / suspect.finished;
   const double elsewhere = 1.0 * on_single_cards.failed / on_single_cards.finished;

@@ -11,21 +11,21 @@
 
 namespace allot::policy {
 
-struct Tally {
+struct Counter {
   int failed = 0;
   int finished = 0;
 };
 
-[[nodiscard]] Tally tally(std::span<const Ending> endings, VersionId version);
+[[nodiscard]] Counter tally(std::span<const Ending> endings, VersionId version);
 
 // Whether the host's history is worth loading.
 [[nodiscard]] bool could_hide_weak_card(const Request& request, const Settings& settings);
 
 // The versions that show the pattern. `history` is the host's, in any order.
-[[nodiscard]] std::vector<WeakCard> suspect_weak_cards(const Situation& situation,
+[[nodiscard]] std::vector<WeakCard> suspect_weak_cards(const Snapshot& snapshot,
                                                        std::vector<Ending> history);
 
 // A version that fails as often on hosts with one card has a fault of its own.
-[[nodiscard]] bool version_is_to_blame(const WeakCard& suspect, Tally on_single_cards);
+[[nodiscard]] bool version_is_to_blame(const WeakCard& suspect, Counter on_single_cards);
 
 }  // namespace allot::policy

@@ -23,24 +23,25 @@ std::string crypt_with(const std::string& secret, const char* setting) {
 }
 
 // What PHP's password_hash() makes.
-std::string stock_password_hash(const std::string& proof) {
+std::string stock_password_hash(const std::string& passwd_hash) {
   std::array<char, CRYPT_GENSALT_OUTPUT_SIZE> setting{};
   if (crypt_gensalt_rn("$2y$", 10, nullptr, 0, setting.data(), setting.size()) == nullptr) {
     throw_errno("cannot hash a password");
   }
-  return crypt_with(proof, setting.data());
+  return crypt_with(passwd_hash, setting.data());
 }
 
 }  // namespace
 
 UserRecord add_user(db::Connection& connection, const std::string& email, const std::string& name,
-                    const std::string& proof) {
-  UserRecord user{.created = current_time(),
-                  .name = name.empty() ? email.substr(0, email.find('@')) : name,
-                  .email = lower(trim(email)),
-                  .authenticator = random_token(),
-                  .password_hash = proof.empty() ? random_token() : stock_password_hash(proof),
-                  .cross_project_id = random_token()};
+                    const std::string& passwd_hash) {
+  UserRecord user{
+      .created = current_time(),
+      .name = name.empty() ? email.substr(0, email.find('@')) : name,
+      .email = lower(trim(email)),
+      .authenticator = random_token(),
+      .password_hash = passwd_hash.empty() ? random_token() : stock_password_hash(passwd_hash),
+      .cross_project_id = random_token()};
   static const Pattern address(R"(^[^@<>&"[:space:][:cntrl:]]+@[^@<>&"'[:space:][:cntrl:]]+$)");
   if (user.email.size() > 191 || user.email != valid_utf8(user.email) ||
       !address.found_in(user.email)) {
@@ -63,13 +64,14 @@ UserRecord add_user(db::Connection& connection, const std::string& email, const 
 
 bool has_password(const UserRecord& user) { return user.password_hash.starts_with('$'); }
 
-bool is_users_proof(const UserRecord& user, const std::string& proof) {
-  if (proof.size() != 32) return false;
+bool is_users_passwd_hash(const UserRecord& user, const std::string& passwd_hash) {
+  if (passwd_hash.size() != 32) return false;
   const std::string& stored = user.password_hash;
   // Old rows hold the proof itself.
-  return same_secret(stored, stored.starts_with('$') ? crypt_with(proof, stored.c_str()) : proof) ||
+  return same_secret(stored, stored.starts_with('$') ? crypt_with(passwd_hash, stored.c_str())
+                                                     : passwd_hash) ||
          (!user.authenticator.empty() &&
-          same_secret(proof, md5_hex(user.authenticator + user.email)));
+          same_secret(passwd_hash, md5_hex(user.authenticator + user.email)));
 }
 
 }  // namespace allot::project

@@ -30,12 +30,12 @@ class AccountError : public std::runtime_error {
 // A client never sends a password, but the MD5 of the password and the address: that is `proof`.
 // Without one the account has only its random key. Throws AccountError.
 [[nodiscard]] UserRecord add_user(db::Connection& connection, const std::string& email,
-                                  const std::string& name, const std::string& proof = "");
+                                  const std::string& name, const std::string& passwd_hash = "");
 
 // Whether somebody chose its password, which only happens at sign-up and on the web site.
 [[nodiscard]] bool has_password(const UserRecord& user);
 
 // Takes what the stock pages take: the password, or the account's key in its place.
-[[nodiscard]] bool is_users_proof(const UserRecord& user, const std::string& proof);
+[[nodiscard]] bool is_users_passwd_hash(const UserRecord& user, const std::string& passwd_hash);
 
 }  // namespace allot::project

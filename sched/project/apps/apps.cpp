@@ -123,9 +123,9 @@ void set_handlers(db::Connection& connection, const config::Project& project,
                   const std::string& app, const Handlers& wanted) {
   const App found = find_app(connection, app);
   const AppId id = found.id;
-  life::Handling handling = db::load_app_terms(connection).at(id).handling;
+  Handling handling = db::load_app_terms(connection).at(id).handling;
   if (!wanted.validator.empty()) {
-    using enum life::Comparison;
+    using enum Comparison;
     handling.comparison = wanted.validator == "bitwise" ? bitwise : accept_all;
     if (install_script(project, app, "validator", wanted.validator, {"bitwise", "accept-all"}))
       handling.comparison = script;

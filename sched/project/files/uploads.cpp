@@ -89,10 +89,10 @@ mode_t octal_mode(const std::string& text) {
   return mode;
 }
 
-void check_permit(const config::Project& project, const UploadRequest& request) {
+void check_certificate(const config::Project& project, const UploadRequest& request) {
   const std::string name = request.text("name");
   const std::uintmax_t limit = request.bytes("max_nbytes");
-  if (!is_signed(upload_permit(name, Bytes{static_cast<double>(limit)}),
+  if (!is_signed(upload_certificate(name, Bytes{static_cast<double>(limit)}),
                  request.text("xml_signature"), read_file(project.key_file("upload_public")))) {
     throw UploadRefused(Status::give_up, name + " has no valid signature");
   }
@@ -249,7 +249,7 @@ std::uintmax_t serve_upload(const config::Project& project, UploadRequest& reque
     throw UploadRefused(Status::give_up, "the file's name is missing or not allowed");
   const Upload upload(project, name, need_for);
   if (!request.has_data()) return upload.size_so_far();
-  if (!project.options.ignore_upload_certificates) check_permit(project, request);
+  if (!project.options.ignore_upload_certificates) check_certificate(project, request);
   return upload.store(request);
 }
 

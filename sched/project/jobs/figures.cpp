@@ -26,7 +26,7 @@ constexpr auto known_figures = std::to_array<FigureName>({
     {&Figures::delay_bound, "delay_bound", "--deadline"},
     {&Figures::max_errors, "max_error_results"},
     {&Figures::max_successes, "max_success_results"},
-    {&Figures::max_copies, "max_total_results"},
+    {&Figures::max_total_results, "max_total_results"},
     {&Figures::size_class, "size_class", "", true},
     {&Figures::priority, "priority", "--priority", true},
     {&Figures::credit, "credit"},
@@ -36,20 +36,13 @@ int whole_number(double value) { return static_cast<int>(std::clamp(value, -1e9,
 
 // The credit is left out, because validation replaces it.
 Figures figures_of(const db::NewJob& job) {
-  const life::Work& work = job.work;
-  return {work.estimate.value,
-          work.bound.value,
-          job.figures.memory.value,
-          job.figures.disk.value,
-          job.figures.bandwidth,
-          std::round(work.delay_bound.count()),
-          work.quorum,
-          work.wanted,
-          work.max_errors,
-          work.max_successes,
-          work.max_copies,
-          work.size_class,
-          work.priority};
+  const Workunit& workunit = job.workunit;
+  return {
+      workunit.estimate.value, workunit.bound.value,       job.figures.memory.value,
+      job.figures.disk.value,  job.figures.bandwidth,      std::round(workunit.delay_bound.count()),
+      workunit.quorum,         workunit.target_nresults,   workunit.max_errors,
+      workunit.max_successes,  workunit.max_total_results, workunit.size_class,
+      workunit.priority};
 }
 
 class FigureSources {
@@ -72,50 +65,53 @@ class FigureSources {
   Figures merged_;
 };
 
-void settle_size(const FigureSources& given, life::Work& work, std::vector<std::string>& warnings) {
-  work.estimate = {given->estimate.value_or(3.6e12)};
-  work.bound = {given->bound.value_or(0)};
-  if (work.bound.value == 0) work.bound = work.estimate * default_bound_ratio;
-  if (work.bound >= work.estimate) return;
+void settle_size(const FigureSources& given, Workunit& workunit,
+                 std::vector<std::string>& warnings) {
+  workunit.estimate = {given->estimate.value_or(3.6e12)};
+  workunit.bound = {given->bound.value_or(0)};
+  if (workunit.bound.value == 0) workunit.bound = workunit.estimate * default_bound_ratio;
+  if (workunit.bound >= workunit.estimate) return;
 
   const std::string fault =
-      fmt::format("the bound of {:g} operations is below the estimate of {:g}", work.bound.value,
-                  work.estimate.value);
+      fmt::format("the bound of {:g} operations is below the estimate of {:g}",
+                  workunit.bound.value, workunit.estimate.value);
   const int lead = given.rank(&Figures::estimate) - given.rank(&Figures::bound);
   if (lead == 0) {
     throw SubmitError(SubmitError::Kind::invalid,
                       fault + ", so every task would be aborted; see --fpops and --fpops-bound");
   }
   if (lead > 0) {
-    work.bound = work.estimate * default_bound_ratio;
+    workunit.bound = workunit.estimate * default_bound_ratio;
   } else {
-    work.estimate = work.bound;
+    workunit.estimate = workunit.bound;
   }
   warnings.push_back(fmt::format("{}, so the {} becomes {:g}", fault,
-                                 lead > 0 ? "bound" : "estimate", work.bound.value));
+                                 lead > 0 ? "bound" : "estimate", workunit.bound.value));
 }
 
-void settle_replication(const FigureSources& given, life::Work& work) {
-  work.rules.by_trust = !given->quorum && !given->copies;
+void settle_replication(const FigureSources& given, Workunit& workunit) {
+  workunit.rules.by_trust = !given->quorum && !given->copies;
   const int copies = std::max(1, whole_number(given->copies.value_or(1)));
-  // A template's copies have the stock quorum of 1, and copies that were asked for are all
+  // A template's results have the stock quorum of 1, and results that were asked for are all
   // compared.
   const bool copies_lead = given.rank(&Figures::copies) > given.rank(&Figures::quorum);
   const bool are_asked_for = given.rank(&Figures::copies) == 2;
-  work.quorum = std::max(1, whole_number(given->quorum.value_or(are_asked_for ? copies : 1)));
-  if (copies_lead) work.quorum = std::min(work.quorum, copies);
-  work.wanted = std::max(work.quorum, copies);
-  if (work.wanted > most_copies) {
-    throw SubmitError(SubmitError::Kind::too_large,
-                      fmt::format("a job can have {} copies, not {}", most_copies, work.wanted));
+  workunit.quorum = std::max(1, whole_number(given->quorum.value_or(are_asked_for ? copies : 1)));
+  if (copies_lead) workunit.quorum = std::min(workunit.quorum, copies);
+  workunit.target_nresults = std::max(workunit.quorum, copies);
+  if (workunit.target_nresults > most_copies) {
+    throw SubmitError(
+        SubmitError::Kind::too_large,
+        fmt::format("a job can have {} copies, not {}", most_copies, workunit.target_nresults));
   }
 
-  const int first = work.rules.by_trust ? 2 : work.wanted;
-  work.max_errors = whole_number(given->max_errors.value_or(spare_copies));
-  work.max_successes =
+  const int first = workunit.rules.by_trust ? 2 : workunit.target_nresults;
+  workunit.max_errors = whole_number(given->max_errors.value_or(spare_copies));
+  workunit.max_successes =
       std::max(first, whole_number(given->max_successes.value_or(first + spare_copies)));
-  work.max_copies =
-      std::max(first, whole_number(given->max_copies.value_or(work.max_successes + spare_copies)));
+  workunit.max_total_results = std::max(
+      first,
+      whole_number(given->max_total_results.value_or(workunit.max_successes + spare_copies)));
 }
 
 }  // namespace
@@ -130,15 +126,15 @@ db::NewJob settle_figures(const Figures& asked, const Figures& of_template,
   job.figures.disk = {given->disk.value_or(1e9)};
   job.figures.bandwidth = given->bandwidth.value_or(0);
 
-  life::Work& work = job.work;
-  work.delay_bound =
+  Workunit& workunit = job.workunit;
+  workunit.delay_bound =
       std::min(Seconds{given->delay_bound.value_or(7 * one_day.count())}, 365 * one_day);
-  work.priority = whole_number(given->priority.value_or(0));
-  work.size_class = whole_number(given->size_class.value_or(-1));
-  work.credit = given->credit.value_or(0);
-  settle_size(given, work, warnings);
-  settle_replication(given, work);
-  if (work.estimate.value <= 0 || work.delay_bound < Seconds{1}) {
+  workunit.priority = whole_number(given->priority.value_or(0));
+  workunit.size_class = whole_number(given->size_class.value_or(-1));
+  workunit.credit = given->credit.value_or(0);
+  settle_size(given, workunit, warnings);
+  settle_replication(given, workunit);
+  if (workunit.estimate.value <= 0 || workunit.delay_bound < Seconds{1}) {
     throw SubmitError(SubmitError::Kind::invalid,
                       "<rsc_fpops_est> and <delay_bound> must be positive");
   }
@@ -155,7 +151,8 @@ std::optional<std::string> changed_figure(const Figures& asked, const Figures& o
         asked.*member && !option.empty() ? std::string(option) : fmt::format("<{}>", element);
     const double old_value = (before.*member).value_or(0);
     const double new_value = (now.*member).value_or(0);
-    if (stored.work.rules.by_trust && (member == &Figures::quorum || member == &Figures::copies))
+    if (stored.workunit.rules.by_trust &&
+        (member == &Figures::quorum || member == &Figures::copies))
       return fmt::format("was submitted without {}", name);
     if (std::abs(old_value - new_value) > 1e-9 * std::abs(old_value))
       return fmt::format("has {} {:g}, not {:g}", name, old_value, new_value);

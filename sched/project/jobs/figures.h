@@ -23,7 +23,7 @@ struct Figures {
   std::optional<double> copies;
   std::optional<double> max_errors;
   std::optional<double> max_successes;
-  std::optional<double> max_copies;
+  std::optional<double> max_total_results;
   std::optional<double> size_class;
   std::optional<double> priority;
   std::optional<double> credit;

@@ -89,13 +89,13 @@ JobMaker::JobMaker(const config::Project& project, const BatchSpec& spec, AppId 
   for (InputTemplate::File& file : template_.files) {
     if (!file.fixed_name.empty()) file.checksums = fixed_source(file);
   }
-  life::Work& work = common_.work;
-  work.app = app;
-  work.rules.trusted_only = spec.trusted_only;
-  work.rules.needs_wrapper = gives_instructions();
-  work.output_template = outputs_.stored_name();
-  // With its copies made here, the life cycle has nothing to do for a job until one is sent.
-  work.next_look = project.options.life_cycle ? life::idle_until(work, now) : now;
+  Workunit& workunit = common_.workunit;
+  workunit.app = app;
+  workunit.rules.trusted_only = spec.trusted_only;
+  workunit.rules.needs_wrapper = gives_instructions();
+  workunit.output_template = outputs_.stored_name();
+  // With its results made here, the life cycle has nothing to do for a job until one is sent.
+  workunit.transition_time = project.options.life_cycle ? policy::idle_until(workunit, now) : now;
 }
 
 SubmitError JobMaker::unsupported(std::string_view what) const {
@@ -187,8 +187,9 @@ std::vector<Publication> JobMaker::shared_files() const {
 }
 
 std::string JobMaker::fingerprint() const {
-  std::string request = fmt::format("{} {} {} {}", spec_.app, spec_.jobs.size, common_.work.wanted,
-                                    common_.work.output_template);
+  std::string request =
+      fmt::format("{} {} {} {}", spec_.app, spec_.jobs.size, common_.workunit.target_nresults,
+                  common_.workunit.output_template);
   for (const std::size_t index : {std::size_t{0}, spec_.jobs.size - 1}) {
     const JobSpec job = spec_.jobs.at(index);
     request += wrapping::encode({job.arguments});
@@ -243,7 +244,7 @@ void JobMaker::describe_input(Description& text, const JobInput& input,
       for (const fs::directory_entry& entry : fs::directory_iterator(input.source))
         claim_name(text, entry.path().filename(), false);
     }
-    // The wrapper makes the copy, and so the client need not.
+    // The wrapper makes the result, and so the client need not.
     text.add(stored_name, source, "", wrapping::input_slot(text.instructions.inputs.size()), "",
              shared);
     text.instructions.inputs.push_back(input.place);
@@ -306,22 +307,22 @@ MadeJob JobMaker::make(const JobSpec& job, const std::vector<JobInput>& own_inpu
   }
   while (next < count) describe_next(nullptr);
 
-  life::Work& work = made.rows.work;
-  work.batch = batch;
-  work.name = name;
-  work.xml = fmt::format("{}<workunit>\n<command_line>\n{}\n</command_line>\n{}{}</workunit>\n",
-                         text.files, xml::escape(command_line(text, job)), text.references,
-                         template_.other_elements);
-  if (work.xml.size() > longest_description) {
+  Workunit& workunit = made.rows.workunit;
+  workunit.batch = batch;
+  workunit.name = name;
+  workunit.xml = fmt::format("{}<workunit>\n<command_line>\n{}\n</command_line>\n{}{}</workunit>\n",
+                             text.files, xml::escape(command_line(text, job)), text.references,
+                             template_.other_elements);
+  if (workunit.xml.size() > longest_description) {
     throw SubmitError(Fault::too_large,
                       fmt::format("the arguments and the list of files of {} take {} bytes, and "
                                   "the limit is {}; put some in an input file",
-                                  name, work.xml.size(), longest_description));
+                                  name, workunit.xml.size(), longest_description));
   }
-  for (int copy = 0; copy < work.wanted; ++copy) {
-    const std::string task = fmt::format("{}_{}", name, copy);
-    work.copies.push_back(
-        {.name = task, .xml = writer_.write(outputs_, task), .priority = work.priority});
+  for (int result = 0; result < workunit.target_nresults; ++result) {
+    const std::string task = fmt::format("{}_{}", name, result);
+    workunit.results.push_back(
+        {.name = task, .xml = writer_.write(outputs_, task), .priority = workunit.priority});
   }
   return made;
 }

@@ -67,7 +67,7 @@ class JobMaker {
   InputTemplate template_;  // Empty if there is none.
   std::vector<std::string> warnings_;
   OutputTemplate outputs_;
-  CopyWriter writer_;
+  ResultWriter writer_;
   db::NewJob common_;
   std::vector<JobInput> shared_;
 };

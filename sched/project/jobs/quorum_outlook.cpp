@@ -21,22 +21,22 @@ struct Outlook {
   bool has_barred = false;  // Somebody is kept out by failures.
 };
 
-std::optional<Outlook> shortfall(const life::Work& work, const life::Voting& voting,
+std::optional<Outlook> shortfall(const Workunit& workunit, const policy::Voting& voting,
                                  const std::vector<db::Participant>& participants,
                                  const std::vector<Holder>& holders, const Settings& settings) {
-  Outlook outlook{.needed = life::quorum_of(work, voting)};
-  std::vector<life::Copy> voters;
-  bool is_moving = work.needs_validation;
-  for (const life::Copy& copy : work.copies) {
-    const bool is_open = copy.state == ServerState::in_progress || copy.awaits_check();
+  Outlook outlook{.needed = policy::quorum_of(workunit, voting)};
+  std::vector<Result> voters;
+  bool is_moving = workunit.needs_validation;
+  for (const Result& result : workunit.results) {
+    const bool is_open = result.state == ServerState::in_progress || result.awaits_check();
     is_moving = is_moving || is_open;
-    if (is_open || copy.validation == Validation::inconclusive) voters.push_back(copy);
+    if (is_open || result.validation == Validation::inconclusive) voters.push_back(result);
   }
   const std::size_t voters_so_far = voters.size();
   for (const auto& [user, host, trusted] : participants) {
     const HostId id = host == HostId{} ? HostId{-number(user)} : host;
-    Taker taker = taker_of(work.rules, user, id, trusted, settings);
-    if (taker.is_forgiven) taker.forgiven_before = life::never;
+    Taker taker = taker_of(workunit.rules, user, id, trusted, settings);
+    if (taker.is_forgiven) taker.forgiven_before = never;
     int strikes = 0;
     bool stands = false;
     for (const Holder& holder : holders) {
@@ -45,41 +45,43 @@ std::optional<Outlook> shortfall(const life::Work& work, const life::Voting& vot
     }
     if (strikes >= Taker::most_strikes) {
       outlook.has_barred = outlook.has_barred || !stands;
-    } else if (trusted || !work.rules.trusted_only) {
+    } else if (trusted || !workunit.rules.trusted_only) {
       voters.push_back({.host = id, .user = user, .trusted = trusted});
     }
   }
-  std::vector<const life::Copy*> all;
+  std::vector<const Result*> all;
   all.reserve(voters.size());
-  for (const life::Copy& voter : voters) all.push_back(&voter);
-  if (work.rules.by_trust && std::ranges::any_of(voters, &life::Copy::trusted)) return std::nullopt;
+  for (const Result& voter : voters) all.push_back(&voter);
+  if (workunit.rules.by_trust && std::ranges::any_of(voters, &Result::trusted)) return std::nullopt;
 
-  outlook.available = life::voices_among(all, work, voting);
+  outlook.available = policy::voices_among(all, workunit, voting);
   // Results that disagree need one more to settle it.
   if (!is_moving && voters.size() == voters_so_far)
     outlook.needed = std::max(outlook.needed, outlook.available + 1);
   return outlook.available < outlook.needed ? std::optional(outlook) : std::nullopt;
 }
 
-std::string with_cure(const life::Work& work, const life::Voting& voting, const Outlook& outlook) {
-  const bool by_account = voting.by_account || work.rules.by_trust;
+std::string with_cure(const Workunit& workunit, const policy::Voting& voting,
+                      const Outlook& outlook) {
+  const bool by_account = voting.by_account || workunit.rules.by_trust;
   const char* noun = by_account ? "account" : "host";
   const std::string needs =
-      work.rules.by_trust && work.rules.trusted_only
+      workunit.rules.by_trust && workunit.rules.trusted_only
           ? "a trusted account"
-          : fmt::format("{}{} {}{}{}", work.rules.by_trust ? "a trusted account or " : "",
-                        outlook.needed, work.rules.trusted_only ? "trusted " : "", noun,
+          : fmt::format("{}{} {}{}{}", workunit.rules.by_trust ? "a trusted account or " : "",
+                        outlook.needed, workunit.rules.trusted_only ? "trusted " : "", noun,
                         outlook.needed == 1 ? "" : "s");
   std::string cure =
       by_account ? "Attach a computer under another account" : "Attach another computer";
   cure += ", as `allot up --clients N` does";
-  if (work.rules.by_trust || work.rules.trusted_only)
+  if (workunit.rules.by_trust || workunit.rules.trusted_only)
     cure += ", or trust an account with `allot user trust EMAIL`";
-  if (voting.by_account && !work.rules.by_trust)
+  if (voting.by_account && !workunit.rules.by_trust)
     cure += ". If the computers are your own, set <one_result_per_user_per_wu> to 0 in config.xml";
   return fmt::format(
-      "{} cannot get its quorum: it needs results from {}, and {} can give one{}. {}.", work.name,
-      needs, outlook.available == 0 ? "none" : fmt::format("only {}", outlook.available),
+      "{} cannot get its quorum: it needs results from {}, and {} can give one{}. {}.",
+      workunit.name, needs,
+      outlook.available == 0 ? "none" : fmt::format("only {}", outlook.available),
       outlook.has_barred ? " (the others have failed it)" : "", cure);
 }
 
@@ -91,15 +93,17 @@ std::optional<std::string> quorum_obstacle(db::Connection& connection,
   if (participants.size() == enough_participants) return std::nullopt;
   const std::vector<WorkunitId> ids = db::jobs_awaiting_hosts(connection, batch, jobs_looked_at);
   std::map<WorkunitId, std::vector<Holder>> holders;
-  for (const db::Copy& copy : db::sent_copies(connection, ids))
-    holders[copy.workunit].push_back(copy.holder);
+  for (const db::SentResult& result : db::sent_results(connection, ids))
+    holders[result.workunit].push_back(result.holder);
 
   const Settings& settings = project.options.scheduling;
-  life::Apps apps = db::load_app_terms(connection);
-  for (const life::Work& work : db::read_works(connection, ids)) {
-    const life::Voting voting{settings.one_copy_per_user, apps[work.app].replicates_adaptively};
-    if (const auto outlook = shortfall(work, voting, participants, holders[work.id], settings))
-      return with_cure(work, voting, *outlook);
+  Apps apps = db::load_app_terms(connection);
+  for (const Workunit& workunit : db::read_workunits(connection, ids)) {
+    const policy::Voting voting{settings.one_copy_per_user,
+                                apps[workunit.app].replicates_adaptively};
+    if (const auto outlook =
+            shortfall(workunit, voting, participants, holders[workunit.id], settings))
+      return with_cure(workunit, voting, *outlook);
   }
   return std::nullopt;
 }

@@ -13,9 +13,9 @@ struct JobEssence {
   std::vector<std::pair<std::string, double>> outputs;
 };
 
-JobEssence essence_of(const config::Project& project, const life::Work& work) {
+JobEssence essence_of(const config::Project& project, const Workunit& workunit) {
   JobEssence essence;
-  const xml::Document document(work.xml);
+  const xml::Document document(workunit.xml);
   const xml::Element job = document.top()["workunit"];
   for (const xml::Element& reference : job.children("file_ref"))
     essence.inputs.insert(essence.inputs.end(),
@@ -25,8 +25,8 @@ JobEssence essence_of(const config::Project& project, const life::Work& work) {
   const std::string line = job["command_line"].text();
   essence.instructions =
       wrapping::decode(line).value_or(wrapping::Instructions{client_words(line)});
-  if (work.copies.empty()) return essence;
-  for (const Output& output : outputs_of(project, work.copies.front())) {
+  if (workunit.results.empty()) return essence;
+  for (const Output& output : outputs_of(project, workunit.results.front())) {
     if (!output.logical_name.ends_with('/'))
       essence.outputs.emplace_back(output.logical_name, output.limit.value);
   }
@@ -49,7 +49,7 @@ SubmitError name_is_taken(const std::string& name) {
           fmt::format("the name {} is taken by another job; no job was added", name)};
 }
 
-life::Work Resubmission::in_form_of(const JobSpec& job, const life::Work& stored) {
+Workunit Resubmission::in_form_of(const JobSpec& job, const Workunit& stored) {
   if (!other_form_) {
     Abilities abilities = abilities_of(app_);
     abilities.takes_instructions = stored.rules.needs_wrapper;
@@ -59,16 +59,16 @@ life::Work Resubmission::in_form_of(const JobSpec& job, const life::Work& stored
   }
   return other_form_
       ->make(job, other_form_->read_own_inputs(job, nullptr), stored.name, stored.batch)
-      .rows.work;
+      .rows.workunit;
 }
 
 void Resubmission::require_same(const JobSpec& job, const db::NewJob& made,
                                 const db::NewJob& stored) {
-  if (made.work.app != stored.work.app) throw name_is_taken(made.work.name);
-  const bool same_form = made.work.rules.needs_wrapper == stored.work.rules.needs_wrapper;
+  if (made.workunit.app != stored.workunit.app) throw name_is_taken(made.workunit.name);
+  const bool same_form = made.workunit.rules.needs_wrapper == stored.workunit.rules.needs_wrapper;
   std::optional<std::string> change =
-      difference(essence_of(project_, same_form ? made.work : in_form_of(job, stored.work)),
-                 essence_of(project_, stored.work));
+      difference(essence_of(project_, same_form ? made.workunit : in_form_of(job, stored.workunit)),
+                 essence_of(project_, stored.workunit));
   if (!change) {
     change = changed_figure(spec_.figures,
                             spec_.input_template ? spec_.input_template->figures : Figures{}, made,
@@ -79,7 +79,7 @@ void Resubmission::require_same(const JobSpec& job, const db::NewJob& made,
       SubmitError::Kind::conflict,
       fmt::format("the name {} is taken by a job that {}. Submitting again changes no "
                   "job, so use another batch; no job was added",
-                  stored.work.name, *change));
+                  stored.workunit.name, *change));
 }
 
 }  // namespace allot::project

@@ -20,7 +20,7 @@ class Resubmission {
   void require_same(const JobSpec& job, const db::NewJob& made, const db::NewJob& stored);
 
  private:
-  [[nodiscard]] life::Work in_form_of(const JobSpec& job, const life::Work& stored);
+  [[nodiscard]] Workunit in_form_of(const JobSpec& job, const Workunit& stored);
 
   const config::Project& project_;
   const BatchSpec& spec_;

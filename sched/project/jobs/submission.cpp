@@ -33,7 +33,7 @@ void check_labels(db::Connection& connection, const config::Project& project,
   const std::string name = lower(spec.job_class);
   const auto& file = project.reservations;
   if (!name.empty() && name != lower(spec.app) &&
-      !(file && (file->cluster.classes.contains(name) || file->apps.contains(name)))) {
+      !(file && (file->dedicated_hosts.classes.contains(name) || file->apps.contains(name)))) {
     throw SubmitError(SubmitError::Kind::not_found,
                       fmt::format("{} has no class {}", config::reservations_file, spec.job_class));
   }
@@ -182,7 +182,7 @@ class Submission {
       throw NoRoom(project_, "more jobs");
     std::vector<std::string> names;
     names.reserve(jobs.size());
-    for (const MadeJob& job : jobs) names.push_back(job.rows.work.name);
+    for (const MadeJob& job : jobs) names.push_back(job.rows.workunit.name);
     const auto stored = db::submitted_jobs(connection_, names);
     const bool may_repeat = !spec_.batch.value_or("").empty() || !batch.announced;
 
@@ -190,14 +190,15 @@ class Submission {
     names.clear();
     for (std::size_t i = 0; i < jobs.size(); ++i) {
       db::NewJob& job = jobs[i].rows;
-      if (const auto other = stored.find(lower(job.work.name)); other != stored.end()) {
-        if (!may_repeat || other->second.work.batch != batch.id) throw name_is_taken(job.work.name);
+      if (const auto other = stored.find(lower(job.workunit.name)); other != stored.end()) {
+        if (!may_repeat || other->second.workunit.batch != batch.id)
+          throw name_is_taken(job.workunit.name);
         earlier_.require_same(spec_.jobs.at(first + i), job, other->second);
         ++result_.present;
         continue;
       }
       publish(jobs[i].files);
-      names.push_back(job.work.name);
+      names.push_back(job.workunit.name);
       rows.push_back(std::move(job));
     }
     if (spec_.batch && batch.announced)

@@ -7,11 +7,11 @@
 
 namespace allot::project {
 
-std::vector<Booking> read_bookings(db::Connection& connection, const Cluster& cluster,
-                                   TimePoint now) {
-  const std::vector<Occurrence> occurrences = config::occurrences(cluster, now);
+std::vector<Booking> read_bookings(db::Connection& connection,
+                                   const DedicatedHosts& dedicated_hosts, TimePoint now) {
+  const std::vector<Occurrence> occurrences = config::occurrences(dedicated_hosts, now);
   std::vector<Node> nodes = db::load_all_nodes(connection);
-  policy::place(cluster, occurrences, nodes, now);
+  policy::place(dedicated_hosts, occurrences, nodes, now);
 
   std::vector<Booking> bookings;
   for (const Occurrence& occurrence : occurrences) {
@@ -19,7 +19,7 @@ std::vector<Booking> read_bookings(db::Connection& connection, const Cluster& cl
     Booking& booking = bookings.emplace_back(Booking{occurrence});
     for (const Node& node : nodes) {
       const Hold* hold = policy::hold_of(node, occurrence);
-      if (hold == nullptr || hold->held() == 0 || !node.is_live(cluster, now)) continue;
+      if (hold == nullptr || hold->held() == 0 || !node.is_live(dedicated_hosts, now)) continue;
       Hold& part = booking.parts.emplace_back(Booking::Part{node, *hold}).hold;
       part.cpus = part.cpus * (1.0 * part.held() / part.tasks);
       part.memory = part.memory * (1.0 * part.held() / part.tasks);
@@ -36,8 +36,8 @@ std::vector<Booking> read_bookings(db::Connection& connection, const Cluster& cl
 }
 
 std::vector<std::string> tasks_of(const Booking::Part& part, Claim::State state,
-                                  const Cluster& cluster, TimePoint now) {
-  const policy::Ledger ledger(cluster, part.node, now);
+                                  const DedicatedHosts& dedicated_hosts, TimePoint now) {
+  const policy::CapacityLedger ledger(dedicated_hosts, part.node, now);
   std::vector<std::string> names;
   for (const Claim& claim : part.node.claims) {
     if (claim.state == state && ledger.end_of(claim) > part.hold.start) names.push_back(claim.name);

@@ -29,11 +29,13 @@ inline constexpr std::array shown_states{std::pair(Claim::State::running, "runni
                                          std::pair(Claim::State::promised, "promised")};
 
 // What the next poll would make of them. Changes nothing.
-[[nodiscard]] std::vector<Booking> read_bookings(db::Connection& connection, const Cluster& cluster,
+[[nodiscard]] std::vector<Booking> read_bookings(db::Connection& connection,
+                                                 const DedicatedHosts& dedicated_hosts,
                                                  TimePoint now);
 
 // The tasks on the part's host that are in that state, and that the reservation has to live with.
 [[nodiscard]] std::vector<std::string> tasks_of(const Booking::Part& part, Claim::State state,
-                                                const Cluster& cluster, TimePoint now);
+                                                const DedicatedHosts& dedicated_hosts,
+                                                TimePoint now);
 
 }  // namespace allot::project

@@ -9,7 +9,7 @@ namespace {
 config::Faults unknown_names(db::Connection& connection, const config::ReservationsFile& file,
                              const Catalog& catalog) {
   config::Faults faults;
-  const std::vector<HostId> existing = db::existing_hosts(connection, file.cluster.hosts);
+  const std::vector<HostId> existing = db::existing_hosts(connection, file.dedicated_hosts.hosts);
   for (const auto& [host, line] : file.hosts) {
     if (std::ranges::binary_search(existing, host)) continue;
     faults.push_back(
@@ -30,24 +30,25 @@ config::Faults unknown_names(db::Connection& connection, const config::Reservati
 }  // namespace
 
 // The last good text is kept in the database, because a CGI process remembers nothing.
-std::shared_ptr<const Cluster> cluster_in_force(db::Connection& connection,
-                                                const config::Project& project,
-                                                const Catalog& catalog, config::Faults& faults) {
+std::shared_ptr<const DedicatedHosts> dedicated_hosts_in_force(db::Connection& connection,
+                                                               const config::Project& project,
+                                                               const Catalog& catalog,
+                                                               config::Faults& faults) {
   const auto& file = project.reservations;
   if (!file) return nullptr;
   const std::string good_digest = db::good_policy_digest(connection);
   if (file->faults.empty()) {
-    if (file->cluster.digest == good_digest) return {file, &file->cluster};
+    if (file->dedicated_hosts.digest == good_digest) return {file, &file->dedicated_hosts};
     const config::Faults unknown = unknown_names(connection, *file, catalog);
     if (unknown.empty()) {
-      db::store_good_policy(connection, file->cluster.digest, file->text);
-      return {file, &file->cluster};
+      db::store_good_policy(connection, file->dedicated_hosts.digest, file->text);
+      return {file, &file->dedicated_hosts};
     }
     faults.insert(faults.end(), unknown.begin(), unknown.end());
   }
   config::ReservationsFile good = config::read_reservations(db::good_policy_text(connection));
   if (good_digest.empty() || !good.faults.empty()) return nullptr;
-  return std::make_shared<const Cluster>(std::move(good.cluster));
+  return std::make_shared<const DedicatedHosts>(std::move(good.dedicated_hosts));
 }
 
 }  // namespace allot::project

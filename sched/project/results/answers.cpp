@@ -24,11 +24,11 @@ fs::path failed_uploads_root(const config::Project& project) {
   return project.directory / project.options.upload_dir / "failed";
 }
 
-void run_assimilator(const life::Work& work, const Scripts& scripts) {
-  const std::string id = std::to_string(number(work.id));
-  std::vector<std::string> arguments{"--error", std::to_string(work.failures), work.name, id,
-                                     std::to_string(work.batch)};
-  if (const life::Copy* answer = work.answer()) {
+void run_assimilator(const Workunit& workunit, const Scripts& scripts) {
+  const std::string id = std::to_string(number(workunit.id));
+  std::vector<std::string> arguments{"--error", std::to_string(workunit.error_mask), workunit.name,
+                                     id, std::to_string(workunit.batch)};
+  if (const Result* answer = workunit.canonical_result()) {
     arguments = paths_for_scripts(scripts.project, *answer);
     arguments.insert(arguments.begin(), id);
   }
@@ -37,8 +37,7 @@ void run_assimilator(const life::Work& work, const Scripts& scripts) {
 }
 
 // The folder is filled under another name, so that nobody collects a part of it.
-life::Extent keep_answer(db::Connection& connection, const life::Copy& answer,
-                         const Scripts& scripts) {
+Extent keep_answer(db::Connection& connection, const Result& answer, const Scripts& scripts) {
   const config::Project& project = scripts.project;
   const fs::path folder = answer_folder(project, scripts.batch, scripts.job);
   const fs::path draft = folder.parent_path() / ('.' + folder.filename().string());
@@ -67,18 +66,18 @@ life::Extent keep_answer(db::Connection& connection, const life::Copy& answer,
 }
 
 // The row comes first, so that no folder is ever without one.
-void keep_failed_uploads(db::Connection& connection, const life::Work& work,
+void keep_failed_uploads(db::Connection& connection, const Workunit& workunit,
                          const Scripts& scripts) {
   const config::Project& project = scripts.project;
   const fs::path folder = failed_uploads_folder(project, scripts.batch, scripts.job);
   std::vector<std::pair<fs::path, fs::path>> files;
   std::int64_t bytes = least_bytes_of_a_failed_job;
-  for (const life::Copy& copy : work.copies) {
-    for (const Output& output : outputs_of(project, copy)) {
+  for (const Result& result : workunit.results) {
+    for (const Output& output : outputs_of(project, result)) {
       if (!fs::exists(output.path)) continue;
       const std::string name =
           plain_name(output.logical_name) + (output.is_archive() ? ".tar" : "");
-      files.emplace_back(output.path, folder / plain_name(copy.name, 200) / name);
+      files.emplace_back(output.path, folder / plain_name(result.name, 200) / name);
       bytes += static_cast<std::int64_t>(fs::file_size(output.path));
     }
   }
@@ -93,13 +92,13 @@ void keep_failed_uploads(db::Connection& connection, const life::Work& work,
 
 }  // namespace
 
-life::Extent assimilate(db::Connection& connection, const life::Work& work,
-                        const life::Handling& handling, const Scripts& scripts) {
-  const life::Copy* answer = work.answer();
-  if (!work.has_answer() && (work.failures & life::failure::cancelled) == 0)
-    keep_failed_uploads(connection, work, scripts);
+Extent assimilate(db::Connection& connection, const Workunit& workunit, const Handling& handling,
+                  const Scripts& scripts) {
+  const Result* answer = workunit.canonical_result();
+  if (!workunit.has_canonical_result() && (workunit.error_mask & failure::cancelled) == 0)
+    keep_failed_uploads(connection, workunit, scripts);
   if (handling.has_assimilator) {
-    run_assimilator(work, scripts);
+    run_assimilator(workunit, scripts);
   } else if (answer != nullptr) {
     return keep_answer(connection, *answer, scripts);
   }
@@ -135,8 +134,8 @@ fs::path failed_uploads_folder(const config::Project& project, const std::string
   return failed_uploads_root(project) / batch_folder_name(batch) / plain_name(job, 191);
 }
 
-life::Extent extent_of(const fs::path& folder) {
-  life::Extent extent{.files = 0};
+Extent extent_of(const fs::path& folder) {
+  Extent extent{.files = 0};
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
     if (!entry.is_regular_file()) continue;
     ++extent.files;
@@ -146,11 +145,11 @@ life::Extent extent_of(const fs::path& folder) {
 }
 
 std::string describe_failures(unsigned failures) {
-  using namespace life::failure;
+  using namespace failure;
   if ((failures & cancelled) != 0) return "it was cancelled";
   if ((failures & too_many_errors) != 0) return "too many of its copies ended in an error";
   if ((failures & no_agreement) != 0) return "its copies do not agree";
-  if ((failures & too_many_copies) != 0) return "it has had all the copies that it may have";
+  if ((failures & too_many_results) != 0) return "it has had all the copies that it may have";
   return "it could not be sent";
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "db/core/connection.h"
+#include "model/jobs/app_terms.h"
 #include "model/jobs/workunit.h"
 #include "project/apps/scripts.h"
 
@@ -11,8 +12,8 @@ namespace allot::project {
 
 // Hands the job to the app's script, or puts its answer in the results folder, and returns what
 // that then holds. A failed job's uploads are set aside. After a crash it may be done again.
-[[nodiscard]] life::Extent assimilate(db::Connection& connection, const life::Work& work,
-                                      const life::Handling& handling, const Scripts& scripts);
+[[nodiscard]] Extent assimilate(db::Connection& connection, const Workunit& workunit,
+                                const Handling& handling, const Scripts& scripts);
 
 // Drops the oldest uploads of failed jobs while they pass their bound, or the disk is short.
 void trim_failed_uploads(db::Connection& connection, const config::Project& project);
@@ -26,7 +27,7 @@ void trim_failed_uploads(db::Connection& connection, const config::Project& proj
 [[nodiscard]] fs::path failed_uploads_folder(const config::Project& project,
                                              const std::string& batch, const std::string& job);
 
-[[nodiscard]] life::Extent extent_of(const fs::path& folder);
+[[nodiscard]] Extent extent_of(const fs::path& folder);
 
 // "too many errors", for the bits of a failed job.
 [[nodiscard]] std::string describe_failures(unsigned failures);

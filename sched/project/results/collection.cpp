@@ -10,9 +10,9 @@ namespace allot::project {
 namespace {
 
 // An answer from before extents were noted is known only to have a file.
-bool is_whole(const fs::path& answer, const life::Extent& noted) {
+bool is_whole(const fs::path& answer, const Extent& noted) {
   if (!fs::is_directory(answer)) return false;
-  const life::Extent found = extent_of(answer);
+  const Extent found = extent_of(answer);
   return noted.files < 0 ? found.files > 0 : found == noted;
 }
 

@@ -12,8 +12,8 @@ namespace allot::project {
 // something. Until then its rejection throws, with what it printed.
 //
 // The arguments must outlive the examiner.
-[[nodiscard]] life::Examiner examiner_for(db::Connection& connection, const life::Work& work,
-                                          const life::Handling& handling, const Scripts& scripts);
+[[nodiscard]] policy::Examiner examiner_for(db::Connection& connection, const Workunit& workunit,
+                                            const Handling& handling, const Scripts& scripts);
 
 // Has the app's present checker and validator believed, though they have accepted nothing.
 void confirm_scripts(db::Connection& connection, const config::Project& project, const App& app);

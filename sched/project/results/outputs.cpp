@@ -25,8 +25,8 @@ std::vector<std::string> deletable_names(const std::string& text) {
   return names;
 }
 
-std::map<std::string, Output::Report> reported_files(const life::Copy& copy) {
-  const xml::Document document(copy.reported_files);
+std::map<std::string, Output::Report> reported_files(const Result& result) {
+  const xml::Document document(result.reported_files);
   std::map<std::string, Output::Report> files;
   for (const xml::Element& info : document.top().children("file_info"))
     files[info["name"].text()] = {info["nbytes"].number(), lower(info["md5_cksum"].text())};
@@ -60,13 +60,14 @@ bool Output::is_present() const { return (!optional || reported) && fs::exists(p
 
 bool Output::is_archive() const { return packed_by_wrapper && wrapping::is_archive(path); }
 
-std::vector<Output> outputs_of(const config::Project& project, const life::Copy& copy) {
-  const xml::Document document(copy.xml);
-  if (document.error()) throw std::runtime_error("the stored text of " + copy.name + " is not XML");
+std::vector<Output> outputs_of(const config::Project& project, const Result& result) {
+  const xml::Document document(result.xml);
+  if (document.error())
+    throw std::runtime_error("the stored text of " + result.name + " is not XML");
   std::map<std::string, xml::Element> infos;
   for (const xml::Element& info : document.top().children("file_info"))
     infos[info["name"].text()] = info;
-  const auto reported = reported_files(copy);
+  const auto reported = reported_files(result);
 
   std::vector<Output> outputs;
   for (const xml::Element& reference : document.top()["result"].children("file_ref")) {
@@ -89,7 +90,7 @@ std::vector<Output> outputs_of(const config::Project& project, const life::Copy&
 }
 
 bool seal_and_verify(const config::Project& project, const Output& output) {
-  // Another upload handler may still have a writable file open. A copy is beyond its reach.
+  // Another upload handler may still have a writable file open. A result is beyond its reach.
   if (!is_read_only(output.path)) {
     const fs::path draft = draft_path(project, output.path.filename());
     copy_durably(project, output.path, draft);
@@ -123,9 +124,9 @@ void unpack(const config::Project& project, const Output& output, const fs::path
   sync_disk(folder);
 }
 
-std::vector<std::string> paths_for_scripts(const config::Project& project, const life::Copy& copy) {
+std::vector<std::string> paths_for_scripts(const config::Project& project, const Result& result) {
   std::vector<std::string> paths;
-  for (const Output& output : outputs_of(project, copy)) {
+  for (const Output& output : outputs_of(project, result)) {
     if (!output.is_present()) continue;
     if (!output.is_archive()) {
       paths.push_back(output.path);
@@ -146,17 +147,17 @@ std::vector<std::string> paths_for_scripts(const config::Project& project, const
   return paths;
 }
 
-void delete_files(const config::Project& project, const life::Work& work) {
-  if (work.deletion == life::Stage::ready && !contains(work.name, "nodelete")) {
-    for (const std::string& name : deletable_names(work.xml)) {
-      // The stock tools may have left a compressed copy and a checksum beside it.
+void delete_files(const config::Project& project, const Workunit& workunit) {
+  if (workunit.deletion == Stage::ready && !contains(workunit.name, "nodelete")) {
+    for (const std::string& name : deletable_names(workunit.xml)) {
+      // The stock tools may have left a compressed result and a checksum beside it.
       for (const char* ending : {"", ".gz", ".md5"})
         fs::remove(input_path(project, name) += ending);
     }
   }
-  for (const life::Copy& copy : work.copies) {
-    if (copy.deletion != life::Stage::ready) continue;
-    for (const std::string& name : deletable_names(copy.xml)) remove_upload(project, name);
+  for (const Result& result : workunit.results) {
+    if (result.deletion != Stage::ready) continue;
+    for (const std::string& name : deletable_names(result.xml)) remove_upload(project, name);
   }
 }
 

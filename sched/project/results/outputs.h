@@ -1,4 +1,4 @@
-// The files that a stored job or copy names.
+// The files that a stored job or result names.
 #pragma once
 
 #include <optional>
@@ -31,8 +31,7 @@ struct Output {
 };
 
 // In the template's order. Throws if a name would lead out of its folder.
-[[nodiscard]] std::vector<Output> outputs_of(const config::Project& project,
-                                             const life::Copy& copy);
+[[nodiscard]] std::vector<Output> outputs_of(const config::Project& project, const Result& result);
 
 // Makes sure that nobody can change the file any more. Then says whether it is the one that was
 // reported and, if it is an archive, holds nothing but that output.
@@ -44,9 +43,9 @@ void unpack(const config::Project& project, const Output& output, const fs::path
 // Of those that are present. An archive is unpacked: a folder is given by its own path, and a
 // pattern by that of a folder that holds the matches.
 [[nodiscard]] std::vector<std::string> paths_for_scripts(const config::Project& project,
-                                                         const life::Copy& copy);
+                                                         const Result& result);
 
 // Removes the inputs and uploads that are ready for it, but for those marked <no_delete/>.
-void delete_files(const config::Project& project, const life::Work& work);
+void delete_files(const config::Project& project, const Workunit& workunit);
 
 }  // namespace allot::project

@@ -128,7 +128,7 @@ std::string OutputTemplate::render(const std::string& stem, const std::string& u
                         file.limit.value, fill(file.rest));
     if (key != nullptr) {
       text += fmt::format("<xml_signature>\n{}</xml_signature>\n",
-                          key->sign(upload_permit(name, file.limit)));
+                          key->sign(upload_certificate(name, file.limit)));
     }
     text += "</file_info>\n";
   }
@@ -157,7 +157,7 @@ std::string OutputTemplate::expand(const std::string& result_name, const std::st
   return text;
 }
 
-std::string CopyWriter::write(const OutputTemplate& outputs, const std::string& result_name) {
+std::string ResultWriter::write(const OutputTemplate& outputs, const std::string& result_name) {
   const config::Options& options = project_.options;
   if (outputs.has_files() && !options.unsigned_outputs && !key_)
     key_.emplace(project_.key_file("upload_private"));
@@ -168,10 +168,11 @@ std::string CopyWriter::write(const OutputTemplate& outputs, const std::string& 
 
 std::string output_document(const config::Project& project, const std::string& template_file,
                             const std::string& result_name) {
-  return CopyWriter(project).write(OutputTemplate(project.directory / template_file), result_name);
+  return ResultWriter(project).write(OutputTemplate(project.directory / template_file),
+                                     result_name);
 }
 
-std::string upload_permit(std::string_view name, Bytes limit) {
+std::string upload_certificate(std::string_view name, Bytes limit) {
   return fmt::format("<name>{}</name><max_nbytes>{:.0f}</max_nbytes>", name, limit.value);
 }
 

@@ -61,9 +61,9 @@ class OutputTemplate {
 };
 
 // Makes the texts of a project's copies, and reads its upload key only if one needs it.
-class CopyWriter {
+class ResultWriter {
  public:
-  explicit CopyWriter(const config::Project& project) : project_(project) {}
+  explicit ResultWriter(const config::Project& project) : project_(project) {}
 
   [[nodiscard]] std::string write(const OutputTemplate& outputs, const std::string& result_name);
 
@@ -78,6 +78,6 @@ class CopyWriter {
                                           const std::string& result_name);
 
 // What an upload's certificate is the signature of.
-[[nodiscard]] std::string upload_permit(std::string_view name, Bytes limit);
+[[nodiscard]] std::string upload_certificate(std::string_view name, Bytes limit);
 
 }  // namespace allot::project

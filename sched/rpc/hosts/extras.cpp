@@ -17,7 +17,7 @@ namespace {
 Mirrors mirrors_for(const config::Project& project, int utc_offset, HostId host) {
   const config::Options& options = project.options;
   if (options.mirrored_url.empty()) return {};
-  std::vector<config::DownloadServer> servers = project.steering.download_servers;
+  std::vector<config::DownloadServer> servers = project.aux.download_servers;
   std::ranges::sort(servers, {}, [&](const config::DownloadServer& server) {
     constexpr std::int64_t day = 86400;
     const std::int64_t apart = std::abs(std::int64_t{utc_offset} - server.utc_offset) % day;
@@ -32,7 +32,7 @@ Mirrors mirrors_for(const config::Project& project, int utc_offset, HostId host)
   return mirrors;
 }
 
-void collect_time_stats(Call& call, HostId host) {
+void collect_time_stats(RequestContext& call, HostId host) {
   const fs::path path = call.project->directory /
                         fmt::format("time_stats_log/{}/{}", number(host) % 1000, number(host));
   try {
@@ -47,7 +47,7 @@ void collect_time_stats(Call& call, HostId host) {
 
 }  // namespace
 
-void add_extras(Call& call) {
+void add_extras(RequestContext& call) {
   Reply& reply = call.answer.reply;
   if (!reply.account) return;
   const config::Project& project = *call.project;
@@ -56,10 +56,9 @@ void add_extras(Call& call) {
 
   if (!reply.plan.tasks.empty())
     reply.mirrors = mirrors_for(project, call.request.host.timezone, account.host.id);
-  if (!project.steering.gui_urls.empty())
+  if (!project.aux.gui_urls.empty())
     reply.documents.push_back(personal_links(project, account, call.answer.weak_key));
-  if (!project.steering.project_files.empty())
-    reply.documents.push_back(project.steering.project_files);
+  if (!project.aux.project_files.empty()) reply.documents.push_back(project.aux.project_files);
   if (project.options.collect_time_stats) collect_time_stats(call, account.host.id);
 }
 

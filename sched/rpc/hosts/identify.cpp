@@ -18,10 +18,11 @@ bool could_be_key(std::string_view key) {
   return !key.empty() && std::ranges::all_of(key, [](char c) { return c > ' ' && c <= '~'; });
 }
 
-std::vector<UserRecord> load_users(db::Connection& connection, std::span<Call* const> calls) {
+std::vector<UserRecord> load_users(db::Connection& connection,
+                                   std::span<RequestContext* const> calls) {
   std::vector<std::string> keys;
   std::vector<UserId> ids;
-  for (const Call* call : calls) {
+  for (const RequestContext* call : calls) {
     const std::string& key = call->request.authenticator;
     if (!could_be_key(key)) continue;
     keys.push_back(key);
@@ -51,11 +52,11 @@ std::optional<HostRecord> follow_merges(db::Connection& connection, HostRecord h
   return host;
 }
 
-std::pair<HostRecord, Match> find_host(db::Connection& connection, const Call& call,
+std::pair<HostRecord, Match> find_host(db::Connection& connection, const RequestContext& call,
                                        const UserRecord& user, std::optional<HostRecord> named,
-                                       TimePoint now, bool rehearsing) {
+                                       TimePoint now, bool is_dry_run) {
   const Request& request = call.request;
-  if (rehearsing && named && named->user == user.id) return {*named, Match::id};
+  if (is_dry_run && named && named->user == user.id) return {*named, Match::id};
   if (named && named->user == UserId{}) {
     named = follow_merges(connection, *named);
     if (named && named->user == user.id) return {*named, Match::merged};
@@ -75,7 +76,7 @@ std::pair<HostRecord, Match> find_host(db::Connection& connection, const Call& c
       return {*host, Match::description};
     }
   }
-  if (rehearsing) return {{.user = user.id, .created = now, .venue = user.venue}, Match::created};
+  if (is_dry_run) return {{.user = user.id, .created = now, .venue = user.venue}, Match::created};
   return {db::insert_host(connection, user, now), Match::created};
 }
 
@@ -90,15 +91,15 @@ std::string stored_cpid(const Request& request, const UserRecord& user) {
 }
 
 std::vector<std::optional<Identity>> identify(db::Connection& connection,
-                                              std::span<Call* const> calls, TimePoint now,
-                                              const Rehearsal* rehearsal) {
-  const bool impersonating = rehearsal != nullptr && rehearsal->user != UserId{};
+                                              std::span<RequestContext* const> calls, TimePoint now,
+                                              const DryRun* dry_run) {
+  const bool impersonating = dry_run != nullptr && dry_run->user != UserId{};
   const std::vector<UserRecord> users =
-      impersonating ? db::find_users(connection, {}, std::array{rehearsal->user})
+      impersonating ? db::find_users(connection, {}, std::array{dry_run->user})
                     : load_users(connection, calls);
   std::vector<std::optional<Identity>> identities;
   std::vector<HostId> ids;
-  for (const Call* call : calls) {
+  for (const RequestContext* call : calls) {
     identities.push_back(impersonating && !users.empty()
                              ? Identity{.user = users.front()}
                              : authenticate(call->request.authenticator, users));
@@ -115,7 +116,7 @@ std::vector<std::optional<Identity>> identify(db::Connection& connection,
     std::tie(identity->host, identity->match) =
         find_host(connection, *calls[i], identity->user,
                   named == hosts.end() ? std::nullopt : std::optional(named->second), now,
-                  rehearsal != nullptr);
+                  dry_run != nullptr);
   }
   return identities;
 }

@@ -21,9 +21,9 @@ struct Identity {
 // Authenticates each call, and locks its host, creating it if need be. Nothing for a call whose
 // key is unknown.
 [[nodiscard]] std::vector<std::optional<Identity>> identify(db::Connection& connection,
-                                                            std::span<Call* const> calls,
+                                                            std::span<RequestContext* const> calls,
                                                             TimePoint now,
-                                                            const Rehearsal* rehearsal = nullptr);
+                                                            const DryRun* dry_run = nullptr);
 
 [[nodiscard]] std::string weak_key(const UserRecord& user);
 

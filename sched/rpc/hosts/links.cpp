@@ -30,7 +30,7 @@ std::string personal_links(const config::Project& project, const Account& accoun
       {"<project_name/>", project.options.long_name}};
 
   std::string text;
-  for (std::string_view rest = project.steering.gui_urls; !rest.empty();) {
+  for (std::string_view rest = project.aux.gui_urls; !rest.empty();) {
     const std::size_t end =
         rest.starts_with('<') ? std::min(rest.find('>'), rest.size() - 1) + 1 : rest.find('<');
     const std::string_view piece = rest.substr(0, end);

@@ -9,27 +9,26 @@
 namespace allot::rpc {
 
 bool settle_preferences(db::Connection& connection, const config::Project& project,
-                        Identity& identity, policy::Situation& situation) {
-  const Request& request = situation.request;
+                        Identity& identity, policy::Snapshot& snapshot) {
+  const Request& request = snapshot.request;
   UserRecord& user = identity.user;
   const std::string& venue = identity.host.venue;
   const PreferencesDocument stored = wire::preferences_document(user.computing_preferences);
   const auto edited = [&](const PreferencesDocument& document) {
     return document.xml.empty()
                ? -1
-               : std::min(document.modified, static_cast<double>(number(situation.now)));
+               : std::min(document.modified, static_cast<double>(number(snapshot.now)));
   };
   const bool client_is_newer = edited(request.preferences) > edited(stored);
-  situation.computing = request.working_preferences.xml.empty()
-                            ? wire::read_computing_preferences(
-                                  client_is_newer ? request.preferences.xml : stored.xml, venue)
-                            : wire::read_computing_preferences(request.working_preferences.xml, "");
-  situation.preferences = wire::read_project_preferences(user.project_preferences, venue);
-  situation.targeted_only = user.targeted_only;
-  if (situation.settings.keywords) {
-    situation.keywords = request.keywords.empty()
-                             ? config::read_keywords(project.directory, user.id)
-                             : request.keywords;
+  snapshot.computing = request.working_preferences.xml.empty()
+                           ? wire::read_computing_preferences(
+                                 client_is_newer ? request.preferences.xml : stored.xml, venue)
+                           : wire::read_computing_preferences(request.working_preferences.xml, "");
+  snapshot.preferences = wire::read_project_preferences(user.project_preferences, venue);
+  snapshot.targeted_only = user.targeted_only;
+  if (snapshot.settings.keywords) {
+    snapshot.keywords = request.keywords.empty() ? config::read_keywords(project.directory, user.id)
+                                                 : request.keywords;
   }
 
   if (!identity.weak_key) {

@@ -11,6 +11,6 @@ namespace allot::rpc {
 // cross-project id travel from project to project through the clients, so it stores those that the
 // request brings. Returns whether the host should be sent the stored computing preferences.
 [[nodiscard]] bool settle_preferences(db::Connection& connection, const config::Project& project,
-                                      Identity& identity, policy::Situation& situation);
+                                      Identity& identity, policy::Snapshot& snapshot);
 
 }  // namespace allot::rpc

@@ -8,11 +8,11 @@
 namespace allot::rpc {
 
 struct Learner {
-  policy::Situation& situation;
+  policy::Snapshot& snapshot;
   std::span<const Receipt> receipts;
 };
 
-// Loads the run-time model into each situation, teaches it the receipts, and stores what changed.
+// Loads the run-time model into each snapshot, teaches it the receipts, and stores what changed.
 // The hosts must be locked.
 void update_runtimes(db::Connection& connection, std::span<const Learner> learners);
 

@@ -19,14 +19,14 @@ const std::string& AssignedJobs::fault_of(const db::AssignedJob& job) {
   return entry->second;
 }
 
-void AssignedJobs::offer(policy::Situation& situation, const UserRecord& user,
+void AssignedJobs::offer(policy::Snapshot& snapshot, const UserRecord& user,
                          std::vector<std::string>& warnings) {
-  const Settings& settings = situation.settings;
+  const Settings& settings = snapshot.settings;
   if (!settings.targeted_jobs && !settings.broadcast_jobs) return;
   std::set<WorkunitId> seen;  // A job may be aimed at both a host and its user.
   for (db::AssignedJob& assigned :
-       db::lock_assignments(connection_, user, situation.host.id, settings, situation.now)) {
-    Job& job = assigned.assignment.job;
+       db::lock_assignments(connection_, user, snapshot.host.id, settings, snapshot.now)) {
+    SendableResult& job = assigned.assignment.job;
     if (!seen.insert(job.workunit).second) continue;
     if (const std::string& fault = fault_of(assigned); !fault.empty()) {
       warnings.push_back(fmt::format("assigned [WU#{} {}] cannot be sent: {}", number(job.workunit),
@@ -34,22 +34,22 @@ void AssignedJobs::offer(policy::Situation& situation, const UserRecord& user,
       continue;
     }
     job.result = ResultId{-1 - std::ssize(offered_)};
-    situation.assignments.push_back(assigned.assignment);
+    snapshot.assignments.push_back(assigned.assignment);
     offered_.emplace(job.result, assigned);
   }
 }
 
 // A host gets one copy at most, so its id makes the name unique. The time covers a purged result.
-void AssignedJobs::create_results(Plan& plan, const policy::Situation& situation) {
+void AssignedJobs::create_results(Plan& plan, const policy::Snapshot& snapshot) {
   for (Task& task : plan.tasks) {
     if (!task.assigned) continue;
     const db::AssignedJob& job = offered_.at(task.job.result);
     const std::string name =
-        fmt::format("{}_{}_{}_0", job.name, number(situation.host.id), number(situation.now));
+        fmt::format("{}_{}_{}_0", job.name, number(snapshot.host.id), number(snapshot.now));
     const ResultId stand_in = task.job.result;
-    task.job.result = db::insert_copy(connection_, task.job, name,
-                                      project::output_document(project_, job.output_template, name),
-                                      situation.now);
+    task.job.result = db::insert_result(
+        connection_, task.job, name, project::output_document(project_, job.output_template, name),
+        snapshot.now);
     if (plan.dedicated)
       std::ranges::find(plan.dedicated->node.claims, stand_in, &Claim::result)->result =
           task.job.result;

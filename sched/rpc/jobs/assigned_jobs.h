@@ -16,13 +16,13 @@ class AssignedJobs {
   AssignedJobs(db::Connection& connection, const config::Project& project)
       : connection_(connection), project_(project) {}
 
-  // Sets the situation's assignments. One whose output template is unusable is left out, with a
+  // Sets the snapshot's assignments. One whose output template is unusable is left out, with a
   // warning.
-  void offer(policy::Situation& situation, const UserRecord& user,
+  void offer(policy::Snapshot& snapshot, const UserRecord& user,
              std::vector<std::string>& warnings);
 
   // Gives each assigned task of the plan a result of its own.
-  void create_results(Plan& plan, const policy::Situation& situation);
+  void create_results(Plan& plan, const policy::Snapshot& snapshot);
 
  private:
   [[nodiscard]] const std::string& fault_of(const db::AssignedJob& job);

@@ -13,39 +13,39 @@ namespace allot::rpc {
 namespace {
 
 constexpr int most_rounds = 12;
-constexpr int rounds_on_hints = 2;
+constexpr int rounds_on_cache = 2;
 constexpr int most_looks_for_files = 8;
 
 std::unordered_set<ResultId> decide_in_turn(std::span<const JobQueue> queues,
                                             std::span<Applicant> applicants,
                                             policy::Claims claims) {
   for (Applicant& applicant : applicants) {
-    const policy::Situation& situation = applicant.situation;
-    applicant.plan = policy::decide(situation, {queues, claims, applicant.searched},
-                                    policy::Rng(applicant.seed));
-    claims.add(applicant.plan, {situation.user, situation.host.id});
+    const policy::Snapshot& snapshot = applicant.snapshot;
+    applicant.plan =
+        policy::decide(snapshot, {queues, claims, applicant.searched}, policy::Rng(applicant.seed));
+    claims.add(applicant.plan, {snapshot.user, snapshot.host.id});
   }
   return std::move(claims.taken);
 }
 
 class Allocator {
  public:
-  Allocator(db::Connection& connection, const Hints& hints, std::span<Applicant> applicants)
+  Allocator(db::Connection& connection, const CachedJobs& cached, std::span<Applicant> applicants)
       : connection_(connection),
-        rules_(hints.rules),
+        rules_(cached.rules),
         applicants_(applicants),
-        queues_(hints.queues.begin(), hints.queues.end()),
-        extracts_(connection, hints.rules) {}
+        queues_(cached.queues.begin(), cached.queues.end()),
+        locality_lists_(connection, cached.rules) {}
 
   Allocated run() && {
     for (int round = 1; round <= most_rounds; ++round) {
       decide();
       for (int look = 0; look < most_looks_for_files && look_for_files(); ++look) decide();
       const std::vector<ResultId> unlocked = planned_but_unlocked();
-      const bool as_planned = unlocked.empty() || lock(unlocked, round > rounds_on_hints);
+      const bool as_planned = unlocked.empty() || lock(unlocked, round > rounds_on_cache);
       if (as_planned && !search(round)) return std::move(*this).finish();
     }
-    for (JobQueue& queue : queues_) drop_hints(queue);
+    for (JobQueue& queue : queues_) drop_cache(queue);
     decide();
     return std::move(*this).finish();
   }
@@ -56,7 +56,7 @@ class Allocator {
   Allocated finish() && {
     for (const Applicant& applicant : applicants_) {
       for (const Task& task : applicant.plan.tasks) {
-        ++result_.demand[kind_of(task.job)];
+        ++result_.demand[bucket_of(task.job)];
         const bool pins = applicant.plan.candidates[task.candidate].app->homogeneous_version &&
                           task.job.homogeneous_version == VersionId{};
         if (pins || task.redundancy_class > task.job.redundancy_class)
@@ -69,7 +69,7 @@ class Allocator {
   bool look_for_files() {
     bool any = false;
     for (const Applicant& applicant : applicants_) {
-      any = extracts_.extend(applicant.situation, applicant.plan, queues_) || any;
+      any = locality_lists_.extend(applicant.snapshot, applicant.plan, queues_) || any;
     }
     return any;
   }
@@ -86,17 +86,17 @@ class Allocator {
     return ids;
   }
 
-  // Returns whether the hints were right. A kind whose hints keep misleading is searched instead.
-  bool lock(const std::vector<ResultId>& ids, bool last_use_of_hints) {
-    const std::vector<Job> jobs = db::lock_jobs(connection_, ids, rules_);
+  // Returns whether the hints were right. A bucket whose hints keep misleading is searched instead.
+  bool lock(const std::vector<ResultId>& ids, bool last_use_of_cache) {
+    const std::vector<SendableResult> jobs = db::lock_jobs(connection_, ids, rules_);
     bool right = !admit(jobs) && jobs.size() == ids.size();
-    std::unordered_map<ResultId, const Job*> truth;
-    for (const Job& job : jobs) truth[job.result] = &job;
+    std::unordered_map<ResultId, const SendableResult*> truth;
+    for (const SendableResult& job : jobs) truth[job.result] = &job;
 
     for (JobQueue& queue : queues_) {
       bool used = false;
       bool lost = false;
-      for (Job& hint : queue.jobs) {
+      for (SendableResult& hint : queue.jobs) {
         if (!std::ranges::binary_search(ids, hint.result)) continue;
         used = true;
         const auto found = truth.find(hint.result);
@@ -107,34 +107,34 @@ class Allocator {
           right = false;
         }
       }
-      if (lost) result_.contested.insert(queue.kind);
+      if (lost) result_.contested.insert(queue.bucket);
       if (queue.file != FileKey{}) {
-        std::erase_if(queue.jobs, [&](const Job& job) {
+        std::erase_if(queue.jobs, [&](const SendableResult& job) {
           return std::ranges::binary_search(ids, job.result) && !truth.contains(job.result);
         });
-      } else if (lost || (used && last_use_of_hints)) {
-        drop_hints(queue);
+      } else if (lost || (used && last_use_of_cache)) {
+        drop_cache(queue);
       }
     }
     return right;
   }
 
-  void drop_hints(JobQueue& queue) const {
-    const auto is_hint = [&](const Job& job) { return !locked_.contains(job.result); };
+  void drop_cache(JobQueue& queue) const {
+    const auto is_hint = [&](const SendableResult& job) { return !locked_.contains(job.result); };
     if (std::erase_if(queue.jobs, is_hint) > 0 && queue.file == FileKey{}) queue.more = true;
   }
 
   // Notes that the jobs are locked, and who has copies of them. Returns whether anybody has.
-  bool admit(const std::vector<Job>& jobs) {
-    const Settings& settings = applicants_.front().situation.settings;
+  bool admit(const std::vector<SendableResult>& jobs) {
+    const Settings& settings = applicants_.front().snapshot.settings;
     std::vector<WorkunitId> workunits;
-    for (const Job& job : jobs) {
+    for (const SendableResult& job : jobs) {
       locked_.insert(job.result);
       if (policy::has_holder_rules(job, settings) && !holders_.contains(job.workunit))
         workunits.push_back(job.workunit);
     }
-    const std::vector<db::Copy> copies = db::sent_copies(connection_, workunits);
-    for (const db::Copy& copy : copies) holders_.emplace(copy.workunit, copy.holder);
+    const std::vector<db::SentResult> copies = db::sent_results(connection_, workunits);
+    for (const db::SentResult& copy : copies) holders_.emplace(copy.workunit, copy.holder);
     return !copies.empty();
   }
 
@@ -161,17 +161,17 @@ class Allocator {
       if (found >= search.count) continue;
       search.count -= found;
       const db::Found got = extend_queue(search);
-      if (got.exhausted) searched.emplace(fill.resource, search.kind);
+      if (got.exhausted) searched.emplace(fill.resource, search.bucket);
       if (!each_alone) found += got.jobs.size();
     }
   }
 
   db::Found extend_queue(const JobSearch& search) {
-    // Extracts stand behind the queues that they come from.
-    JobQueue& queue = *std::ranges::find(queues_, search.kind, &JobQueue::kind);
+    // LocalityLists stand behind the queues that they come from.
+    JobQueue& queue = *std::ranges::find(queues_, search.bucket, &JobQueue::bucket);
     std::vector<ResultId> known;
     known.reserve(queue.jobs.size());
-    for (const Job& job : queue.jobs) known.push_back(job.result);
+    for (const SendableResult& job : queue.jobs) known.push_back(job.result);
 
     db::Found found = db::lock_jobs(connection_, search, std::move(known), rules_);
     admit(found.jobs);
@@ -184,7 +184,7 @@ class Allocator {
   const QueueRules& rules_;
   std::span<Applicant> applicants_;
   std::vector<JobQueue> queues_;
-  Extracts extracts_;
+  LocalityLists locality_lists_;
   std::unordered_set<ResultId> locked_;
   decltype(policy::Claims::holders) holders_;
   Allocated result_;
@@ -192,15 +192,15 @@ class Allocator {
 
 }  // namespace
 
-Allocated allocate(db::Connection& connection, const Hints& hints,
+Allocated allocate(db::Connection& connection, const CachedJobs& cached,
                    std::span<Applicant> applicants) {
-  return Allocator(connection, hints, applicants).run();
+  return Allocator(connection, cached, applicants).run();
 }
 
-Allocated allocate(std::span<const JobQueue> queues, std::span<const db::Copy> copies,
+Allocated allocate(std::span<const JobQueue> queues, std::span<const db::SentResult> copies,
                    std::span<Applicant> applicants) {
   policy::Claims claims;
-  for (const db::Copy& copy : copies) claims.holders.emplace(copy.workunit, copy.holder);
+  for (const db::SentResult& copy : copies) claims.holders.emplace(copy.workunit, copy.holder);
   return {decide_in_turn(queues, applicants, std::move(claims))};
 }
 

@@ -15,102 +15,101 @@ Instances spare_cpus(const Node& node, const Request& request) {
                                                       : std::max(Instances{}, node.idle_cpus());
 }
 
-// For a situation or a plan that has one.
+// For a snapshot or a plan that has one.
 auto& node_plan(auto& whole) {
   return whole.dedicated.value();  // NOLINT(bugprone-unchecked-optional-access): it would throw.
 }
 
 }  // namespace
 
-bool DedicatedHosts::includes(const policy::Situation& situation) const {
-  return cluster_ != nullptr && situation.request.describes_host &&
-         cluster_->hosts.contains(situation.host.id);
+bool DedicatedPolls::includes(const policy::Snapshot& snapshot) const {
+  return dedicated_hosts_ != nullptr && snapshot.request.describes_host &&
+         dedicated_hosts_->hosts.contains(snapshot.host.id);
 }
 
-void DedicatedHosts::find_released(const std::vector<policy::Situation*>& situations) {
+void DedicatedPolls::find_released(const std::vector<policy::Snapshot*>& snapshots) {
   std::vector<HostId> hosts;
-  for (const policy::Situation* situation : situations) {
-    if (situation->request.has_workload &&
-        (cluster_ == nullptr || !cluster_->hosts.contains(situation->host.id)))
-      hosts.push_back(situation->host.id);
+  for (const policy::Snapshot* snapshot : snapshots) {
+    if (snapshot->request.has_workload &&
+        (dedicated_hosts_ == nullptr || !dedicated_hosts_->hosts.contains(snapshot->host.id)))
+      hosts.push_back(snapshot->host.id);
   }
   for (const Node& node : db::load_nodes(connection_, hosts)) released_.insert(node.host);
 }
 
-void DedicatedHosts::prepare(std::vector<policy::Situation*> situations, ResultId newest) {
-  std::erase_if(situations,
-                [&](const policy::Situation* situation) { return !includes(*situation); });
-  if (situations.empty()) return;
+void DedicatedPolls::prepare(std::vector<policy::Snapshot*> snapshots, ResultId newest) {
+  std::erase_if(snapshots, [&](const policy::Snapshot* snapshot) { return !includes(*snapshot); });
+  if (snapshots.empty()) return;
   std::vector<HostId> hosts;
-  for (const policy::Situation* situation : situations) {
-    hosts.push_back(situation->host.id);
+  for (const policy::Snapshot* snapshot : snapshots) {
+    hosts.push_back(snapshot->host.id);
     before_[hosts.back()].host = hosts.back();
   }
-  const db::Placement last = db::lock_cluster(connection_);
+  const db::Placement last = db::lock_dedicated_hosts(connection_);
   for (Node& node : db::load_nodes(connection_, hosts)) before_[node.host] = std::move(node);
 
-  for (policy::Situation* situation : situations) {
+  for (policy::Snapshot* snapshot : snapshots) {
     Node& node =
-        situation->dedicated.emplace(policy::follow_poll(before_[situation->host.id], *situation))
+        snapshot->dedicated.emplace(policy::follow_poll(before_[snapshot->host.id], *snapshot))
             .node;
     node.offered_up_to = std::max(node.offered_up_to, newest);
-    for (HeldTask& task : situation->held) {
+    for (HeldTask& task : snapshot->held) {
       const auto claim = std::ranges::find(node.claims, task.job.result, &Claim::result);
       task.unneeded =
           task.unneeded || (claim != node.claims.end() && claim->state == Claim::State::aborted);
     }
   }
-  place_if_due(situations, last);
+  place_if_due(snapshots, last);
 
-  const TimePoint since = later(now_, -cluster_->longest_silence());
+  const TimePoint since = later(now_, -dedicated_hosts_->longest_silence());
   std::vector<Node> rivals =
       db::load_nodes(connection_, db::hungry_hosts(connection_, since, newest, hosts));
-  std::erase_if(rivals, [&](const Node& rival) { return !cluster_->hosts.contains(rival.host); });
-  for (policy::Situation* situation : situations) situation->rivals = rivals;
+  std::erase_if(rivals,
+                [&](const Node& rival) { return !dedicated_hosts_->hosts.contains(rival.host); });
+  for (policy::Snapshot* snapshot : snapshots) snapshot->rivals = rivals;
 }
 
-void DedicatedHosts::place_if_due(const std::vector<policy::Situation*>& situations,
+void DedicatedPolls::place_if_due(const std::vector<policy::Snapshot*>& snapshots,
                                   db::Placement last) {
-  const std::vector<Occurrence> occurrences = config::occurrences(*cluster_, now_);
-  std::string booked = cluster_->digest;
+  const std::vector<Occurrence> occurrences = config::occurrences(*dedicated_hosts_, now_);
+  std::string booked = dedicated_hosts_->digest;
   for (const Occurrence& occurrence : occurrences)
     booked += std::to_string(number(occurrence.start));
   const db::Placement placement{now_, number(file_key(booked))};
-  const bool host_changed =
-      std::ranges::any_of(situations, [&](const policy::Situation* situation) {
-        const Node& node = node_plan(*situation).node;
-        const Node& before = before_.at(node.host);
-        return !before.is_live(*cluster_, now_) || before.cpus != node.cpus ||
-               before.memory != node.memory;
-      });
+  const bool host_changed = std::ranges::any_of(snapshots, [&](const policy::Snapshot* snapshot) {
+    const Node& node = node_plan(*snapshot).node;
+    const Node& before = before_.at(node.host);
+    return !before.is_live(*dedicated_hosts_, now_) || before.cpus != node.cpus ||
+           before.memory != node.memory;
+  });
   if (!host_changed && last.signature == placement.signature &&
-      now_ - last.time < cluster_->poll_interval)
+      now_ - last.time < dedicated_hosts_->poll_interval)
     return;
 
   std::vector<Node> nodes = db::load_all_nodes(connection_);
   std::erase_if(nodes, [&](const Node& node) { return before_.contains(node.host); });
   const std::size_t others = nodes.size();
-  for (const policy::Situation* situation : situations) nodes.push_back(node_plan(*situation).node);
+  for (const policy::Snapshot* snapshot : snapshots) nodes.push_back(node_plan(*snapshot).node);
   std::vector<std::vector<Hold>> former(nodes.size());
   std::ranges::transform(nodes, former.begin(), &Node::holds);
 
-  policy::place(*cluster_, occurrences, nodes, now_);
+  policy::place(*dedicated_hosts_, occurrences, nodes, now_);
 
   std::vector<const Node*> changed;
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     if (!std::ranges::is_permutation(nodes[i].holds, former[i])) changed.push_back(&nodes[i]);
-    if (i >= others) node_plan(*situations[i - others]).node.holds = nodes[i].holds;
+    if (i >= others) node_plan(*snapshots[i - others]).node.holds = nodes[i].holds;
   }
   db::store_holds(connection_, changed);
   db::store_placement(connection_, placement);
 }
 
-void DedicatedHosts::finish(const policy::Situation& situation, Reply& reply) {
+void DedicatedPolls::finish(const policy::Snapshot& snapshot, Reply& reply) {
   Plan& plan = reply.plan;
-  if (released_.contains(situation.host.id)) {
-    plan.steering = policy::unsteer(situation);
+  if (released_.contains(snapshot.host.id)) {
+    plan.steering = policy::unsteer(snapshot);
     // It is forgotten only once a request shows that it has been told.
-    if (!plan.steering.empty()) released_.erase(situation.host.id);
+    if (!plan.steering.empty()) released_.erase(snapshot.host.id);
   }
   if (!plan.dedicated) return;
   std::vector<Claim>& claims = plan.dedicated->node.claims;
@@ -129,12 +128,12 @@ void DedicatedHosts::finish(const policy::Situation& situation, Reply& reply) {
       reply.aborts.push_back({claim.name});
     }
   }
-  reply.next_contact = cluster_->poll_interval;
-  finished_.emplace_back(&plan, &situation.request);
+  reply.next_contact = dedicated_hosts_->poll_interval;
+  finished_.emplace_back(&plan, &snapshot.request);
 }
 
 // A job that was queued again comes back as a new result.
-void DedicatedHosts::count_earlier_preemptions() {
+void DedicatedPolls::count_earlier_preemptions() {
   std::vector<WorkunitId> workunits;
   std::vector<Claim*> claims;
   for (const auto& [plan, request] : finished_) {
@@ -149,10 +148,10 @@ void DedicatedHosts::count_earlier_preemptions() {
   for (std::size_t i = 0; i < claims.size(); ++i) claims[i]->preemptions = counts[workunits[i]];
 }
 
-void DedicatedHosts::store() {
+void DedicatedPolls::store() {
   db::forget_nodes(connection_, released_);
   if (finished_.empty()) return;
-  if (cluster_->preemption == Preemption::requeue) count_earlier_preemptions();
+  if (dedicated_hosts_->preemption == Preemption::requeue) count_earlier_preemptions();
   std::vector<db::NodeChange> changes;
   std::vector<Extension> extensions;
   std::vector<ResultId> requeued;

@@ -11,36 +11,36 @@ namespace allot::rpc {
 
 // The polls of dedicated hosts in one group. They lock the cluster, so that a poll and a placement
 // of the reservations never overlap, on any server.
-class DedicatedHosts {
+class DedicatedPolls {
  public:
   // `cluster` may be null.
-  DedicatedHosts(db::Connection& connection, const Cluster* cluster, TimePoint now)
-      : connection_(connection), cluster_(cluster), now_(now) {}
+  DedicatedPolls(db::Connection& connection, const DedicatedHosts* dedicated_hosts, TimePoint now)
+      : connection_(connection), dedicated_hosts_(dedicated_hosts), now_(now) {}
 
   // Finds those that were dedicated. Only a host that was once asked for its workload can be one.
-  void find_released(const std::vector<policy::Situation*>& situations);
+  void find_released(const std::vector<policy::Snapshot*>& snapshots);
 
-  [[nodiscard]] bool needs_held_tasks(const policy::Situation& situation) const {
-    return includes(situation) || released_.contains(situation.host.id);
+  [[nodiscard]] bool needs_held_tasks(const policy::Snapshot& snapshot) const {
+    return includes(snapshot) || released_.contains(snapshot.host.id);
   }
 
   // After the reports and before the decision. Places the reservations again if that is due.
-  void prepare(std::vector<policy::Situation*> situations, ResultId newest);
+  void prepare(std::vector<policy::Snapshot*> snapshots, ResultId newest);
 
   // After the decision: adds the aborts and the time of the next poll, or a released host's
   // deadlines.
-  void finish(const policy::Situation& situation, Reply& reply);
+  void finish(const policy::Snapshot& snapshot, Reply& reply);
 
   // What finish() was given.
   void store();
 
  private:
-  [[nodiscard]] bool includes(const policy::Situation& situation) const;
-  void place_if_due(const std::vector<policy::Situation*>& situations, db::Placement last);
+  [[nodiscard]] bool includes(const policy::Snapshot& snapshot) const;
+  void place_if_due(const std::vector<policy::Snapshot*>& snapshots, db::Placement last);
   void count_earlier_preemptions();
 
   db::Connection& connection_;
-  const Cluster* cluster_;
+  const DedicatedHosts* dedicated_hosts_;
   TimePoint now_;
   std::map<HostId, Node> before_;
   std::set<HostId> released_;

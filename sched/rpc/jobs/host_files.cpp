@@ -19,28 +19,28 @@ std::vector<FileKey> keys_of(const std::vector<std::string>& names) {
 
 }  // namespace
 
-HostFiles::HostFiles(const Call& call)
+HostFiles::HostFiles(const RequestContext& call)
     : seed_(call.seed),
       files_(policy::sort_files(call.request, call.project->options.scheduling.locality,
-                                call.project->steering.files_to_delete, call.seed)) {}
+                                call.project->aux.files_to_delete, call.seed)) {}
 
 void HostFiles::offer(db::Connection& connection, const QueueRules& rules,
-                      policy::Situation& situation) {
-  if (!situation.request.wants_work()) return;
+                      policy::Snapshot& snapshot) {
+  if (!snapshot.request.wants_work()) return;
   if (rules.files_in_names || !rules.apps_with_sticky_files.empty())
-    situation.files = keys_of(files_.attracting);
+    snapshot.files = keys_of(files_.attracting);
   if (rules.files_in_names) suggested_ = db::advertised_file(connection, seed_);
-  if (!suggested_.empty()) situation.suggested_file = file_key(suggested_);
+  if (!suggested_.empty()) snapshot.suggested_file = file_key(suggested_);
 }
 
-void HostFiles::settle(db::Connection& connection, const policy::Situation& situation,
+void HostFiles::settle(db::Connection& connection, const policy::Snapshot& snapshot,
                        Reply& reply) const {
   reply.released_files = files_.unwanted;
-  const Locality& locality = situation.settings.locality;
+  const Locality& locality = snapshot.settings.locality;
   if (!locality.is_on() || reply.plan.fills.empty()) return;
   tend_dry_files(connection, locality, reply);
 
-  if (std::string name = policy::file_to_sacrifice(files_, reply.plan, situation.host.id);
+  if (std::string name = policy::file_to_sacrifice(files_, reply.plan, snapshot.host.id);
       !name.empty()) {
     if (std::ranges::count(reply.released_files, name) == 0)
       reply.released_files.push_back(std::move(name));

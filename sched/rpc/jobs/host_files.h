@@ -14,13 +14,13 @@ namespace allot::rpc {
 // What one request's sticky files do to its decision, and what becomes of them.
 class HostFiles {
  public:
-  explicit HostFiles(const Call& call);
+  explicit HostFiles(const RequestContext& call);
 
   // Before the decision: tells policy which files attract jobs.
-  void offer(db::Connection& connection, const QueueRules& rules, policy::Situation& situation);
+  void offer(db::Connection& connection, const QueueRules& rules, policy::Snapshot& snapshot);
 
   // After it: releases files, and asks the work generator for more where they have run dry.
-  void settle(db::Connection& connection, const policy::Situation& situation, Reply& reply) const;
+  void settle(db::Connection& connection, const policy::Snapshot& snapshot, Reply& reply) const;
 
  private:
   void tend_dry_files(db::Connection& connection, const Locality& locality, Reply& reply) const;

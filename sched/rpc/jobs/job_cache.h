@@ -14,12 +14,12 @@
 
 namespace allot::rpc {
 
-// The head of each kind's queue, as last read. These are hints: a job is sent only after it has
+// The head of each bucket's queue, as last read. These are hints: a job is sent only after it has
 // been locked and read again.
-class JobIndex {
+class JobCache {
  public:
-  // Holds a few jobs of each kind, and about `budget` more of those that are in demand.
-  explicit JobIndex(std::size_t budget) : budget_(budget) {}
+  // Holds a few jobs of each bucket, and about `budget` more of those that are in demand.
+  explicit JobCache(std::size_t budget) : budget_(budget) {}
 
   // Call outside a transaction.
   void refresh(db::Connection& connection, const Settings& settings);
@@ -29,14 +29,14 @@ class JobIndex {
   [[nodiscard]] const QueueRules& rules() const { return rules_; }
   [[nodiscard]] ResultId newest() const { return newest_; }
 
-  // `gone` were sent. The `changed` kinds are read again, as when another server takes from them.
-  void forget(const std::unordered_set<ResultId>& gone, const std::set<Kind>& changed);
+  // `gone` were sent. The `changed` buckets are read again, as when another server takes from them.
+  void forget(const std::unordered_set<ResultId>& gone, const std::set<Bucket>& changed);
 
   // What a group has taken decides how much is read next time, and from where.
-  void note_demand(const std::map<Kind, std::size_t>& taken, const std::set<Kind>& contested);
+  void note_demand(const std::map<Bucket, std::size_t>& taken, const std::set<Bucket>& contested);
 
-  // The jobs have been tied to a class or a version, so their other copies are of a new kind.
-  void refile(db::Connection& connection, const std::vector<WorkunitId>& workunits);
+  // The jobs have been tied to a class or a version, so their other copies are of a new bucket.
+  void reindex(db::Connection& connection, const std::vector<WorkunitId>& workunits);
 
   // After a collision with a rival whose locks cannot be seen, as on another node of a cluster.
   void step_aside();
@@ -52,23 +52,23 @@ class JobIndex {
     Clock::time_point contested_at;
   };
 
-  [[nodiscard]] db::Head head_of(Kind kind) const;
+  [[nodiscard]] db::Head head_of(Bucket bucket) const;
   [[nodiscard]] bool is_stale(ResultId newest) const;
   void read_all(db::Connection& connection);
-  void read(db::Connection& connection, const std::vector<Kind>& kinds);
+  void read(db::Connection& connection, const std::vector<Bucket>& buckets);
   void mend(db::Connection& connection);
-  [[nodiscard]] db::Heads read_and_refile(db::Connection& connection,
-                                          const std::vector<db::Head>& heads);
+  [[nodiscard]] db::Heads read_and_reindex(db::Connection& connection,
+                                           const std::vector<db::Head>& heads);
 
   std::size_t budget_;
   std::size_t idle_depth_ = 0;
-  std::map<Kind, Pace> paces_;  // Of the kinds that are in demand.
-  std::minstd_rand chance_{std::random_device{}()};
+  std::map<Bucket, Pace> paces_;  // Of the buckets that are in demand.
+  std::minstd_rand random_{std::random_device{}()};
   QueueRules rules_;
   std::vector<JobQueue> queues_;
-  std::map<Kind, Job> least_demands_;
-  std::set<Kind> running_low_;
-  std::set<Kind> misfiled_;  // Their heads held jobs of other kinds.
+  std::map<Bucket, SendableResult> least_demands_;
+  std::set<Bucket> running_low_;
+  std::set<Bucket> misfiled_;  // Their heads held jobs of other buckets.
   ResultId newest_{};
   Clock::time_point read_at_;
   Clock::duration cost_{};

@@ -8,7 +8,7 @@
 namespace allot::rpc {
 namespace {
 
-constexpr std::size_t first_extract = 32;
+constexpr std::size_t first_locality_list = 32;
 constexpr std::size_t files_per_look = 16;
 
 bool could_be_more_local(const Plan& plan) {
@@ -21,43 +21,44 @@ bool could_be_more_local(const Plan& plan) {
 
 }  // namespace
 
-bool Extracts::extend(const policy::Situation& situation, const Plan& plan,
-                      std::vector<JobQueue>& queues) {
+bool LocalityLists::extend(const policy::Snapshot& snapshot, const Plan& plan,
+                           std::vector<JobQueue>& queues) {
   if (!could_be_more_local(plan)) return false;
-  std::vector<FileKey> files = situation.files;
-  if (situation.suggested_file != FileKey{}) files.push_back(situation.suggested_file);
+  std::vector<FileKey> files = snapshot.files;
+  if (snapshot.suggested_file != FileKey{}) files.push_back(snapshot.suggested_file);
   for (const Task& task : plan.tasks)
     files.insert(files.end(), task.job.files.begin(), task.job.files.end());
 
-  const HostId host = situation.host.id;
+  const HostId host = snapshot.host.id;
   std::vector<FileKey> unknown;
   for (const FileKey file : files) {
     if (next_count_.try_emplace({host, file}, 0).second) unknown.push_back(file);
   }
   for (const FileKey file : db::files_with_work(connection_, unknown))
-    next_count_[{host, file}] = first_extract;
+    next_count_[{host, file}] = first_locality_list;
 
   std::size_t fruitful = 0;
   std::set<FileKey> seen;
   for (const FileKey file : files) {
     const std::size_t count = next_count_[{host, file}];
     if (count == 0 || !seen.insert(file).second) continue;
-    if (read(situation, file, count, queues) && ++fruitful == files_per_look) break;
+    if (read(snapshot, file, count, queues) && ++fruitful == files_per_look) break;
   }
   return fruitful > 0;
 }
 
-bool Extracts::read(const policy::Situation& situation, FileKey file, std::size_t count,
-                    std::vector<JobQueue>& queues) {
+bool LocalityLists::read(const policy::Snapshot& snapshot, FileKey file, std::size_t count,
+                         std::vector<JobQueue>& queues) {
   const JobSearch search{.count = count,
-                         .max_disk = situation.request.host.disk.free,
-                         .taker = policy::taker_for({}, situation),
-                         .single_copies_too = policy::has_holder_rules({}, situation.settings)};
-  std::vector<Job> jobs = db::jobs_using(connection_, file, search, rules_);
-  next_count_[{situation.host.id, file}] = jobs.size() == count ? count * 4 : 0;
+                         .max_disk = snapshot.request.host.disk.free,
+                         .taker = policy::taker_for({}, snapshot),
+                         .single_copies_too = policy::has_holder_rules({}, snapshot.settings)};
+  std::vector<SendableResult> jobs = db::jobs_using(connection_, file, search, rules_);
+  next_count_[{snapshot.host.id, file}] = jobs.size() == count ? count * 4 : 0;
 
-  std::erase_if(jobs, [&](const Job& job) { return !added_.emplace(file, job.result).second; });
-  for (const Job& job : jobs) enqueue(queues, job, file);
+  std::erase_if(
+      jobs, [&](const SendableResult& job) { return !added_.emplace(file, job.result).second; });
+  for (const SendableResult& job : jobs) enqueue(queues, job, file);
   return !jobs.empty();
 }
 

@@ -12,17 +12,17 @@
 namespace allot::rpc {
 
 // Finds the jobs that use a host's files, wherever they stand in their queues. For one group.
-class Extracts {
+class LocalityLists {
  public:
-  Extracts(db::Connection& connection, const QueueRules& rules)
+  LocalityLists(db::Connection& connection, const QueueRules& rules)
       : connection_(connection), rules_(rules) {}
 
   // Adds to `queues` more jobs for the files that the host holds or is being sent, if they could
   // improve the plan. Returns whether there were any. No job is added twice for one file.
-  bool extend(const policy::Situation& situation, const Plan& plan, std::vector<JobQueue>& queues);
+  bool extend(const policy::Snapshot& snapshot, const Plan& plan, std::vector<JobQueue>& queues);
 
  private:
-  bool read(const policy::Situation& situation, FileKey file, std::size_t count,
+  bool read(const policy::Snapshot& snapshot, FileKey file, std::size_t count,
             std::vector<JobQueue>& queues);
 
   db::Connection& connection_;

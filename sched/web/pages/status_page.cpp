@@ -19,7 +19,7 @@
 namespace allot::web {
 namespace {
 
-using db::Measure;
+using db::Metric;
 
 constexpr std::size_t rows_shown = 6;
 
@@ -106,7 +106,7 @@ class StatusPage {
         axis_(axis_of(range, now)),
         catalog_(project::read_catalog(connection, project)),
         depths_(db::queue_depths(connection)),
-        tallies_(db::tallies_since(connection, axis_.start)) {
+        counters_(db::counters_since(connection, axis_.start)) {
     for (const auto& [id, app] : catalog_.apps) {
       for (const AppVersion& version : app.versions) {
         add_version({id, version.id, fmt::format("{} AV#{}", app.name, number(version.id)),
@@ -123,7 +123,8 @@ class StatusPage {
                              failing_versions(), failing_hosts(), latest_hosts()}) {
       main += part;
     }
-    if (catalog_.cluster) main += reservation_timeline(connection_, *catalog_.cluster, now_);
+    if (catalog_.dedicated_hosts)
+      main += reservation_timeline(connection_, *catalog_.dedicated_hosts, now_);
     Html links;
     for (const Range& range : ranges_shown) {
       links +=
@@ -140,13 +141,13 @@ class StatusPage {
 
  private:
   void add_version(VersionRow row) {
-    row.reported = sum({Measure::reported, "", row.app, row.id});
-    row.failed = sum({Measure::reported, "error", row.app, row.id});
+    row.reported = sum({Metric::reported, "", row.app, row.id});
+    row.failed = sum({Metric::reported, "error", row.app, row.id});
     if (row.reported > 0) versions_.push_back(std::move(row));
   }
 
-  [[nodiscard]] double sum(const db::TallyKey& filter) const {
-    return observe::sum_of(tallies_, filter);
+  [[nodiscard]] double sum(const db::CounterKey& filter) const {
+    return observe::sum_of(counters_, filter);
   }
 
   [[nodiscard]] double depth(std::int64_t db::QueueDepth::* state) const {
@@ -176,34 +177,33 @@ class StatusPage {
       alert(fmt::format("{} of the tasks of {} have failed.",
                         percentage(version.failed, version.reported), version.name));
     }
-    if (const double failed = sum({Measure::requests, "failed"}); failed > 0)
+    if (const double failed = sum({Metric::requests, "failed"}); failed > 0)
       alert(counted(failed, "request") + " failed. Look for [CRITICAL] in the log.");
     return items;
   }
 
   [[nodiscard]] Html tiles() const {
-    const double requests = sum({Measure::requests});
-    const double asked = sum({Measure::work_requests});
-    const double reported = sum({Measure::reported});
+    const double requests = sum({Metric::requests});
+    const double asked = sum({Metric::work_requests});
+    const double reported = sum({Metric::reported});
     const auto hosts = static_cast<double>(db::count_hosts(connection_, axis_.start));
     const Html period("in {}", range_.name);
     return Html(
         "<dl class='tiles wide'>{}{}{}{}{}{}</dl>\n",
         tile("Unsent", short_count(depth(&db::QueueDepth::unsent)), Html("tasks, now")),
         tile("In progress", short_count(depth(&db::QueueDepth::in_progress)), Html("tasks, now")),
-        tile("Sent", short_count(sum({Measure::sent})), period),
+        tile("Sent", short_count(sum({Metric::sent})), period),
         tile("Reported", short_count(reported),
-             Html("{} failed", percentage(sum({Measure::reported, "error"}), reported))),
+             Html("{} failed", percentage(sum({Metric::reported, "error"}), reported))),
         tile("Requests", short_count(requests),
              Html("{}, mean {:.0f} ms", counted(hosts, "host"),
-                  1e3 * sum({Measure::latency_sum}) / std::max(1.0, requests))),
-        tile("Empty replies", percentage(sum({Measure::empty_replies}), asked),
+                  1e3 * sum({Metric::latency_sum}) / std::max(1.0, requests))),
+        tile("Empty replies", percentage(sum({Metric::empty_replies}), asked),
              Html("of requests for work")));
   }
 
-  [[nodiscard]] Series series(std::string_view name, std::string_view colour,
-                              Measure measure) const {
-    Series found{name, colour, db::tally_series(connection_, measure, axis_.start, axis_.step)};
+  [[nodiscard]] Series series(std::string_view name, std::string_view colour, Metric metric) const {
+    Series found{name, colour, db::counter_series(connection_, metric, axis_.start, axis_.step)};
     // Another server's clock may be ahead.
     found.values.erase(found.values.lower_bound(axis_.at(axis_.steps)), found.values.end());
     return found;
@@ -211,13 +211,13 @@ class StatusPage {
 
   [[nodiscard]] Html throughput() const {
     return card("Throughput", fmt::format("Tasks in each {}. Times are UTC.", range_.step_name),
-                bar_chart(axis_, std::array{series("Sent", "blue pale", Measure::sent),
-                                            series("Reported", "teal", Measure::reported)}));
+                bar_chart(axis_, std::array{series("Sent", "blue pale", Metric::sent),
+                                            series("Reported", "teal", Metric::reported)}));
   }
 
   [[nodiscard]] Html queues() const {
-    std::array levels{series("Unsent", "blue", Measure::unsent),
-                      series("In progress", "amber", Measure::in_progress)};
+    std::array levels{series("Unsent", "blue", Metric::unsent),
+                      series("In progress", "amber", Metric::in_progress)};
     levels[0].values[axis_.at(axis_.steps - 1)] = depth(&db::QueueDepth::unsent);
     levels[1].values[axis_.at(axis_.steps - 1)] = depth(&db::QueueDepth::in_progress);
     return card("Queues", "Tasks that wait, and tasks that hosts hold.", line_chart(axis_, levels));
@@ -225,11 +225,11 @@ class StatusPage {
 
   [[nodiscard]] Html reasons() const {
     std::vector<std::pair<double, std::string>> counts;
-    for (const auto& [key, count] : tallies_) {
-      if (key.measure == Measure::empty_replies) counts.emplace_back(count, key.label);
+    for (const auto& [key, count] : counters_) {
+      if (key.metric == Metric::empty_replies) counts.emplace_back(count, key.label);
     }
     std::ranges::sort(counts, std::greater{});
-    const double all = sum({Measure::empty_replies});
+    const double all = sum({Metric::empty_replies});
     Html list;
     for (const auto& [count, reason] : counts) {
       const auto example = db::latest_refusal(connection_, reason);
@@ -254,7 +254,7 @@ class StatusPage {
           "<tr><td>{}</td><td>{}</td><td>{}</td><td class='optional'>{}</td><td>{}</td></tr>\n",
           depth.app, short_count(static_cast<double>(depth.unsent)),
           short_count(static_cast<double>(depth.in_progress)),
-          short_count(sum({Measure::sent, "", id})), short_count(sum({Measure::reported, "", id})));
+          short_count(sum({Metric::sent, "", id})), short_count(sum({Metric::reported, "", id})));
     }
     return card("Apps", fmt::format("Tasks now, and in the last {}.", range_.name),
                 table_or(Html("<th>App</th><th>Unsent</th><th>In progress</th>"
@@ -274,19 +274,19 @@ class StatusPage {
         Band{"Longer", "amber", {"2"}}, Band{"Over twice", "red", {"10", "+Inf"}}};
     Html rows;
     for (const VersionRow& version : versions_) {
-      const auto of = [&](Measure measure, const std::string& label) {
-        return sum({measure, label, version.app, version.id});
+      const auto of = [&](Metric metric, const std::string& label) {
+        return sum({metric, label, version.app, version.id});
       };
-      const double count = of(Measure::ratio, "");
+      const double count = of(Metric::ratio, "");
       if (count == 0) continue;
       Html spread;
       for (const Band& band : bands) {
         double within = 0;
-        for (const std::string& bucket : band.buckets) within += of(Measure::ratio, bucket);
+        for (const std::string& bucket : band.buckets) within += of(Metric::ratio, bucket);
         spread += meter_part(band.colour, within, count, band.name);
       }
-      const Seconds estimated{of(Measure::estimated, "") / count};
-      const Seconds real{of(Measure::elapsed, "") / count};
+      const Seconds estimated{of(Metric::estimated, "") / count};
+      const Seconds real{of(Metric::elapsed, "") / count};
       const double ratio = real / estimated;
       rows += Html(
           "<tr>{}<td class='optional'>{}</td><td>{}</td><td>{}</td>"
@@ -372,7 +372,7 @@ class StatusPage {
   TimeAxis axis_;
   Catalog catalog_;
   std::map<AppId, db::QueueDepth> depths_;
-  db::Tallies tallies_;
+  db::Counters counters_;
   std::vector<VersionRow> versions_;  // Those with reports.
 };
 

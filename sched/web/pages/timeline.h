@@ -7,7 +7,7 @@
 namespace allot::web {
 
 // The status page's card of reservations: a row for each, and a bar for each occurrence.
-[[nodiscard]] Html reservation_timeline(db::Connection& connection, const Cluster& cluster,
-                                        TimePoint now);
+[[nodiscard]] Html reservation_timeline(db::Connection& connection,
+                                        const DedicatedHosts& dedicated_hosts, TimePoint now);
 
 }  // namespace allot::web

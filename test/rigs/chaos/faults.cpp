@@ -12,14 +12,14 @@ namespace {
 using namespace std::chrono_literals;
 using db::Sql;
 
-std::size_t any_node(const Scene& scene) { return scene.chance() % scene.rig.databases().count(); }
+std::size_t any_node(const Scene& scene) { return scene.random() % scene.rig.databases().count(); }
 std::size_t any_later_server(const Scene& scene) {
-  return 1 + (scene.chance() % (Rig::server_count - 1));
+  return 1 + (scene.random() % (Rig::server_count - 1));
 }
 
-bool makes_refusals(const Scene& scene, std::chrono::seconds patience) {
+bool makes_refusals(const Scene& scene, std::chrono::seconds timeout) {
   const std::int64_t before = scene.fleet.refused;
-  return eventually([&] { return scene.fleet.refused > before; }, patience);
+  return eventually([&] { return scene.fleet.refused > before; }, timeout);
 }
 
 bool kill_server(const Scene& scene) {
@@ -78,7 +78,7 @@ bool fail_writes(const Scene& scene) {
   const DatabaseLogin login = scene.rig.databases().login();
   insist(login, Sql("CREATE TRIGGER IF NOT EXISTS failing BEFORE UPDATE ON {} FOR EACH ROW"
                     " IF RAND() < 0.3 THEN SIGNAL SQLSTATE '45000'; END IF",
-                    Sql::trusted(tables.at(scene.chance() % tables.size()))));
+                    Sql::trusted(tables.at(scene.random() % tables.size()))));
   const bool noticed = makes_refusals(scene, 3s);
   insist(login, Sql("DROP TRIGGER IF EXISTS failing"));
   return noticed;
@@ -117,9 +117,9 @@ bool crowd_disk(const Scene& scene) {
   uploads.crowding = true;
   disk.leave_free(disk_reserve * 1.6);
   Bytes least = disk.free_space();
-  const auto watch_until = [&](std::chrono::seconds patience, const auto& condition) {
+  const auto watch_until = [&](std::chrono::seconds timeout, const auto& condition) {
     return eventually([&] { return least = std::min(least, disk.free_space()), condition(); },
-                      patience);
+                      timeout);
   };
   const bool noticed = watch_until(10s, [&] {
     return uploads.without_room > turned_away && scene.fleet.told_of_full_disk > told;

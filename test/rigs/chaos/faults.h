@@ -13,7 +13,7 @@ namespace allot::chaos {
 struct Scene {
   Rig& rig;
   Volunteers& fleet;
-  std::mt19937_64& chance;
+  std::mt19937_64& random;
   Violations& violations;
 };
 

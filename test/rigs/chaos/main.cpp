@@ -27,8 +27,7 @@ int run(int argc, char** argv) {
   app.add_option("--jobs", trial.jobs, "0 is one for every ten requests")
       ->check(CLI::NonNegativeNumber);
   app.add_option("--deadline", trial.deadline, "Seconds that a task is given")->check(positive);
-  app.add_option("--patience", trial.patience,
-                 "Seconds to wait at the end for one more job to end");
+  app.add_option("--patience", trial.timeout, "Seconds to wait at the end for one more job to end");
   app.add_option("--growth", trial.growth_mb,
                  "MB that a server may gain from the first third to the last");
   app.add_option("--seed", trial.seed, "Settles the order of the faults, and the hosts' dice");

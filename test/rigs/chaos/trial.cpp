@@ -24,7 +24,7 @@ class Referee {
         uploads_{rig.project(), rig.web_socket(), trial.layout.plant == Plant::writable_uploads},
         fleet_(first_connection, uploads_,
                {trial.seed, std::min(1.0, 2.3 * stages * jobs_per_stage_ / trial.requests)}),
-        chance_(trial.seed) {}
+        random_(trial.seed) {}
 
   Outcome run() && {
     for (int stage = 0; stage < stages; ++stage) play(stage);
@@ -99,11 +99,11 @@ class Referee {
   void strike() {
     if (coming_.empty()) {
       coming_ = faults_for(rig_);
-      std::ranges::shuffle(coming_, chance_);
+      std::ranges::shuffle(coming_, random_);
     }
     const Fault fault = coming_.back();
     coming_.pop_back();
-    for (int attempt = 1; !fault.strike({rig_, fleet_, chance_, violations_}); ++attempt) {
+    for (int attempt = 1; !fault.strike({rig_, fleet_, random_, violations_}); ++attempt) {
       if (attempt == 30) throw std::runtime_error(fmt::format("{} has no effect", fault.name));
       // A fleet that has run out of jobs writes no results.
       rig_.submit(spare_jobs, Seconds{trial_.deadline});
@@ -117,7 +117,7 @@ class Referee {
     fleet_.winding_up = true;
     db::Connection connection(rig_.databases().login(), Seconds{600});
     int left = unended_jobs(connection);
-    for (int idle = 0; left > 0 && idle < trial_.patience;) {
+    for (int idle = 0; left > 0 && idle < trial_.timeout;) {
       std::this_thread::sleep_for(std::chrono::seconds{1});
       const int before = std::exchange(left, unended_jobs(connection));
       idle = left < before ? 0 : idle + 1;
@@ -130,7 +130,7 @@ class Referee {
   UploadScene uploads_;
   Volunteers fleet_;
   Violations violations_;
-  std::mt19937_64 chance_;
+  std::mt19937_64 random_;
   std::vector<Fault> coming_;
   int jobs_ = 0;
   int struck_ = 0;

@@ -17,7 +17,7 @@ struct Trial {
   int faults = 20;        // among this many faults, which are spread evenly over them.
   int jobs = 0;           // 0 is one for every ten requests.
   int deadline = 20;      // The seconds that a task is given.
-  int patience = 120;     // The seconds to wait, at the end, for one more job to end.
+  int timeout = 120;      // The seconds to wait, at the end, for one more job to end.
   int growth_mb = 16;     // That a server may gain from the first third to the last.
   fs::path logs;          // If set, the servers' logs are copied here.
 };

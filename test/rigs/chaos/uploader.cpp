@@ -46,7 +46,7 @@ std::string ask_nginx(const fs::path& socket, std::string_view route, std::strin
 }
 
 bool Uploader::happens(double probability) {
-  return std::bernoulli_distribution(probability)(chance_);
+  return std::bernoulli_distribution(probability)(random_);
 }
 
 Descriptor Uploader::begin(const std::string& request, std::size_t left_out) const {
@@ -69,43 +69,43 @@ bool Uploader::send(const fleet::UploadCertificate& file, const std::string& con
 }
 
 void Uploader::hold_back(Descriptor stream, std::string rest) {
-  const std::chrono::milliseconds delay{chance_() % 3000};
+  const std::chrono::milliseconds delay{random_() % 3000};
   late_.push_back({std::move(stream), std::move(rest), std::chrono::steady_clock::now() + delay});
 }
 
 std::optional<fleet::ReportedFile> Uploader::upload(const fleet::UploadCertificate& file,
                                                     const std::string& job, bool may_lie) {
-  constexpr double odd_chance = 0.03;
+  constexpr double odd_probability = 0.03;
   std::string content = right_answer(job);
-  if (may_lie && happens(odd_chance)) {
+  if (may_lie && happens(odd_probability)) {
     content += file.name;
     ++scene_.falsified;
   }
   const fleet::ReportedFile report{file.name, content.size(), md5_hex(content)};
   const std::string whole = fleet::upload_request(file, content);
-  const std::size_t some = 1 + (chance_() % content.size());
+  const std::size_t some = 1 + (random_() % content.size());
 
   if (scene_.crowding) {
     std::ignore = begin(fleet::upload_request(file, std::string(largest_output, '.')), 1000);
   }
-  if (happens(odd_chance)) {
+  if (happens(odd_probability)) {
     ++scene_.delayed;
     hold_back(begin(whole, some), content.substr(content.size() - some));
     return report;
   }
-  if (happens(2 * odd_chance)) {
+  if (happens(2 * odd_probability)) {
     ++scene_.cut;
     std::ignore = begin(whole, some);
     if (happens(0.5)) return report;
   }
   if (!send(file, content)) return std::nullopt;
-  if (happens(odd_chance)) {
+  if (happens(odd_probability)) {
     ++scene_.repeated;
     std::ignore =
         ask_nginx(scene_.web_socket, upload_page,
                   happens(0.5) ? whole : fleet::upload_request(file, content.substr(some)));
   }
-  if (happens(2 * odd_chance)) {
+  if (happens(2 * odd_probability)) {
     ++scene_.extended;
     const fs::path path = project::upload_path(scene_.project, file.name);
     if (scene_.writable_uploads && fs::exists(path)) {

@@ -41,7 +41,7 @@ struct UploadScene {
 // Uploads for the hosts of one thread. It cuts, repeats, extends and delays some of the files.
 class Uploader {
  public:
-  Uploader(UploadScene& scene, std::mt19937_64& chance) : scene_(scene), chance_(chance) {}
+  Uploader(UploadScene& scene, std::mt19937_64& random) : scene_(scene), random_(random) {}
 
   // What the host is to report of the file, true or not. Nothing if it must try again later.
   [[nodiscard]] std::optional<fleet::ReportedFile> upload(const fleet::UploadCertificate& file,
@@ -63,7 +63,7 @@ class Uploader {
   void hold_back(Descriptor stream, std::string rest);
 
   UploadScene& scene_;
-  std::mt19937_64& chance_;
+  std::mt19937_64& random_;
   std::deque<Late> late_;
 };
 

@@ -25,7 +25,7 @@ constexpr int first_trusted_account = 15;
 constexpr int lane_count = 48;
 constexpr int hosts_per_lane = 5;
 
-constexpr double mishap_chance = 0.005;
+constexpr double mishap_probability = 0.005;
 
 double unix_seconds() {
   return Seconds(std::chrono::system_clock::now().time_since_epoch()).count();
@@ -43,7 +43,7 @@ class Volunteers::Lane {
   Lane(Volunteers& fleet, int number)
       : fleet_(fleet),
         number_(number),
-        chance_((fleet.habits_.seed * lane_count) + static_cast<std::uint64_t>(number)) {
+        random_((fleet.habits_.seed * lane_count) + static_cast<std::uint64_t>(number)) {
     for (int i = 0; i < hosts_per_lane; ++i)
       hosts_.push_back(new_host(((number * hosts_per_lane) + i) * 7 % account_count));
   }
@@ -77,7 +77,7 @@ class Volunteers::Lane {
     [[nodiscard]] bool hoards() const { return account < hoarding_accounts; }
   };
 
-  bool happens(double probability) { return std::bernoulli_distribution(probability)(chance_); }
+  bool happens(double probability) { return std::bernoulli_distribution(probability)(random_); }
 
   Host new_host(int account) {
     return {{.key = fleet_.keys_.at(static_cast<std::size_t>(account)),
@@ -91,7 +91,7 @@ class Volunteers::Lane {
 
   void work(Host& host) {
     fleet::Computer& computer = host.computer;
-    std::size_t count = happens(fleet_.habits_.finish_chance) ? 1 : 0;
+    std::size_t count = happens(fleet_.habits_.finish_probability) ? 1 : 0;
     if (fleet_.winding_up) count = computer.tasks.size();
     if (fleet_.uploads.crowding) count = 1;
     for (; count > 0 && !computer.tasks.empty(); --count) {
@@ -123,14 +123,14 @@ class Volunteers::Lane {
     fleet::Computer& computer = host.computer;
     computer.extra_xml =
         fleet_.verbose ? "<msg_from_host>" + std::string(20'000, '.') + "</msg_from_host>" : "";
-    if (happens(mishap_chance)) {
+    if (happens(mishap_probability)) {
       if (host.former) note(post(host.former->request()), *host.former, host);
       fleet_.repeated += host.former ? 1 : 0;
       host.former = computer;
     }
     const std::string request = computer.request();
     std::future<fleet::Reply> twin;
-    if (happens(mishap_chance))
+    if (happens(mishap_probability))
       twin = std::async(std::launch::async, [&] { return post(request); });
     const fleet::Reply reply = post(request);
     if (twin.valid()) {
@@ -139,7 +139,7 @@ class Volunteers::Lane {
     }
     note(reply, computer, host);
 
-    const bool is_dropped = happens(mishap_chance);
+    const bool is_dropped = happens(mishap_probability);
     fleet_.dropped += is_dropped ? 1 : 0;
     if (is_dropped || !reply.is_whole()) {
       ++computer.sequence;
@@ -194,8 +194,8 @@ class Volunteers::Lane {
 
   Volunteers& fleet_;
   int number_;
-  std::mt19937_64 chance_;
-  Uploader uploader_{fleet_.uploads, chance_};
+  std::mt19937_64 random_;
+  Uploader uploader_{fleet_.uploads, random_};
   int serial_ = 0;
   std::vector<Host> hosts_;
   History history_;

@@ -21,7 +21,7 @@ class Volunteers {
  public:
   struct Habits {
     std::uint64_t seed = 1;
-    double finish_chance = 0.2;  // Of having finished a task, at each call.
+    double finish_probability = 0.2;  // Of having finished a task, at each call.
   };
 
   Volunteers(db::Connection& connection, UploadScene& scene, Habits habits);

@@ -72,8 +72,8 @@ FastCgiCall::FastCgiCall(int port, std::string_view body)
 
 FastCgiCall::FastCgiCall(Descriptor socket, std::string_view body) : socket_(std::move(socket)) {
   if (!socket_) throw_errno("cannot reach the scheduler");
-  const timeval patience{.tv_sec = 120};
-  setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  const timeval timeout{.tv_sec = 120};
+  setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
   if (!stack::send_all(socket_.get(), fastcgi_post(body))) throw_errno("cannot send the request");
 }
 

@@ -72,7 +72,7 @@ struct SubmitRequest {
 void submit(const Context& context, SubmitRequest request);
 void cancel(const Context& context, const std::vector<std::string>& names);
 // Copies the outputs if there is a `folder`. Then throws unless every job has its answer.
-void wait_for_batch(const Context& context, const std::string& name, Seconds patience,
+void wait_for_batch(const Context& context, const std::string& name, Seconds timeout,
                     const fs::path& folder);
 
 }  // namespace allot::cli

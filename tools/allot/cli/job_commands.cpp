@@ -33,7 +33,7 @@ std::vector<std::string> hindrances_of(Session& session, int batch) {
   return found;
 }
 
-db::BatchProgress await_jobs(Session& session, int batch, Seconds patience) {
+db::BatchProgress await_jobs(Session& session, int batch, Seconds timeout) {
   using Clock = std::chrono::steady_clock;
   const auto start = Clock::now();
   ProgressBar bar;
@@ -49,7 +49,7 @@ db::BatchProgress await_jobs(Session& session, int batch, Seconds patience) {
       fmt::print(stderr, "{}\n", hindrance);
       told.push_back(hindrance);
     }
-    if (asked - start >= patience) return at;
+    if (asked - start >= timeout) return at;
     bar.show(static_cast<std::size_t>(at.ended()), static_cast<std::size_t>(at.jobs),
              at.failed > 0 ? fmt::format(", {} failed", at.failed) : "");
     // Counting a large batch must not keep the database busy.
@@ -71,15 +71,18 @@ std::string describe_failed(Session& session, const db::Batch& batch) {
   std::vector<WorkunitId> ids = db::failed_jobs(session.connection, batch.id);
   ids.resize(std::min<std::size_t>(ids.size(), 10));
   std::string text;
-  for (const life::Work& work : db::read_works(session.connection, ids)) {
-    text += fmt::format("\n  {}: {}", work.name, project::describe_failures(work.failures));
-    const auto copy = std::ranges::find(work.copies, Outcome::client_error, &life::Copy::outcome);
-    if (copy != work.copies.end()) {
-      const std::string words = last_words(db::task_messages(session.connection, copy->id));
-      text +=
-          fmt::format("; exit status {}{}{}", copy->exit_status, words.empty() ? "" : ": ", words);
+  for (const Workunit& workunit : db::read_workunits(session.connection, ids)) {
+    text +=
+        fmt::format("\n  {}: {}", workunit.name, project::describe_failures(workunit.error_mask));
+    const auto result =
+        std::ranges::find(workunit.results, Outcome::client_error, &Result::outcome);
+    if (result != workunit.results.end()) {
+      const std::string words = last_words(db::task_messages(session.connection, result->id));
+      text += fmt::format("; exit status {}{}{}", result->exit_status, words.empty() ? "" : ": ",
+                          words);
     }
-    const fs::path uploads = project::failed_uploads_folder(session.project, batch.name, work.name);
+    const fs::path uploads =
+        project::failed_uploads_folder(session.project, batch.name, workunit.name);
     if (fs::exists(uploads)) text += "; its uploads are in " + uploads.string();
   }
   return text;
@@ -171,13 +174,13 @@ void cancel(const Context& context, const std::vector<std::string>& names) {
   print(context, {{"cancelled", count}}, fmt::format("Cancelled {}.", jobs_counted(count)));
 }
 
-void wait_for_batch(const Context& context, const std::string& name, Seconds patience,
+void wait_for_batch(const Context& context, const std::string& name, Seconds timeout,
                     const fs::path& folder) {
   Session session(context);
   const auto batch = db::find_batch(session.connection, name);
   if (!batch)
     throw std::runtime_error(fmt::format("there is no batch named {}; see `allot status`", name));
-  const db::BatchProgress at = await_jobs(session, batch->id, patience);
+  const db::BatchProgress at = await_jobs(session, batch->id, timeout);
   db::record_batch_outcome(session.connection, batch->id, current_time());
 
   Json json{

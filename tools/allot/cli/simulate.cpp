@@ -17,17 +17,13 @@ using simulator::Rules;
 constexpr int trace_one_in = 100;
 
 // Enough to put the same question to another scheduler.
-Json describe_decision(const policy::Situation& situation, const Plan& plan) {
-  const Request& request = situation.request;
+Json describe_decision(const policy::Snapshot& snapshot, const Plan& plan) {
+  const Request& request = snapshot.request;
   const Host& host = request.host;
-  Json line{{"host", number(situation.host.id)},
-            {"client", request.client_version},
-            {"cpus", host.cpus},
-            {"p_fpops", host.cpu_speed.value},
-            {"on_frac", host.uptime.on},
-            {"dcf", request.dcf},
-            {"apps", situation.preferences.apps},
-            {"held", situation.held.size()}};
+  Json line{
+      {"host", number(snapshot.host.id)},  {"client", request.client_version}, {"cpus", host.cpus},
+      {"p_fpops", host.cpu_speed.value},   {"on_frac", host.uptime.on},        {"dcf", request.dcf},
+      {"apps", snapshot.preferences.apps}, {"held", snapshot.held.size()}};
   for (const Gpu& gpu : host.gpus)
     line["gpus"].push_back({{"count", gpu.count}, {"peak_flops", gpu.peak.value}});
   for (const Demand& demand : request.demands) {
@@ -35,7 +31,7 @@ Json describe_decision(const policy::Situation& situation, const Plan& plan) {
                                {"instances", demand.instances.value},
                                {"estimated_delay", demand.busy.count()}});
   }
-  for (const auto& [id, app] : situation.catalog.apps) {
+  for (const auto& [id, app] : snapshot.catalog.apps) {
     for (const AppVersion& version : app.versions) {
       line["versions"].push_back({{"id", version.id},
                                   {"app", id},
@@ -45,15 +41,15 @@ Json describe_decision(const policy::Situation& situation, const Plan& plan) {
                                   {"pfc_avg", version.pfc_mean}});
     }
   }
-  for (const auto& [version, standing] : situation.standings) {
+  for (const auto& [version, host_version] : snapshot.host_versions) {
     line["standings"].push_back({{"version", version},
-                                 {"pfc_n", standing.pfc_samples},
-                                 {"pfc_avg", standing.pfc_mean},
-                                 {"et_n", standing.time_samples},
-                                 {"et_avg", standing.time_mean},
-                                 {"max_jobs_per_day", standing.daily_quota},
-                                 {"n_jobs_today", standing.sent_today},
-                                 {"consecutive_valid", standing.consecutive_valid}});
+                                 {"pfc_n", host_version.pfc.count},
+                                 {"pfc_avg", host_version.pfc.mean},
+                                 {"et_n", host_version.seconds_per_flop.count},
+                                 {"et_avg", host_version.seconds_per_flop.mean},
+                                 {"max_jobs_per_day", host_version.daily_quota},
+                                 {"n_jobs_today", host_version.sent_today},
+                                 {"consecutive_valid", host_version.consecutive_valid}});
   }
   line["tasks"] = Json::array();
   for (const Task& task : plan.tasks) {
@@ -74,11 +70,11 @@ Outcome run_under(Rules rules, const simulator::Scenario& scenario, const Simula
   Outcome outcome;
   int decisions = 0;
   outcome.metrics = simulator::simulate(
-      scenario, rules, wanted.seed, [&](const policy::Situation& situation, const Plan& plan) {
-        if (wanted.trace.empty() || !situation.request.wants_work() ||
+      scenario, rules, wanted.seed, [&](const policy::Snapshot& snapshot, const Plan& plan) {
+        if (wanted.trace.empty() || !snapshot.request.wants_work() ||
             decisions++ % trace_one_in != 0)
           return;
-        Json line = describe_decision(situation, plan);
+        Json line = describe_decision(snapshot, plan);
         line["rules"] = rules == Rules::allot ? "allot" : "stock";
         outcome.trace += line.dump() + '\n';
       });

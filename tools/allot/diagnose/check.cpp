@@ -22,7 +22,7 @@ config::Project read_without_key(const fs::path& directory) {
     config::read_config_aux(read_file(path), project.options.scheduling, project.faults);
   if (const fs::path path = directory / "plan_class_spec.xml"; fs::exists(path))
     project.plan_classes = config::read_plan_classes(read_file(path), project.faults);
-  project.steering = config::read_steering(directory, project.faults);
+  project.aux = config::read_aux_config(directory, project.faults);
   return project;
 }
 

@@ -111,14 +111,14 @@ Finding undefined_class(const config::Project& project, const App& app, const Ap
 void try_host(const db::KeptRequest& kept, const config::Project& project, const Catalog& catalog,
               std::list<Unmet>& versions) {
   const Request request = wire::read_request(kept.body);
-  const policy::Situation situation{request, catalog, project.options.scheduling, current_time(),
-                                    kept.user};
+  const policy::Snapshot snapshot{request, catalog, project.options.scheduling, current_time(),
+                                  kept.user};
   policy::Rng rng(1);
   for (auto next = versions.begin(); next != versions.end();) {
     const std::string& platform = next->version->platform;
     const Verdict refusal = std::ranges::count(request.platforms, platform) == 0
                                 ? Refusal{Reason::no_version}
-                                : policy::fit(next->needs, platform, situation, rng).refusal;
+                                : policy::fit(next->needs, platform, snapshot, rng).refusal;
     if (refusal && refusal->reason != Reason::no_version)
       ++next->refusals[observe::describe(*refusal)];
     next = refusal ? std::next(next) : versions.erase(next);

@@ -126,7 +126,7 @@ std::vector<Conflict> scheduling_conflicts(const ConfigFile& file, const config:
        "has no effect without sched_old"},
       {"batch_accel", rules.batch_acceleration && rules.size_classes,
        "with size_classes is refused by the stock programs"},
-      {"locality_scheduling", rules.locality.always && rules.locality.chance > 0,
+      {"locality_scheduling", rules.locality.always && rules.locality.probability > 0,
        "is overridden by locality_scheduler_fraction"},
       {"reliable_max_avg_turnaround", !reliable && rules.reliability.longest_turnaround > Seconds{},
        "has no effect without reliable_on_priority"},

@@ -28,7 +28,7 @@ bool is_version_of(const SavedTask& task, const Candidate& candidate) {
 
 // Whether draws within two standard deviations could have put `theirs` ahead in the stock
 // scheduler, whose factor is 1 where config.xml leaves ours at its default.
-bool could_win_by_chance(const Candidate& theirs, const Candidate& ours, const Settings& settings) {
+bool could_win_at_random(const Candidate& theirs, const Candidate& ours, const Settings& settings) {
   const double spread =
       2 * (settings.random_factor == Settings{}.random_factor ? 1 : settings.random_factor);
   return theirs.merit() * (1 + (spread / theirs.samples)) >=
@@ -52,7 +52,7 @@ Difference other_version(const SavedTask& saved, const Task& task, const Plan& p
                          ? "a trial, to measure the version"
                          : fmt::format("{:.3g} GFLOPS against {:.3g}", ours.merit().value / 1e9,
                                        theirs->merit().value / 1e9);
-    difference.by_chance = task.trial || could_win_by_chance(*theirs, ours, settings);
+    difference.at_random = task.trial || could_win_at_random(*theirs, ours, settings);
   }
   return difference;
 }
@@ -87,7 +87,7 @@ std::vector<Difference> compare(std::span<const SavedTask> saved, const Plan& pl
       totals.second += task.unscaled;
     }
   }
-  const bool chance_decided = !found.empty() && std::ranges::all_of(found, &Difference::by_chance);
+  const bool random_decided = !found.empty() && std::ranges::all_of(found, &Difference::at_random);
 
   bool quicker = false;
   for (const auto& [version, totals] : durations) {
@@ -107,7 +107,7 @@ std::vector<Difference> compare(std::span<const SavedTask> saved, const Plan& pl
         std::ranges::none_of(plan.fills, [](const Fill& fill) { return fill.left.open(); }) &&
         !plan.barred;
     found.push_back({"tasks", theirs, std::to_string(plan.tasks.size()), why_no_more(plan),
-                     chance_decided && met});
+                     random_decided && met});
   } else if (quicker && std::ranges::any_of(plan.fills, ran_out)) {
     found.push_back({"tasks", theirs, "more, if there are any",
                      "by our estimate these do not meet the request"});

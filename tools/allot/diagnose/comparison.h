@@ -15,7 +15,7 @@ struct Difference {
   std::string theirs;
   std::string ours;
   std::string why;
-  bool by_chance = false;
+  bool at_random = false;
 
   friend bool operator==(const Difference&, const Difference&) = default;
 };

@@ -40,7 +40,7 @@ std::string verdict_on(const Plan& plan, std::size_t index) {
   return candidate.failing || candidate.weak_card ? verdict + "; failing on this host" : verdict;
 }
 
-void add_versions(const Call& call, Explanation& out) {
+void add_versions(const RequestContext& call, Explanation& out) {
   const Plan& plan = call.answer.reply.plan;
   Table table(
       {"Version", "App", "Build", "GFLOPS", "Ranked as", "From", "Samples", "Factor", "Verdict"});
@@ -92,7 +92,7 @@ void add_versions(const Call& call, Explanation& out) {
   out.text += table.text("Versions");
 }
 
-void add_tasks(const Call& call, Explanation& out) {
+void add_tasks(const RequestContext& call, Explanation& out) {
   const Reply& reply = call.answer.reply;
   Table table({"Task", "Version", "Uses", "Computing", "On the clock", "Due in"});
   cli::Json& list = out.json["tasks"] = cli::Json::array();
@@ -118,7 +118,7 @@ void add_tasks(const Call& call, Explanation& out) {
   out.text += table.text("Tasks");
 }
 
-void add_fills(const Call& call, Explanation& out) {
+void add_fills(const RequestContext& call, Explanation& out) {
   Table asked({"Resource", "Seconds", "Idle", "Ending"});
   Table refused({"Resource", "App", "Times", "Reason"});
   cli::Json fills = cli::Json::array();
@@ -160,7 +160,7 @@ void add_lines(const char* key, std::string_view title, const std::vector<std::s
 }
 
 void add_decision(const Trial& trial, bool with_log, Explanation& out) {
-  const Call& call = trial.call();
+  const RequestContext& call = trial.call();
   const Reply& reply = call.answer.reply;
   add_versions(call, out);
   add_tasks(call, out);
@@ -171,12 +171,12 @@ void add_decision(const Trial& trial, bool with_log, Explanation& out) {
   add_lines("messages", "The volunteer is told", messages, out);
   if (!with_log) return;
   LogBlock log;
-  observe::narrate(call, log);
+  observe::log_decision(call, log);
   add_lines("log", "Log", log.lines(), out);
 }
 
 void add_caller(const Trial& trial, Explanation& out) {
-  const Call& call = trial.call();
+  const RequestContext& call = trial.call();
   const auto& account = call.answer.reply.account;
   if (call.answer.status == Status::unknown_key)
     out.add_line("No account has the request's key. With --user ID, that user stands in.");
@@ -199,10 +199,10 @@ void add_caller(const Trial& trial, Explanation& out) {
 template <class Source>
 void explain_request(cli::Session& session, const Source& source, const Question& question,
                      Explanation& out) {
-  const rpc::Rehearsal rehearsal{.user = UserId{question.user}};
+  const rpc::DryRun dry_run{.user = UserId{question.user}};
   if (question.with_log) session.project.options.log.level = 4;
   const Trial trial(session.connection, source, Changes(question.changes, session.project),
-                    question.seed, rehearsal);
+                    question.seed, dry_run);
   add_caller(trial, out);
   out.json.update(
       {{"sent", trial.call().answer.reply.plan.tasks.size()}, {"reason", trial.reason()}});
@@ -211,7 +211,7 @@ void explain_request(cli::Session& session, const Source& source, const Question
     out.add_line("It would get " + trial.outcome());
   } else {
     const Trial before(session.connection, source, Changes({}, session.project), question.seed,
-                       rehearsal);
+                       dry_run);
     out.add_line("As things are, it would get " + before.outcome());
     out.add_line(fmt::format("With {}, it would get {}", fmt::join(question.changes, " and "),
                              trial.outcome()));
@@ -224,11 +224,11 @@ void explain_request(cli::Session& session, const Source& source, const Question
 // A server writes its record within about a second of the reply.
 std::vector<db::PastContact> settled_contacts(db::Connection& connection,
                                               const db::HostProfile& host) {
-  const TimePoint patience = later(std::min(host.last_contact, current_time()), Seconds{3});
+  const TimePoint timeout = later(std::min(host.last_contact, current_time()), Seconds{3});
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds(100))) {
     std::vector<db::PastContact> contacts = db::past_contacts(connection, host.id);
     const bool complete = !contacts.empty() && contacts.front().time >= host.last_contact;
-    if (complete || current_time() >= patience) return contacts;
+    if (complete || current_time() >= timeout) return contacts;
   }
 }
 

@@ -18,7 +18,7 @@
 namespace allot::diagnose {
 namespace {
 
-std::string copy_state(const db::CopyState& copy) {
+std::string result_state(const db::ResultState& copy) {
   switch (copy.state) {
     case ServerState::inactive:
       return "inactive";
@@ -35,7 +35,7 @@ std::string copy_state(const db::CopyState& copy) {
 std::string obstacle(const db::JobState& job, const Catalog& catalog, const Settings& settings) {
   constexpr int cancelled = 16;
   const auto has = [&](ServerState state) {
-    return std::ranges::count(job.copies, state, &db::CopyState::state) > 0;
+    return std::ranges::count(job.copies, state, &db::ResultState::state) > 0;
   };
   if ((job.error_mask & cancelled) != 0) return "It was cancelled.";
   if (job.error_mask != 0) return fmt::format("It has failed, with error mask {}.", job.error_mask);
@@ -45,7 +45,7 @@ std::string obstacle(const db::JobState& job, const Catalog& catalog, const Sett
                : "It is assigned, and enable_assignment is off.";
   }
   if (!has(ServerState::unsent)) {
-    if (job.has_answer) return "It is finished.";
+    if (job.has_canonical_result) return "It is finished.";
     if (has(ServerState::in_progress)) return "All its copies have gone out.";
     return "It has no unsent copy. Copies are made by the transitioner, or by allot_life_cycle.";
   }
@@ -62,19 +62,19 @@ struct HostGroup {
   std::string outcome;
 };
 
-std::map<std::string, HostGroup> offer_to_hosts(db::Connection& connection, const Job& job,
-                                                const Changes& changes, const Question& question) {
+std::map<std::string, HostGroup> offer_to_hosts(db::Connection& connection,
+                                                const SendableResult& job, const Changes& changes,
+                                                const Question& question) {
   // A host has just had its fill at its last contact, and would seem to have no room.
-  const rpc::Rehearsal rehearsal{
-      .jobs = std::vector{job},
-      .copies = db::sent_copies(connection, {job.workunit}),
-      .adjust = [](policy::Situation& situation) { situation.held.clear(); }};
+  const rpc::DryRun dry_run{.jobs = std::vector{job},
+                            .copies = db::sent_results(connection, {job.workunit}),
+                            .adjust = [](policy::Snapshot& snapshot) { snapshot.held.clear(); }};
   std::map<std::string, HostGroup> groups;
   for (const HostId host : db::latest_hosts(connection, question.hosts_tried)) {
     const auto kept = db::kept_request(connection, host);
     if (!kept) continue;
     try {
-      const Trial trial(connection, *kept, changes, question.seed, rehearsal);
+      const Trial trial(connection, *kept, changes, question.seed, dry_run);
       ++groups.try_emplace(trial.reason(), HostGroup{0, host, trial.outcome()}).first->second.hosts;
     } catch (const wire::BadRequest&) {
       continue;  // Its free text was made to look like the parts that are cut out.
@@ -105,16 +105,16 @@ void explain_job(const cli::Context& context, const Question& question) {
 
   Table copies({"Copy", "State", "Host"});
   cli::Json json{{"id", number(state->id)}, {"name", state->name}, {"copies", cli::Json::array()}};
-  for (const db::CopyState& copy : state->copies) {
+  for (const db::ResultState& copy : state->copies) {
     const auto host = number(copy.host);
-    copies.add({copy.name, copy_state(copy), host != 0 ? std::to_string(host) : ""});
-    json["copies"].push_back({{"name", copy.name}, {"state", copy_state(copy)}, {"host", host}});
+    copies.add({copy.name, result_state(copy), host != 0 ? std::to_string(host) : ""});
+    json["copies"].push_back({{"name", copy.name}, {"state", result_state(copy)}, {"host", host}});
   }
 
   std::string verdict =
       obstacle(*state, project::read_catalog(connection, *changes.project()), settings);
-  const std::vector<Job> unsent =
-      db::unsent_copies(connection, {state->id}, db::queue_rules(connection, settings));
+  const std::vector<SendableResult> unsent =
+      db::unsent_results(connection, {state->id}, db::queue_rules(connection, settings));
   Table answers({"Hosts", "Such as", "Would get"});
   json["hosts"] = cli::Json::array();
   if (verdict.empty() && !unsent.empty()) {

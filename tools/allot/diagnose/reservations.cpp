@@ -15,12 +15,13 @@ namespace {
 
 class ReservationList {
  public:
-  ReservationList(const Cluster& cluster, TimePoint now) : cluster_(cluster), now_(now) {}
+  ReservationList(const DedicatedHosts& dedicated_hosts, TimePoint now)
+      : dedicated_hosts_(dedicated_hosts), now_(now) {}
 
   void add(const project::Booking& booking) {
     const auto& [reservation, start, end] = booking.occurrence;
     const bool endless = end == config::end_of_time;
-    const std::string from = endless ? "always" : config::local_time(cluster_, start);
+    const std::string from = endless ? "always" : config::local_time(dedicated_hosts_, start);
     cli::Json ids = cli::Json::array();
     cli::Json nodes = cli::Json::array();
     for (const project::Booking::Part& part : booking.parts) {
@@ -31,7 +32,7 @@ class ReservationList {
     if (const auto& entry = reservation->owner)
       owner = (entry->is_group ? "GROUP:" : "CLASS:") + entry->name;
     occurrences_.add({reservation->name, start <= now_ ? "active" : "ahead", from,
-                      endless ? "" : config::local_time(cluster_, end),
+                      endless ? "" : config::local_time(dedicated_hosts_, end),
                       fmt::format("{} of {}{}", booking.held, booking.wanted,
                                   booking.is_partial() ? ", partial" : ""),
                       std::to_string(ids.size()), owner});
@@ -50,7 +51,7 @@ class ReservationList {
   // They may lie outside every reservation.
   void add_suspended(const Node& node) {
     for (const Claim& claim : node.claims) {
-      if (claim.is_suspended() && node.is_live(cluster_, now_))
+      if (claim.is_suspended() && node.is_live(dedicated_hosts_, now_))
         suspended_.add({claim.name, std::to_string(number(node.host)), claim.credentials.job_class,
                         std::to_string(claim.preemptions)});
     }
@@ -71,7 +72,7 @@ class ReservationList {
     row.insert(row.end(), {std::to_string(number(part.node.host)),
                            fmt::format("{:g} of {:g}", hold.cpus.value, part.node.cpus.value)});
     for (const auto& [state, key] : project::shown_states) {
-      const std::vector<std::string> tasks = project::tasks_of(part, state, cluster_, now_);
+      const std::vector<std::string> tasks = project::tasks_of(part, state, dedicated_hosts_, now_);
       json[key] = tasks;
       row.push_back(fmt::format("{}", fmt::join(tasks, " ")));
     }
@@ -79,7 +80,7 @@ class ReservationList {
     return json;
   }
 
-  const Cluster& cluster_;
+  const DedicatedHosts& dedicated_hosts_;
   TimePoint now_;
   Table occurrences_{{"Reservation", "State", "Start", "End", "Tasks", "Hosts", "Owner"}};
   Table hosts_{{"Reservation", "Start", "Host", "CPUs", "Running", "Suspended", "Promised"}};
@@ -94,16 +95,16 @@ void list_reservations(const cli::Context& context) {
   config::Faults faults;
   const Catalog catalog = project::read_catalog(session.connection, session.project, faults);
   for (const config::Fault& fault : faults) fmt::print(stderr, "{}\n", printable(fault.text()));
-  if (!catalog.cluster) {
+  if (!catalog.dedicated_hosts) {
     if (session.project.reservations)
       throw std::runtime_error("reservations.cfg has faults, and no earlier version was sound");
     cli::print(context, cli::Json::array(), "The project has no reservations.cfg.");
     return;
   }
   const TimePoint now = current_time();
-  ReservationList list(*catalog.cluster, now);
+  ReservationList list(*catalog.dedicated_hosts, now);
   for (const project::Booking& booking :
-       project::read_bookings(session.connection, *catalog.cluster, now))
+       project::read_bookings(session.connection, *catalog.dedicated_hosts, now))
     list.add(booking);
   for (const Node& node : db::load_all_nodes(session.connection)) list.add_suspended(node);
   list.print(context);

@@ -67,7 +67,7 @@ SavedReply read_saved_reply(std::string_view text, const Request& request) {
                 .disk = {figure(job["rsc_disk_bound"])},
                 .container = job["buda_app_name"].text()},
         .deadline = TimePoint{std::chrono::seconds{whole_figure(result["report_deadline"])}}};
-    if (task.job.estimate.value == 0) task.job.estimate = Job{}.estimate;
+    if (task.job.estimate.value == 0) task.job.estimate = SendableResult{}.estimate;
     if (const Flops speed{speed_in_reply(task, job, reply, request)}; speed.value > 0)
       task.duration = task.job.estimate / speed;
     saved.tasks.push_back(std::move(task));

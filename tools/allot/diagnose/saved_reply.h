@@ -15,7 +15,7 @@ struct SavedTask {
   int version = 0;
   std::string platform;
   std::string plan_class;
-  Job job;             // Only the figures that a reply gives.
+  SendableResult job;  // Only the figures that a reply gives.
   Seconds duration{};  // Of computing, as the client worked it out. 0 if the reply does not say.
   TimePoint deadline;
 };

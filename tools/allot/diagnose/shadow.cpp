@@ -31,13 +31,13 @@ std::set<std::string> exchanges_in(const fs::path& folder) {
   return names;
 }
 
-// What the host has been sent since is no part of that request's situation.
-void wind_back(policy::Situation& situation) {
-  const auto& listed = situation.request.tasks;
-  std::erase_if(situation.held, [&](const HeldTask& task) {
+// What the host has been sent since is no part of that request's snapshot.
+void wind_back(policy::Snapshot& snapshot) {
+  const auto& listed = snapshot.request.tasks;
+  std::erase_if(snapshot.held, [&](const HeldTask& task) {
     return !listed || std::ranges::count(*listed, task.name, &ListedTask::name) == 0;
   });
-  for (auto& [version, standing] : situation.standings) standing.sent_today = 0;
+  for (auto& [version, host_version] : snapshot.host_versions) host_version.sent_today = 0;
 }
 
 class Shadow {
@@ -63,11 +63,11 @@ class Shadow {
     if (saved.tasks.empty()) return {request.host_id};
 
     const auto written = std::chrono::file_clock::to_sys(fs::last_write_time(reply_file));
-    const std::vector<Job> jobs = find_jobs(
+    const std::vector<SendableResult> jobs = find_jobs(
         saved.tasks, std::chrono::floor<std::chrono::seconds>(written), request.anonymous());
-    Call call{request, "", project_, seed_};
-    rpc::rehearse(session_.connection, call,
-                  {.jobs = jobs, .user = saved.user, .adjust = wind_back});
+    RequestContext call{request, "", project_, seed_};
+    rpc::run_dry(session_.connection, call,
+                 {.jobs = jobs, .user = saved.user, .adjust = wind_back});
     if (call.answer.status != Status::served) {
       return {request.host_id,
               true,
@@ -81,13 +81,14 @@ class Shadow {
 
  private:
   // A job that has been purged is made up from the reply.
-  std::vector<Job> find_jobs(std::vector<SavedTask>& tasks, TimePoint sent, bool anonymous) {
+  std::vector<SendableResult> find_jobs(std::vector<SavedTask>& tasks, TimePoint sent,
+                                        bool anonymous) {
     std::vector<std::string_view> names;
     names.reserve(tasks.size());
     for (const SavedTask& task : tasks) names.emplace_back(task.name);
     const auto stored = db::jobs_named(session_.connection, names, rules_);
 
-    std::vector<Job> jobs;
+    std::vector<SendableResult> jobs;
     for (SavedTask& task : tasks) {
       if (const auto found = stored.find(task.name); found != stored.end()) {
         task.job = found->second;
@@ -137,18 +138,18 @@ void compare_folder(const cli::Context& context, const fs::path& folder, std::ui
     } else if (all.empty()) {
       ++counts["same"];
     } else {
-      ++counts[std::ranges::all_of(all, &Difference::by_chance) ? "chance" : "different"];
+      ++counts[std::ranges::all_of(all, &Difference::at_random) ? "chance" : "different"];
     }
     for (const Difference& one : all) {
       table.add({name, std::to_string(number(outcome.host)),
-                 one.aspect + (one.by_chance ? " (chance)" : ""), one.theirs, one.ours, one.why});
+                 one.aspect + (one.at_random ? " (chance)" : ""), one.theirs, one.ours, one.why});
       rows.push_back({{"exchange", name},
                       {"host", number(outcome.host)},
                       {"aspect", one.aspect},
                       {"saved", one.theirs},
                       {"allot", one.ours},
                       {"why", one.why},
-                      {"chance", one.by_chance}});
+                      {"chance", one.at_random}});
     }
   }
   std::string text = fmt::format(

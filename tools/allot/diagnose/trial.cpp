@@ -101,15 +101,15 @@ std::string Changes::applied_to(std::string request) const {
 }
 
 Trial::Trial(db::Connection& connection, const std::string& request, const Changes& changes,
-             std::uint64_t seed, const rpc::Rehearsal& rehearsal)
+             std::uint64_t seed, const rpc::DryRun& dry_run)
     : request_(wire::read_request(changes.applied_to(request))),
       call_{request_, "", changes.project(), seed} {
-  rpc::rehearse(connection, call_, rehearsal);
+  rpc::run_dry(connection, call_, dry_run);
   observe::add_messages(call_);
 }
 
 Trial::Trial(db::Connection& connection, const db::KeptRequest& kept, const Changes& changes,
-             std::uint64_t seed, rpc::Rehearsal rehearsal)
+             std::uint64_t seed, rpc::DryRun dry_run)
     : request_(wire::read_request(changes.applied_to(kept.body))),
       call_{request_, "", changes.project(), seed},
       invented_demand_(!request_.wants_work()) {
@@ -119,13 +119,13 @@ Trial::Trial(db::Connection& connection, const db::KeptRequest& kept, const Chan
     request_.demands[resource].instances = {1.0 *
                                             (gpu != nullptr ? gpu->count : request_.host.cpus)};
   }
-  rehearsal.user = kept.user;
-  rehearsal.adjust = [this, adjust = std::move(rehearsal.adjust)](policy::Situation& situation) {
-    if (adjust) adjust(situation);
+  dry_run.user = kept.user;
+  dry_run.adjust = [this, adjust = std::move(dry_run.adjust)](policy::Snapshot& snapshot) {
+    if (adjust) adjust(snapshot);
     std::vector<ListedTask>& tasks = request_.tasks.emplace();
-    for (const HeldTask& task : situation.held) tasks.push_back({task.name});
+    for (const HeldTask& task : snapshot.held) tasks.push_back({task.name});
   };
-  rpc::rehearse(connection, call_, rehearsal);
+  rpc::run_dry(connection, call_, dry_run);
   observe::add_messages(call_);
 }
 

@@ -32,19 +32,19 @@ class Trial {
  public:
   // The request as it stands.
   Trial(db::Connection& connection, const std::string& request, const Changes& changes,
-        std::uint64_t seed, const rpc::Rehearsal& rehearsal);
+        std::uint64_t seed, const rpc::DryRun& dry_run);
 
   // A kept request, as if its host sent it now and listed all the tasks that it should have. If it
   // asked for nothing, it asks for a task for each of its processors.
   Trial(db::Connection& connection, const db::KeptRequest& kept, const Changes& changes,
-        std::uint64_t seed, rpc::Rehearsal rehearsal);
+        std::uint64_t seed, rpc::DryRun dry_run);
 
   Trial(const Trial&) = delete;
   Trial& operator=(const Trial&) = delete;
   ~Trial() = default;
 
   // It has its messages.
-  [[nodiscard]] const Call& call() const { return call_; }
+  [[nodiscard]] const RequestContext& call() const { return call_; }
   [[nodiscard]] bool has_invented_demand() const { return invented_demand_; }
 
   // "3 tasks", or "no work. " and the message that the reply starts with.
@@ -55,7 +55,7 @@ class Trial {
 
  private:
   Request request_;
-  Call call_;
+  RequestContext call_;
   bool invented_demand_ = false;
 };
 

@@ -148,9 +148,9 @@ void bring_down(const fs::path& directory) {
   const bool is_stuck = !has_free_space(directory, 1e7);
   for (const std::string& service : std::views::reverse(services)) {
     const fs::path record = record_of(directory, service);
-    const auto ends_on = [&](int signal, std::chrono::seconds patience) {
+    const auto ends_on = [&](int signal, std::chrono::seconds timeout) {
       if (const pid_t id = recorded_process(record)) kill(id, signal);
-      return eventually([&] { return recorded_process(record) == 0; }, patience);
+      return eventually([&] { return recorded_process(record) == 0; }, timeout);
     };
     // SIGQUIT asks nginx to finish its requests first, but an upload may take hours.
     if (service == "nginx" && ends_on(SIGQUIT, std::chrono::seconds{5})) {

@@ -1,0 +1,51 @@
+// The states of results and workunits. The numbers are those of the stock tables.
+#pragma once
+
+#include <cstdint>
+
+namespace allot {
+
+enum class ServerState : std::uint8_t { inactive = 1, unsent = 2, in_progress = 4, over = 5 };
+
+enum class Outcome : std::uint8_t {
+  none = 0,
+  success = 1,
+  could_not_send = 2,
+  client_error = 3,
+  no_reply = 4,
+  not_needed = 5,
+  validate_error = 6,
+  detached = 7,
+};
+
+enum class Validation : std::uint8_t {
+  pending = 0,
+  valid = 1,
+  invalid = 2,
+  unchecked = 3,
+  inconclusive = 4,
+  too_late = 5,
+};
+
+namespace exit_status {
+inline constexpr int download_failed = -186;
+inline constexpr int upload_failed = -187;
+inline constexpr int time_limit = 197;
+inline constexpr int unstarted_and_late = 200;
+inline constexpr int aborted_by_project = 202;
+inline constexpr int aborted_by_user = 203;
+}  // namespace exit_status
+
+// Of assimilation, and of the deletion of files.
+enum class Stage : std::uint8_t { not_yet = 0, ready = 1, done = 2, failed = 3 };
+
+// The bits of Workunit::error_mask.
+namespace failure {
+inline constexpr unsigned unsendable = 1;
+inline constexpr unsigned too_many_errors = 2;
+inline constexpr unsigned no_agreement = 4;
+inline constexpr unsigned too_many_results = 8;
+inline constexpr unsigned cancelled = 16;
+}  // namespace failure
+
+}  // namespace allot
