@@ -6,7 +6,7 @@
 namespace allot::db {
 
 void trust_user(Connection& connection, UserId user, TimePoint now) {
-  connection.execute(Sql("INSERT IGNORE INTO allot_trusted VALUES ({})", user));
+  connection.execute(Sql("REPLACE INTO allot_trusted VALUES ({}, TRUE)", user));
   const auto waiting = connection.column<ResultId>(
       Sql("SELECT r.id FROM result r STRAIGHT_JOIN allot_job j ON j.id = r.workunitid"
           " WHERE r.userid = {} AND r.outcome = {} AND r.validate_state IN ({}, {})",
@@ -23,12 +23,17 @@ void trust_user(Connection& connection, UserId user, TimePoint now) {
   });
 }
 
+void trust_unless_decided(Connection& connection, UserId user, TimePoint now) {
+  if (!connection.value<bool>(Sql("SELECT 1 FROM allot_trusted WHERE user_id = {}", user)))
+    trust_user(connection, user, now);
+}
+
 void distrust_user(Connection& connection, UserId user) {
-  connection.execute(Sql("DELETE FROM allot_trusted WHERE user_id = {}", user));
+  connection.execute(Sql("REPLACE INTO allot_trusted VALUES ({}, FALSE)", user));
 }
 
 Sql is_trusted(const Sql& column) {
-  return Sql("(SELECT COUNT(*) FROM allot_trusted t WHERE t.user_id = {})", column);
+  return Sql("(SELECT COUNT(*) FROM allot_trusted t WHERE t.user_id = {} AND t.trusted)", column);
 }
 
 std::vector<Participant> participants(Connection& connection, std::size_t most) {

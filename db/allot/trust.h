@@ -11,6 +11,9 @@ namespace allot::db {
 void trust_user(Connection& connection, UserId user, TimePoint now);
 void distrust_user(Connection& connection, UserId user);
 
+// Leaves an account that has been trusted or distrusted as it is.
+void trust_unless_decided(Connection& connection, UserId user, TimePoint now);
+
 // An expression that says whether the account with the id in `column` is trusted.
 [[nodiscard]] Sql is_trusted(const Sql& column);
 

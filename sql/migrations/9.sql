@@ -1,6 +1,7 @@
 -- Accounts whose results need no second opinion.
 CREATE TABLE IF NOT EXISTS allot_trusted (
   user_id BIGINT NOT NULL,
+  trusted TINYINT NOT NULL, -- 0 once the admin has taken that back.
   PRIMARY KEY (user_id)
 ) ENGINE=InnoDB;
 

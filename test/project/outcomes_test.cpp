@@ -117,6 +117,20 @@ TEST_CASE_METHOD(Workshop, "collect fails unless it has copied every answer whol
   CHECK_THAT(collected.output, Has("an assimilator took them, or they have been removed"));
 }
 
+TEST_CASE_METHOD(FinishedBatch, "collect never mixes an answer with other files", "[outcomes]") {
+  write_file(folder() / "out/1/earlier.txt", "of another batch");
+
+  CHECK_THAT(allot("collect b out").output, Has("out/1/earlier.txt is no output of this batch"));
+}
+
+TEST_CASE_METHOD(FinishedBatch, "collect leaves the database its room", "[outcomes]") {
+  configure("<allot_life_cycle/><allot_disk_reserve_mb>1000000000</allot_disk_reserve_mb>");
+
+  CHECK_THAT(allot("collect b out").output, Has("the disk has no room for out/"));
+  CHECK_THAT(types("status"), Has("too little free space"));
+  CHECK_THAT(allot("check").output, Has("too little free space"));
+}
+
 TEST_CASE_METHOD(FinishedBatch, "a batch's outcome outlives its rows", "[outcomes]") {
   CHECK(query<std::string>(
             "SELECT CONCAT_WS(' ', state, nerror_jobs, completion_time > 0) FROM batch") ==

@@ -215,6 +215,11 @@ TEST_CASE_METHOD(OpenProject, "local clients are trusted, and nobody who has tak
   CHECK(query("SELECT COUNT(*) FROM allot_trusted") == 2);
   CHECK(query(fmt::format("SELECT COUNT(*) FROM allot_trusted WHERE user_id = {}",
                           number(squatter.id))) == 0);
+
+  types("user distrust " +
+        query<std::string>("SELECT MAX(email_addr) FROM user JOIN allot_trusted ON id = user_id"));
+  stack::trust_local_clients(database(), files());
+  CHECK(query("SELECT SUM(trusted) FROM allot_trusted") == 1);
 }
 
 }  // namespace

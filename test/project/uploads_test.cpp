@@ -1,4 +1,5 @@
 #include <random>
+#include <sstream>
 
 #include "base/subprocess.h"
 #include "base/text.h"
@@ -44,6 +45,22 @@ TEST_CASE_METHOD(Uploader, "an upload that is cut off anywhere resumes to the sa
   CHECK(stored > 0);
   CHECK(post_upload(home, upload_request(info, content, stored)).status == UploadStatus::done);
   CHECK((read_file(path) == content));
+}
+
+TEST_CASE_METHOD(Uploader, "a repeated upload leaves alone the one that has just finished",
+                 "[uploads]") {
+  const std::string request = upload_request(info, "whole");
+  std::istringstream second(request);
+  const auto read = [&](std::span<char> to) {
+    return static_cast<std::size_t>(second.read(to.data(), std::ssize(to)).gcount());
+  };
+  const auto overtaken = [&](const std::string&) {
+    REQUIRE(post_upload(home, request).status == UploadStatus::done);
+    return db::UploadNeed::awaited;
+  };
+
+  CHECK(project::receive_upload(home, read, overtaken).status == UploadStatus::try_later);
+  CHECK(read_file(path) == "whole");
 }
 
 TEST_CASE_METHOD(Uploader, "an upload must keep to its signed name and limit", "[uploads]") {

@@ -251,6 +251,9 @@ TEST_CASE_METHOD(WrappedApp, "a job gets its files at any depth, and a mix is re
   run_task();
   CHECK(collected() == Tree{{"stdout", "3214"}});
 
+  types("submit app --batch braces -- {{n}}={n} {{input}}");
+  CHECK_THAT(query<std::string>("SELECT xml_doc FROM workunit WHERE name = 'braces'"),
+             Has(wrapping::percent_encoded("{n}=1")) && Has(wrapping::percent_encoded("{input}")));
   CHECK_THAT(allot("submit app --each in --command-line --in={input}").output,
              Has("an argument of its own"));
   CHECK_THAT(allot("submit app --each in --input-name x").output, Has("--input-name cannot apply"));

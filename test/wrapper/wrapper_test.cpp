@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include "base/subprocess.h"
@@ -128,6 +129,21 @@ TEST_CASE_METHOD(TaskFolder, "a daemon ends with its job, and the end of a pipel
 
   CHECK(is_gone(await_id("daemon")));
   CHECK(read_file(path("stdout")) == "late\n");
+}
+
+TEST_CASE_METHOD(TaskFolder, "a straggler is awaited while it writes, and ended once it is idle",
+                 "[wrapper]") {
+  REQUIRE(start("(for i in 1 2 3 4 5 6 7; do sleep 1; echo $i; done) & sleep 100 & echo $! >idle")
+              .wait() == 0);
+
+  CHECK(read_file(path("stdout")) == "1\n2\n3\n4\n5\n6\n7\n");
+  CHECK(is_gone(await_id("idle")));
+}
+
+TEST_CASE_METHOD(TaskFolder, "a program may seek in its standard output", "[wrapper]") {
+  REQUIRE(start("grep flags /proc/$$/fdinfo/1 | cut -f2 >flags").wait() == 0);
+
+  CHECK((std::stoi(read_file(job_path("flags")), nullptr, 8) & O_APPEND) == 0);
 }
 
 TEST_CASE_METHOD(TaskFolder, "a program gets the signals that it would get in a shell",

@@ -32,7 +32,7 @@ std::optional<int> run_once(const std::string& name, const wrapping::Instruction
                             wrapper::Client& client) {
   if (const std::optional<int> status = wrapper::recorded_status()) return status;
   wrapper::Program program{job.arguments, fs::absolute(wrapper::job_folder), "/dev/null",
-                           wrapper::captured_output};
+                           wrapper::captured_output, [&] { return wrapper::output_bytes(job); }};
   program.arguments.insert(program.arguments.begin(), "./" + name);
   wrapper::kill_survivors(program.folder);
   wrapper::prepare_folder(job);

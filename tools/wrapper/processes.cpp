@@ -43,7 +43,7 @@ Process read_process(pid_t id) {
   std::istringstream rest(text.substr(text.rfind(')') + 1));
   const std::vector<std::string> fields(std::istream_iterator<std::string>(rest), {});
   if (fields.size() < 15) return {};
-  Process process{id, std::stoi(fields[1]), std::stoi(fields[3])};
+  Process process{id, std::stoi(fields[1]), std::stoi(fields[3]), fields[0] == "T"};
   for (std::size_t ticks = 11; ticks < 15; ++ticks)
     process.cpu_seconds += std::stod(fields[ticks]) / static_cast<double>(sysconf(_SC_CLK_TCK));
   return process;

@@ -12,6 +12,7 @@ struct Process {
   pid_t id = 0;
   pid_t parent = 0;
   pid_t session = 0;
+  bool stopped = false;
   double cpu_seconds = 0;  // With those of the children that it has waited for.
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -21,8 +22,11 @@ using Clock = std::chrono::steady_clock;
 
 constexpr const char* folder_variable = "ALLOT_FOLDER";
 
-// The end of a pipeline such as `> >(gzip >out.gz)` is still writing when the program exits.
-constexpr std::chrono::seconds time_for_stragglers{5};
+// The end of a pipeline such as `> >(xz >out.xz)` is still at work when the program exits.
+constexpr std::chrono::milliseconds straggler_tick{20};
+constexpr int idle_ticks_allowed = 5 * 50;
+constexpr int busy_ticks_allowed = 600 * 50;
+constexpr double busy_cpu_seconds = 0.5;
 
 int checked(int result, const std::string& what) {
   if (result < 0) throw std::system_error(errno, std::generic_category(), what);
@@ -65,24 +69,62 @@ bool is_told_to_stop(std::chrono::nanoseconds wait) {
   _exit(127);
 }
 
-// The program's status, once its session is empty or its stragglers have had their time.
-std::optional<int> await_program(pid_t program) {
+// The processes that the program has left in its session. Time while they are suspended does not
+// count.
+class Stragglers {
+ public:
+  enum class State : std::uint8_t { busy, gone, idle, endless };
+
+  explicit Stragglers(const Program& program) : program_(program) {}
+
+  // To be called once in each tick.
+  State look() {
+    std::vector<Process> left = descendants_of(getpid());
+    std::erase_if(left, [](const Process& process) { return process.session != getpid(); });
+    if (left.empty()) return State::gone;
+    if (std::ranges::all_of(left, &Process::stopped) && ticks_ > 0) return State::busy;
+    if (ticks_++ % idle_ticks_allowed != 0) return State::busy;
+
+    double cpu_seconds = 0;
+    for (const Process& process : left) cpu_seconds += process.cpu_seconds;
+    const std::uintmax_t bytes = program_.output_bytes();
+    const bool has_worked =
+        std::abs(cpu_seconds - cpu_seconds_) > busy_cpu_seconds || bytes != bytes_;
+    cpu_seconds_ = cpu_seconds;
+    bytes_ = bytes;
+    if (ticks_ > 1 && !has_worked) return State::idle;
+    return ticks_ > busy_ticks_allowed ? State::endless : State::busy;
+  }
+
+ private:
+  const Program& program_;
+  int ticks_ = 0;
+  double cpu_seconds_ = 0;
+  std::uintmax_t bytes_ = 0;
+};
+
+// The program's status, once its stragglers have ended or fallen idle.
+std::optional<int> await_program(const Program& program, pid_t id) {
   std::optional<int> status;
-  Clock::time_point give_up;
-  while (!is_told_to_stop(std::chrono::milliseconds{status ? 20 : 900})) {
+  Stragglers stragglers(program);
+  while (!is_told_to_stop(status ? straggler_tick : std::chrono::milliseconds{900})) {
     int ending = 0;
     for (pid_t ended = 0; (ended = waitpid(-1, &ending, WNOHANG)) > 0;) {
-      if (ended != program) continue;
-      status = WIFEXITED(ending) ? WEXITSTATUS(ending) : 128 + WTERMSIG(ending);
-      give_up = Clock::now() + time_for_stragglers;
+      if (ended == id) status = WIFEXITED(ending) ? WEXITSTATUS(ending) : 128 + WTERMSIG(ending);
     }
     if (!status) continue;
-    // When the system shuts down, the signal that ended the program has reached us too.
-    if (std::ranges::count(descendants_of(getpid()), getpid(), &Process::session) == 0)
-      return is_told_to_stop({}) ? std::nullopt : status;
-    if (Clock::now() > give_up) {
-      std::fputs("allot-wrapper: ending the processes that the program left running\n", stderr);
-      return status;
+    switch (stragglers.look()) {
+      case Stragglers::State::busy:
+        break;
+      case Stragglers::State::gone:
+        // When the system shuts down, the signal that ended the program has reached us too.
+        return is_told_to_stop({}) ? std::nullopt : status;
+      case Stragglers::State::idle:
+        std::fputs("allot-wrapper: ending the idle processes that the program left\n", stderr);
+        return status;
+      case Stragglers::State::endless:
+        std::fputs("allot-wrapper: the program left processes that are still at work\n", stderr);
+        return EXIT_FAILURE;
     }
   }
   return std::nullopt;
@@ -96,7 +138,7 @@ std::optional<int> await_program(pid_t program) {
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   const pid_t id = getppid() == wrapper ? fork() : -1;
   if (id == 0) become(program, input, output);
-  const std::optional<int> status = id > 0 ? await_program(id) : std::nullopt;
+  const std::optional<int> status = id > 0 ? await_program(program, id) : std::nullopt;
   kill_own_descendants();
   if (!status) raise(SIGKILL);
   _exit(status.value_or(EXIT_FAILURE));
@@ -144,9 +186,9 @@ void kill_survivors(const std::filesystem::path& folder) {
 std::optional<int> run(const Program& program, Client& client) {
   const int input =
       checked(open(program.input.c_str(), O_RDONLY | O_CLOEXEC), "cannot read standard input");
-  const int output =
-      checked(open(program.output.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666),
-              "cannot write standard output");
+  const int output = checked(open(program.output.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666),
+                             "cannot write standard output");
+  lseek(output, 0, SEEK_END);  // With O_APPEND, a program that seeks would corrupt its output.
   const sigset_t signals = awaited_signals();
   std::signal(SIGCHLD, SIG_DFL);
   sigprocmask(SIG_BLOCK, &signals, nullptr);

@@ -6,7 +6,9 @@
 // their environment.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,7 +21,8 @@ struct Program {
   std::vector<std::string> arguments;  // The first is its path from `folder`.
   std::filesystem::path folder;
   std::filesystem::path input;
-  std::filesystem::path output;  // Appended to.
+  std::filesystem::path output;                  // Appended to.
+  std::function<std::uintmax_t()> output_bytes;  // Of all its outputs so far.
 };
 
 // Ends whatever an earlier run in that folder has left.

@@ -120,6 +120,10 @@ void return_files() {
   }
 }
 
+bool wants_standard_output(const Instructions& job) {
+  return job.outputs.empty() || std::ranges::count(job.outputs, wrapping::standard_output) > 0;
+}
+
 }  // namespace
 
 void prepare_folder(const Instructions& job) {
@@ -147,13 +151,23 @@ std::optional<int> recorded_status() {
   return std::ifstream(status_file) >> status ? std::optional(status) : std::nullopt;
 }
 
+std::uintmax_t output_bytes(const Instructions& job) {
+  std::error_code gone;
+  std::uintmax_t bytes = wants_standard_output(job) ? fs::file_size(captured_output, gone) : 0;
+  for (fs::recursive_directory_iterator at(job_folder, gone), end; at != end; at.increment(gone)) {
+    const auto holds_it = [&](const std::string& output) {
+      return wrapping::belongs_to(output, at->path().lexically_relative(job_folder));
+    };
+    if (job.outputs.empty() || std::ranges::any_of(job.outputs, holds_it))
+      bytes += at->file_size(gone);
+  }
+  return bytes;
+}
+
 void deliver_outputs(const Instructions& job) {
   const fs::path folder = job_folder;
-  const auto is_wanted = [](const std::vector<std::string>& outputs) {
-    return std::ranges::count(outputs, wrapping::standard_output) > 0;
-  };
   // Unless it is asked for, standard output is no part of a folder or pattern.
-  if ((job.outputs.empty() || is_wanted(job.outputs)) && fs::exists(captured_output)) {
+  if (wants_standard_output(job) && fs::exists(captured_output)) {
     fs::remove_all(folder / wrapping::standard_output);
     fs::rename(captured_output, folder / wrapping::standard_output);
   }

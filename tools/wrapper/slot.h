@@ -23,6 +23,9 @@ void prepare_folder(const wrapping::Instructions& job);
 void record_status(int status);
 [[nodiscard]] std::optional<int> recorded_status();
 
+// The size of what would be delivered now. It may be asked while files come and go.
+[[nodiscard]] std::uintmax_t output_bytes(const wrapping::Instructions& job);
+
 // Puts the outputs where the client looks for them. It may be repeated after an interruption.
 // Throws if one of the job's outputs is missing or cannot be sent.
 void deliver_outputs(const wrapping::Instructions& job);

@@ -37,9 +37,12 @@ Abilities abilities_of(const App& app) {
 
     const std::string title = fmt::format("{} {}.{:02} for {}", app.name, version.number / 100,
                                           version.number % 100, version.platform);
-    abilities.obstacle = title + (wrapped ? " has the wrapper of an earlier release; publish it "
-                                            "again with `allot version add`"
-                                          : " does not run under the wrapper");
+    const int next = std::ranges::max(app.versions, {}, &AppVersion::number).number + 1;
+    abilities.obstacle = wrapped ? fmt::format(
+                                       "{} has the wrapper of an earlier release; publish it again "
+                                       "with `allot version add {} {}.{:02} PROGRAM`",
+                                       title, app.name, next / 100, next % 100)
+                                 : title + " does not run under the wrapper";
     if (wrapped) abilities.earlier_wrapper = abilities.obstacle;
   }
   abilities.takes_instructions = abilities.wrapped && abilities.obstacle.empty();

@@ -11,6 +11,7 @@
 namespace allot::project {
 namespace {
 
+constexpr double reserves_needed = 1.5;  // To ask for more uploads.
 constexpr std::uintmax_t bytes_between_checks = 1U << 20U;
 constexpr std::uintmax_t largest_advance = 16U << 20U;
 
@@ -42,9 +43,16 @@ bool has_room(const config::Project& project, const fs::path& place, std::uintma
 bool is_short_of_space(const config::Project& project) {
   const config::Options& options = project.options;
   if (!options.life_cycle) return false;
-  const double needed = 1.5 * options.disk_reserve.value;
+  const double needed = reserves_needed * options.disk_reserve.value;
   return !has_free_space(project.directory / options.upload_dir, needed) ||
          !has_free_space(project.directory / options.results_dir, needed);
+}
+
+std::string shortage_text(const config::Project& project) {
+  return fmt::format(
+      "The disk has too little free space, so no work is sent. Make it at least {:.0f} MB, or "
+      "lower <allot_disk_reserve_mb>.",
+      reserves_needed * project.options.disk_reserve.value / 1e6);
 }
 
 NoRoom::NoRoom(const config::Project& project, const fs::path& place)

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <functional>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 
 #include "config/project.h"
@@ -27,6 +28,9 @@ enum class Writer : std::uint8_t {
 
 // Whether a project that takes its own uploads has so little room that it should ask for no more.
 [[nodiscard]] bool is_short_of_space(const config::Project& project);
+
+// That in words for the admin, with its cure.
+[[nodiscard]] std::string shortage_text(const config::Project& project);
 
 class NoRoom : public std::runtime_error {
  public:

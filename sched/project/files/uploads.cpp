@@ -129,14 +129,15 @@ class Upload {
     const std::uintmax_t offset =
         request.text("offset").empty() ? 0 : std::min(size, request.bytes("offset"));
     const std::string md5 = lower(request.text("md5_cksum"));
-    if (fs::exists(path_) && (is_read_only(path_) || fs::file_size(path_) >= size)) {
+    const bool was_there = fs::exists(path_);
+    if (was_there && (is_read_only(path_) || fs::file_size(path_) >= size)) {
       if (fs::file_size(path_) == size && (md5.empty() || md5 == file_md5(path_))) return size;
       throw UploadRefused(Status::give_up, name_ + " has arrived already, with other content");
     }
     require_awaited();
     // The stock handler, like our first release, keeps a part under the file's own name.
     fs::create_directories(partial_.parent_path());
-    if (fs::exists(path_)) fs::rename(path_, partial_);
+    if (was_there && fs::exists(path_) && !is_read_only(path_)) fs::rename(path_, partial_);
 
     GuardedFile file(project_, partial_, Writer::adding, open_partial(offset), offset);
     reserve(file, size - offset);

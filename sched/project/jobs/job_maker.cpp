@@ -112,8 +112,8 @@ OutputTemplate JobMaker::settle_outputs() const {
     if (!stays_inside(output) || std::ranges::count(names, name) > 0) {
       throw SubmitError(
           Fault::invalid,
-          fmt::format(R"(the output "{}" is named twice, or lies outside the task's folder)",
-                      printable(output)));
+          fmt::format(R"(the output "{}" {})", printable(output),
+                      stays_inside(output) ? "is named twice" : "lies outside the task's folder"));
     }
     if (!gives_instructions() &&
         (is_folder || wrapping::is_pattern(name) || !is_client_name(name))) {
@@ -125,7 +125,10 @@ OutputTemplate JobMaker::settle_outputs() const {
   if (names.empty() && abilities_.wrapped) names.emplace_back(wrapping::standard_output);
   using enum OutputTemplate::Taken;
   if (gives_instructions()) return {names, spec_.output_limit, by_wrapper};
-  return {names, spec_.output_limit, abilities_.earlier_wrapper.empty() ? by_client : files_only};
+  // The guard is an output of its own, which the stock daemons would count.
+  const bool guarded = !abilities_.earlier_wrapper.empty() ||
+                       (project_.options.life_cycle && !abilities_.runs_on_windows);
+  return {names, spec_.output_limit, guarded ? files_only : by_client};
 }
 
 // Where a client gets a file that the template names, and how it checks it.

@@ -20,19 +20,35 @@ constexpr std::string_view input_mark = "{input}";
 
 SubmitError senseless(const std::string& message) { return {SubmitError::Kind::invalid, message}; }
 
+// No argument can hold this, so it can stand for a brace that starts no mark.
+constexpr std::string_view plain_brace{"\0", 1};
+
+std::string with_marks_only(const std::string& word) {
+  std::string text = word;
+  for (const std::string_view mark : {number_mark, input_mark})
+    text = replace_all(text, fmt::format("{{{}}}", mark),
+                       fmt::format("{}{}", plain_brace, mark.substr(1)));
+  return text;
+}
+
+bool names_input(const std::string& word) { return contains(with_marks_only(word), input_mark); }
+
 // The number goes in first, so that a file may be called "{n}".
 Arguments expanded(const Arguments& patterns, std::size_t number, const Arguments& files) {
   Arguments arguments;
+  const auto add = [&](const std::string& word) {
+    arguments.push_back(replace_all(word, plain_brace, "{"));
+  };
   for (const std::string& pattern : patterns) {
-    const std::string word = replace_all(pattern, number_mark, std::to_string(number));
+    const std::string word =
+        replace_all(with_marks_only(pattern), number_mark, std::to_string(number));
     if (word == input_mark) {
       // A program would take "-n" for an option.
-      for (const std::string& file : files)
-        arguments.push_back((file.starts_with('-') ? "./" : "") + file);
+      for (const std::string& file : files) add((file.starts_with('-') ? "./" : "") + file);
     } else if (!contains(word, input_mark)) {
-      arguments.push_back(word);
+      add(word);
     } else if (files.size() == 1) {
-      arguments.push_back(replace_all(word, input_mark, files.front()));
+      add(replace_all(word, input_mark, files.front()));
     } else {
       throw senseless(fmt::format(
           "a job has {} files, so {{input}} must be an argument of its own, and not a part of '{}'",
@@ -49,8 +65,7 @@ class FolderSweep {
       : sweep_(std::move(sweep)),
         has_template_(input_template.has_value()),
         keeps_names_(abilities.takes_instructions),
-        names_its_input_(std::ranges::any_of(
-            sweep_.arguments, [](const std::string& word) { return contains(word, input_mark); })) {
+        names_its_input_(std::ranges::any_of(sweep_.arguments, names_input)) {
     if (input_template) {
       for (const InputTemplate::File* place : input_template->places()) {
         if (shared_inputs > 0) {
@@ -134,7 +149,7 @@ JobList jobs_of(const Sweep& sweep, const std::optional<InputTemplate>& input_te
     return {folder->size(), [folder](std::size_t index) { return folder->job(index); }};
   }
   for (const std::string& word : sweep.arguments) {
-    if (contains(word, input_mark))
+    if (names_input(word))
       throw senseless("{input} stands for a job's own file, so it needs --each FOLDER");
   }
   return {sweep.count, [sweep](std::size_t index) {

@@ -56,7 +56,10 @@ bool holds_only_its_output(const Output& output) {
 
 }  // namespace
 
-bool Output::is_present() const { return (!optional || reported) && fs::exists(path); }
+// An output named "x/" only guards against a folder x, and is never a file.
+bool Output::is_present() const {
+  return (!optional || reported) && !logical_name.ends_with('/') && fs::exists(path);
+}
 
 bool Output::is_archive() const { return packed_by_wrapper && wrapping::is_archive(path); }
 

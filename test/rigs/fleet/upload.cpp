@@ -1,5 +1,7 @@
 #include "fleet/upload.h"
 
+#include <set>
+
 #include <fmt/format.h>
 
 #include "base/digest.h"
@@ -13,8 +15,16 @@ UploadCertificate certificate_in(const xml::Element& file_info) {
 
 std::vector<UploadCertificate> certificates_for(const Reply& reply, const std::string& task) {
   std::vector<UploadCertificate> files;
+  std::set<std::string> folders;  // A client finds no file under a name such as "out/".
+  for (const xml::Element& result : reply.all("result")) {
+    for (const xml::Element& reference : result.children("file_ref")) {
+      if (reference["open_name"].text().ends_with('/'))
+        folders.insert(reference["file_name"].text());
+    }
+  }
   for (const xml::Element& info : reply.all("file_info")) {
-    if (info["max_nbytes"] && info["name"].text().starts_with(task + "_r"))
+    const std::string name = info["name"].text();
+    if (info["max_nbytes"] && name.starts_with(task + "_r") && !folders.contains(name))
       files.push_back(certificate_in(info));
   }
   return files;

@@ -48,6 +48,7 @@ std::vector<std::optional<std::string>> TaskSlot::run(const fleet::Reply& reply,
   std::vector<std::optional<std::string>> outputs;
   for (const xml::Element& reference : reply["result"].children("file_ref")) {
     const fs::path file = path(reference["open_name"].text());
+    if (!file.has_filename()) continue;
     outputs.push_back(fs::exists(file) ? std::optional(read_file(file)) : std::nullopt);
   }
   return outputs;

@@ -12,6 +12,7 @@
 #include "cli/progress.h"
 #include "db/allot/batches.h"
 #include "db/stock/life_cycle.h"
+#include "project/files/disk.h"
 #include "project/jobs/quorum_outlook.h"
 #include "project/results/answers.h"
 #include "project/results/collection.h"
@@ -30,6 +31,8 @@ std::vector<std::string> hindrances_of(Session& session, int batch) {
     found.push_back("Postponed: " + held.example);
   if (auto obstacle = project::quorum_obstacle(session.connection, session.project, batch))
     found.push_back(std::move(*obstacle));
+  if (project::is_short_of_space(session.project))
+    found.push_back(project::shortage_text(session.project));
   return found;
 }
 

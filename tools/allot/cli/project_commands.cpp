@@ -17,6 +17,7 @@
 #include "db/stock/life_cycle.h"
 #include "model/pattern.h"
 #include "project/accounts/users.h"
+#include "project/files/disk.h"
 #include "project/init.h"
 #include "stack/network.h"
 #include "stack/services.h"
@@ -193,6 +194,8 @@ void status(const Context& context) {
             {"stopped", stopped}};
   if (session.project.options.life_cycle) describe_batches(session.connection, json, text);
   text += fmt::format("\nHosts: {}, of which {} called in the last day.", hosts, active);
+  json["short_of_space"] = project::is_short_of_space(session.project);
+  if (json["short_of_space"] == true) text += '\n' + project::shortage_text(session.project);
   if (!stopped.empty())
     text += fmt::format("\nNot running: {}. Run `allot up`.", fmt::join(stopped, ", "));
   print(context, json, text);

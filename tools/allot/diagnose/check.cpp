@@ -10,6 +10,7 @@
 #include "diagnose/commands.h"
 #include "diagnose/findings.h"
 #include "project/catalog.h"
+#include "project/files/disk.h"
 
 namespace allot::diagnose {
 namespace {
@@ -65,6 +66,8 @@ Findings examine(const fs::path& directory) {
       findings.push_back({doubt.file, doubt.line, doubt.message, Severity::warning});
     check_options(project, findings);
     check_keys(project, findings);
+    if (project::is_short_of_space(project))
+      findings.push_back({project.options.upload_dir, 0, project::shortage_text(project)});
     check_class_names(project, findings);
     check_database(project, findings);
   } catch (const config::Unusable& error) {

@@ -37,7 +37,7 @@ UserRecord account_for(db::Connection& connection, const std::string& client) {
       const UserRecord user =
           known ? *known : project::add_user(connection, name + "@localhost", name);
       if (project::has_password(user)) continue;
-      db::trust_user(connection, user.id, current_time());
+      db::trust_unless_decided(connection, user.id, current_time());
       return user;
     } catch (const project::AccountError&) {
       if (name != client) throw;
@@ -76,8 +76,8 @@ void trust_local_clients(db::Connection& connection, const config::Project& proj
     const std::string text = read_file(file);
     const std::string key = xml::Document(text).top()["account"]["authenticator"].text();
     for (const UserRecord& user : db::find_users(connection, {&key, 1}, {})) {
-      if (!user.trusted && user.authenticator == key && !project::has_password(user))
-        db::trust_user(connection, user.id, current_time());
+      if (user.authenticator == key && !project::has_password(user))
+        db::trust_unless_decided(connection, user.id, current_time());
     }
   }
 }
