@@ -56,6 +56,22 @@ Form decode_form(std::string_view text) {
   return form;
 }
 
+Url::Url(std::string_view text) {
+  UriUriA uri{};
+  if (uriParseSingleUriExA(&uri, text.begin(), text.end(), nullptr) != URI_SUCCESS) return;
+  const std::unique_ptr<UriUriA, decltype(&uriFreeUriMembersA)> owner(&uri, uriFreeUriMembersA);
+  const auto part = [](const UriTextRangeA& range) {
+    return std::string(range.first, range.afterLast);
+  };
+  scheme = part(uri.scheme);
+  host = part(uri.hostText);
+  port = part(uri.portText);
+  for (const auto* segment = uri.pathHead; segment != nullptr; segment = segment->next)
+    path += '/' + part(segment->text);
+  has_more =
+      uri.userInfo.first != nullptr || uri.query.first != nullptr || uri.fragment.first != nullptr;
+}
+
 std::string Response::text() const {
   return fmt::format("{}Content-Type: {}\r\nContent-Length: {}\r\n{}\r\n{}",
                      status == 200 ? "" : fmt::format("Status: {}\r\n", status), type, body.size(),

@@ -35,6 +35,17 @@ using Form = std::map<std::string, std::string, std::less<>>;
 // A query string, or the body of a posted form.
 [[nodiscard]] Form decode_form(std::string_view text);
 
+// The parts of an absolute URL, as they are written. All are empty if it is none.
+struct Url {
+  explicit Url(std::string_view text);
+
+  std::string scheme;
+  std::string host;
+  std::string port;
+  std::string path;
+  bool has_more = false;  // A user, a query or a fragment.
+};
+
 struct Response {
   std::string type;
   std::string body;

@@ -1,5 +1,6 @@
 #include "base/log.h"
 
+#include <cctype>
 #include <cstdio>
 #include <utility>
 
@@ -27,8 +28,8 @@ std::int64_t microsecond_of(std::chrono::system_clock::time_point time) {
   return duration_cast<microseconds>(time - floor<seconds>(time)).count();
 }
 
-// Removes a leading "[send] " or "[WARNING] ", and returns its word. "[HOST#1] " stays.
-std::string take_tag(std::string_view& line) {
+// Removes a leading "[send] ", and returns its word. "[HOST#1] " stays.
+std::string take_topic(std::string_view& line) {
   const auto end = line.find("] ");
   if (!line.starts_with('[') || end == std::string_view::npos || line.find_first_of("# ") < end)
     return "";
@@ -37,9 +38,30 @@ std::string take_tag(std::string_view& line) {
   return lower(tag);
 }
 
+std::string_view name_of(Level level) {
+  const auto name = spdlog::level::to_string_view(level);
+  return {name.data(), name.size()};
+}
+
+std::string label_of(Level level) {
+  if (level <= Level::info) return "";
+  std::string label = fmt::format("[{}] ", name_of(level));
+  for (char& letter : label) letter = static_cast<char>(std::toupper(letter));
+  return label;
+}
+
 }  // namespace
 
-void LogBlock::add_line(std::string line) { lines_.push_back(printable(std::move(line))); }
+void LogBlock::add_line(Level level, std::string text) {
+  lines_.push_back({level, printable(std::move(text))});
+}
+
+std::vector<std::string> LogBlock::lines() const {
+  std::vector<std::string> all;
+  all.reserve(lines_.size());
+  for (const Line& line : lines_) all.push_back(label_of(line.level) + line.text);
+  return all;
+}
 
 std::string LogBlock::text() const {
   const std::string prefix =
@@ -47,7 +69,7 @@ std::string LogBlock::text() const {
                   fmt::localtime(std::chrono::system_clock::to_time_t(time_)),
                   microsecond_of(time_) / 100, getpid());
   std::string text;
-  for (const std::string& line : lines_) ((text += prefix) += line) += '\n';
+  for (const Line& line : lines_) (((text += prefix) += label_of(line.level)) += line.text) += '\n';
   return text;
 }
 
@@ -63,12 +85,12 @@ std::string LogBlock::json() const {
   if (user != 0) common["user"] = user;
 
   std::string text;
-  for (std::string_view line : lines_) {
+  for (const Line& line : lines_) {
     Json object = common;
-    std::string tag = take_tag(line);
-    if (tag == "critical" || tag == "warning") object["level"] = std::exchange(tag, take_tag(line));
-    if (!tag.empty()) object["topic"] = tag;
-    object["message"] = line;
+    object["level"] = name_of(line.level);
+    std::string_view message = line.text;
+    if (const std::string topic = take_topic(message); !topic.empty()) object["topic"] = topic;
+    object["message"] = message;
     (text += object.dump(-1, ' ', false, Json::error_handler_t::replace)) += '\n';
   }
   return text;
@@ -99,7 +121,7 @@ void Log::open() const {
 
 void Log::add(const LogBlock& block) const {
   constexpr std::size_t worth_a_write = 1U << 16U;
-  if (block.lines().empty()) return;
+  if (block.empty()) return;
   const std::string text = json_ ? block.json() : block.text();
   std::unique_lock lock(pending_mutex_);
   pending_ += text;
@@ -111,13 +133,14 @@ void Log::add(const LogBlock& block) const {
 std::string Log::within_space(std::string text) const {
   LogBlock notice;
   if (!has_free_space(file_, space_to_leave_)) {
-    if (dropped_lines_ == 0) notice.add("[CRITICAL] the disk is nearly full, so the log pauses");
+    if (dropped_lines_ == 0)
+      notice.add(Level::critical, "the disk is nearly full, so the log pauses");
     dropped_lines_ += std::ranges::count(std::exchange(text, {}), '\n');
   } else if (dropped_lines_ > 0) {
-    notice.add("[WARNING] {} lines were dropped while the disk was nearly full",
+    notice.add(Level::warn, "{} lines were dropped while the disk was nearly full",
                std::exchange(dropped_lines_, 0));
   }
-  if (notice.lines().empty()) return text;
+  if (notice.empty()) return text;
   return (json_ ? notice.json() : notice.text()) + text;
 }
 

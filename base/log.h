@@ -10,25 +10,32 @@
 #include <vector>
 
 #include <fmt/format.h>
+#include <spdlog/common.h>
+#include <spdlog/fwd.h>
 
 #include "base/files.h"
 
-namespace spdlog {
-class logger;
-}
-
 namespace allot {
+
+using Level = spdlog::level::level_enum;
 
 // The lines of one request, or of one event.
 class LogBlock {
  public:
   // Control characters are replaced, so text from a host cannot forge a line.
   template <class... Args>
+  void add(Level level, fmt::format_string<Args...> format, Args&&... args) {
+    add_line(level, fmt::format(format, std::forward<Args>(args)...));
+  }
+  template <class... Args>
   void add(fmt::format_string<Args...> format, Args&&... args) {
-    add_line(fmt::format(format, std::forward<Args>(args)...));
+    add(Level::info, format, std::forward<Args>(args)...);
   }
 
-  [[nodiscard]] const std::vector<std::string>& lines() const { return lines_; }
+  [[nodiscard]] bool empty() const { return lines_.empty(); }
+
+  // One of a level above `info` starts with it, as in "[WARNING] ".
+  [[nodiscard]] std::vector<std::string> lines() const;
 
   // Each line starts "2011-11-09 11:57:55.6499 [PID=2713 ] ".
   [[nodiscard]] std::string text() const;
@@ -41,10 +48,15 @@ class LogBlock {
   std::int64_t user = 0;
 
  private:
-  void add_line(std::string line);
+  struct Line {
+    Level level{};
+    std::string text;
+  };
+
+  void add_line(Level level, std::string text);
 
   std::chrono::system_clock::time_point time_ = std::chrono::system_clock::now();
-  std::vector<std::string> lines_;
+  std::vector<Line> lines_;
 };
 
 // Thread-safe. A block is never split between appends, so it stays whole among other processes'
@@ -70,9 +82,9 @@ class Log {
   void flush() const;
 
   template <class... Args>
-  void line(fmt::format_string<Args...> format, Args&&... args) const {
+  void line(Level level, fmt::format_string<Args...> format, Args&&... args) const {
     LogBlock block;
-    block.add(format, std::forward<Args>(args)...);
+    block.add(level, format, std::forward<Args>(args)...);
     write(block);
   }
 

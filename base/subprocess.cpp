@@ -1,5 +1,6 @@
 #include "base/subprocess.h"
 
+#include <array>
 #include <cstdlib>
 #include <ctime>
 #include <fstream>
@@ -34,9 +35,10 @@ std::string locate(const std::string& program) {
   throw std::runtime_error(program + " is not installed");
 }
 
-std::vector<std::string> environment_with(const std::map<std::string, std::string>& changes) {
+std::vector<std::string> environment_of(const Command& command) {
+  const auto& changes = command.environment;
   std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (char** entry = environ; command.inherits_environment && *entry != nullptr; ++entry) {
     const std::string text = *entry;
     if (!changes.contains(text.substr(0, text.find('=')))) entries.push_back(text);
   }
@@ -60,36 +62,98 @@ std::string start_time(pid_t id) {
   return status[0] != "Z" || status[threads_field] != "1" ? status[start_time_field] : "";
 }
 
+// Returns only in a new child, which the caller then guards. Every signal must be blocked.
+void fork_under_guard(pid_t parent, int failures) {
+  prctl(PR_SET_NAME, "allot-guard");
+  const pid_t child = getppid() == parent ? fork() : -1;
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    return;
+  }
+  close(failures);
+  sigset_t awaited;
+  sigemptyset(&awaited);
+  for (const int signal : {SIGCHLD, SIGTERM}) sigaddset(&awaited, signal);
+  int status = 0;
+  while (child > 0 && sigwaitinfo(&awaited, nullptr) != SIGTERM) {
+    if (waitpid(child, &status, WNOHANG) != child) continue;
+    if (WIFEXITED(status)) _exit(WEXITSTATUS(status));
+    break;
+  }
+  kill(0, SIGKILL);
+  _exit(EXIT_FAILURE);
+}
+
+// What a child needs, made beforehand: after a fork() among threads it must not allocate.
+struct Launch {
+  const Command& command;
+  std::vector<char*> argv;
+  std::vector<char*> envp;
+  int input = -1;
+  int output = -1;
+  int failures = -1;  // Takes the errno of a start that fails.
+  pid_t parent = getpid();
+
+  [[noreturn]] void become() const {
+    constexpr int report = STDERR_FILENO + 1;
+    sigset_t signals;
+    sigfillset(&signals);
+    sigprocmask(SIG_SETMASK, &signals, nullptr);
+    // A server ignores signals that a program expects to get.
+    for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);
+    // In a session of its own, a signal that the program sends to its group cannot reach us.
+    setsid();
+    if (command.record.empty()) prctl(PR_SET_PDEATHSIG, SIGTERM);
+    dup2(input, STDIN_FILENO);
+    dup2(output, STDOUT_FILENO);
+    dup2(output, STDERR_FILENO);
+    if (failures != report) dup3(failures, report, O_CLOEXEC);
+    closefrom(report + 1);
+    if (command.guarded) fork_under_guard(parent, report);
+    sigemptyset(&signals);
+    sigprocmask(SIG_SETMASK, &signals, nullptr);
+    if (chdir(command.directory.c_str()) == 0) execve(argv[0], argv.data(), envp.data());
+    const int error = errno;
+    std::ignore = write(report, &error, sizeof error);
+    _exit(127);
+  }
+};
+
 }  // namespace
+
+Pipe::Pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("cannot make a pipe");
+  reading = Descriptor(ends[0]);
+  writing = Descriptor(ends[1]);
+}
 
 Process::Process(const Command& command)
     : name_(fs::path(command.arguments.at(0)).filename().string()), output_(command.output) {
   std::vector<std::string> arguments = command.arguments;
   arguments[0] = locate(arguments[0]);
-  std::vector<std::string> environment = environment_with(command.environment);
-  const std::vector<char*> argv = pointers_to(arguments);
-  const std::vector<char*> envp = pointers_to(environment);
+  std::vector<std::string> environment = environment_of(command);
   const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
   const Descriptor output(open(output_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644));
   if (!output) throw_errno("cannot write " + output_.string());
+  Pipe failures;
+  const Launch launch{command,
+                      pointers_to(arguments),
+                      pointers_to(environment),
+                      command.input >= 0 ? command.input : nothing.get(),
+                      command.output_to >= 0 ? command.output_to : output.get(),
+                      failures.writing.get()};
 
   id_ = fork();
   if (id_ < 0) throw_errno("cannot start " + name_);
-  if (id_ > 0) {
-    if (!command.record.empty())
-      write_file(command.record, fmt::format("{} {}\n", id_, start_time(id_)));
-    return;
+  if (id_ == 0) launch.become();
+  if (!command.record.empty())
+    write_file(command.record, fmt::format("{} {}\n", id_, start_time(id_)));
+  failures.writing = Descriptor();
+  if (int error = 0; read(failures.reading.get(), &error, sizeof error) > 0) {
+    wait();
+    throw std::system_error(error, std::generic_category(), "cannot run " + arguments[0]);
   }
-
-  // In a session of its own, a signal that the program sends to its group cannot reach us.
-  setsid();
-  if (command.record.empty()) prctl(PR_SET_PDEATHSIG, SIGTERM);
-  dup2(command.input >= 0 ? command.input : nothing.get(), STDIN_FILENO);
-  dup2(output.get(), STDOUT_FILENO);
-  dup2(output.get(), STDERR_FILENO);
-  closefrom(STDERR_FILENO + 1);
-  if (chdir(command.directory.c_str()) == 0) execve(argv[0], argv.data(), envp.data());
-  _exit(127);
 }
 
 Process::Process(Process&& other) noexcept
@@ -97,6 +161,7 @@ Process::Process(Process&& other) noexcept
       output_(std::move(other.output_)),
       id_(std::exchange(other.id_, 0)),
       status_(other.status_),
+      killed_(other.killed_),
       peak_memory_(other.peak_memory_),
       final_cpu_seconds_(other.final_cpu_seconds_) {}
 
@@ -111,6 +176,7 @@ void Process::reap(int options) {
     peak_memory_ = 1024 * static_cast<double>(used.ru_maxrss);
     final_cpu_seconds_ = static_cast<double>(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
                          static_cast<double>(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e6;
+    killed_ = !WIFEXITED(status);
     status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   }
 }

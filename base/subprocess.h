@@ -20,16 +20,30 @@ struct Command {
   fs::path directory = ".";
   fs::path output = "/dev/null";  // Both streams are appended to it.
   std::map<std::string, std::string> environment;
-  int input = -1;  // A descriptor to become standard input.
+  bool inherits_environment = true;
+  int input = -1;      // A descriptor to become standard input.
+  int output_to = -1;  // One to take the place of `output`.
+
+  // A guard stands between us and the program. When the guard is stopped or we die, it kills the
+  // program with all that it has started.
+  bool guarded = false;
 
   // Given a file to note its id in, the process outlives us. Otherwise it is told to stop if we
   // die.
   fs::path record;
 };
 
+struct Pipe {
+  Pipe();
+
+  Descriptor reading;
+  Descriptor writing;
+};
+
 // Stops its process when destroyed, unless that was released.
 class Process {
  public:
+  // Throws if the program cannot be started.
   explicit Process(const Command& command);
   Process(Process&& other) noexcept;
   Process& operator=(Process&&) = delete;
@@ -53,6 +67,9 @@ class Process {
   int wait();
   int stop(int signal = SIGTERM);
 
+  // Once it has ended.
+  [[nodiscard]] bool was_killed() const { return killed_; }
+
   // Waits for `is_ready`. Throws, with the end of the output, if the process ends or takes too
   // long.
   void await(const std::function<bool()>& is_ready);
@@ -71,6 +88,7 @@ class Process {
   fs::path output_;
   pid_t id_ = 0;
   std::optional<int> status_;
+  bool killed_ = false;
   double peak_memory_ = 0;
   double final_cpu_seconds_ = 0;
 };

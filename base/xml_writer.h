@@ -44,4 +44,20 @@ class Writer {
   std::string out_;
 };
 
+// One element as a Writer writes it, for a document that is put together from parts.
+[[nodiscard]] std::string element(std::string_view name, const auto& value) {
+  Writer out;
+  out.field(name, value);
+  return std::move(out).take();
+}
+
+// The same around XML that has been written already.
+[[nodiscard]] inline std::string parent(std::string_view name, std::string_view children) {
+  Writer out;
+  out.open(name);
+  out.raw(children);
+  out.close(name);
+  return std::move(out).take();
+}
+
 }  // namespace allot::xml

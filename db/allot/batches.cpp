@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "db/stock/life_cycle.h"
+#include "db/stock/workunits.h"
 
 namespace allot::db {
 namespace {
@@ -191,24 +192,21 @@ bool is_trusted_only(Connection& connection, int batch) {
       Sql("SELECT trusted_only FROM allot_job WHERE batch_id = {} LIMIT 1", batch));
 }
 
-std::size_t cancel_jobs(Connection& connection, std::span<const WorkunitId> jobs, TimePoint now) {
-  Transaction transaction(connection);
-  connection.execute(
-      Sql("UPDATE result FORCE INDEX (res_wuid) SET server_state = {}, outcome = {}"
-          " WHERE workunitid IN ({}) AND server_state <= {}",
-          ServerState::over, Outcome::not_needed, jobs, ServerState::unsent));
-  const std::size_t count =
-      connection.execute(Sql("UPDATE workunit SET error_mask = {}, transition_time = {}"
-                             " WHERE id IN ({}) AND canonical_resultid = 0 AND error_mask = 0",
-                             failure::cancelled, now, jobs));
-  transaction.commit();
+std::size_t cancel_and_commit(Connection& connection, const std::vector<WorkunitId>& jobs,
+                              TimePoint now) {
+  std::size_t count = 0;
+  in_batches(jobs, [&](auto some) {
+    Transaction transaction(connection);
+    count += cancel_jobs(connection, some, now);
+    transaction.commit();
+  });
   return count;
 }
 
 std::size_t cancel_batch(Connection& connection, int batch, TimePoint now) {
-  std::size_t count = 0;
-  in_batches(connection.column<WorkunitId>(Sql("SELECT id FROM workunit WHERE batch = {}", batch)),
-             [&](auto some) { count += cancel_jobs(connection, some, now); });
+  const std::size_t count = cancel_and_commit(
+      connection,
+      connection.column<WorkunitId>(Sql("SELECT id FROM workunit WHERE batch = {}", batch)), now);
   if (count > 0) {
     connection.execute(
         Sql("UPDATE batch SET state = {} WHERE id = {}", BatchState::aborted, batch));

@@ -67,7 +67,8 @@ void forget_committed_files(Connection& connection, const std::string& token);
 [[nodiscard]] bool is_trusted_only(Connection& connection, int batch);
 
 // Both spare a job that has ended, and return how many had not.
-std::size_t cancel_jobs(Connection& connection, std::span<const WorkunitId> jobs, TimePoint now);
+std::size_t cancel_and_commit(Connection& connection, const std::vector<WorkunitId>& jobs,
+                              TimePoint now);
 std::size_t cancel_batch(Connection& connection, int batch, TimePoint now);
 
 }  // namespace allot::db

@@ -2,6 +2,7 @@
 
 #include "db/core/bulk.h"
 #include "db/core/lease.h"
+#include "db/stock/workunits.h"
 #include "model/jobs/workunit.h"
 
 namespace allot::db {
@@ -62,8 +63,9 @@ void requeue(Connection& connection, const std::vector<ResultId>& results, TimeP
   for (const ResultId result : results) {
     const std::size_t ended = connection.execute(
         Sql("UPDATE result SET server_state = {}, outcome = {}, exit_status = {}, hostid = 0, "
-            "userid = 0 WHERE id = {} AND server_state = 4",
-            ServerState::over, Outcome::not_needed, exit_status::aborted_by_project, result));
+            "userid = 0 WHERE id = {} AND server_state = {}",
+            ServerState::over, Outcome::not_needed, exit_status::aborted_by_project, result,
+            ServerState::in_progress));
     if (ended == 0) continue;
     connection.execute(
         Sql("UPDATE workunit SET max_total_results = max_total_results + 1, transition_time = {}"
@@ -88,10 +90,7 @@ void cancel_jobs_of(Connection& connection, const std::vector<ResultId>& results
   if (results.empty()) return;
   const auto jobs =
       connection.column<WorkunitId>(Sql("SELECT workunitid FROM result WHERE id IN ({})", results));
-  connection.execute(
-      Sql("UPDATE workunit SET error_mask = error_mask | {}, transition_time = {} WHERE id IN ({}) "
-          "AND canonical_resultid = 0",
-          failure::cancelled, now, jobs));
+  cancel_jobs(connection, jobs, now);
 }
 
 void extend_deadlines(Connection& connection, std::span<const Extension> extensions,
@@ -103,13 +102,13 @@ void extend_deadlines(Connection& connection, std::span<const Extension> extensi
     results.push_back({number(extension.result), {{"report_deadline", extension.deadline}}});
     workunits.push_back(extension.workunit);
   }
-  update_rows(connection, "result", results, Sql("server_state = 4"));
+  update_rows(connection, "result", results, Sql("server_state = {}", ServerState::in_progress));
   // A transition that is due already has some other cause.
   connection.execute(Sql(
       "UPDATE workunit w SET transition_time = COALESCE((SELECT MIN(report_deadline) FROM result r"
-      " WHERE r.workunitid = w.id AND r.server_state + 0 = 4), transition_time)"
+      " WHERE r.workunitid = w.id AND r.server_state + 0 = {}), transition_time)"
       " WHERE id IN ({}) AND transition_time + 0 > {}",
-      workunits, now));
+      ServerState::in_progress, workunits, now));
 }
 
 }  // namespace allot::db

@@ -9,6 +9,7 @@
 #include "db/core/bulk.h"
 #include "db/core/schema.h"
 #include "db/stock/results.h"
+#include "model/jobs/states.h"
 
 namespace allot::db {
 namespace {
@@ -54,8 +55,8 @@ std::map<HostId, std::vector<HeldTask>> Holdings::tasks_of(std::span<const HostI
     unseen.add(Sql("hostid = {} AND id > {}", host, known_[host].newest), " OR ");
   }
   connection_.each(
-      Sql("SELECT hostid, id, server_state = 4 FROM result IGNORE INDEX (PRIMARY) WHERE {}",
-          unseen),
+      Sql("SELECT hostid, id, server_state = {} FROM result IGNORE INDEX (PRIMARY) WHERE {}",
+          ServerState::in_progress, unseen),
       [&](Row& row) {
         ResultId& newest = known_.at(row.get<HostId>()).newest;
         const auto result = row.get<ResultId>();

@@ -6,6 +6,7 @@
 #include "db/core/bulk.h"
 #include "db/core/schema.h"
 #include "db/stock/sendable_row.h"
+#include "model/jobs/states.h"
 
 namespace allot::db {
 namespace {
@@ -49,8 +50,8 @@ void write_entries(Connection& connection, std::span<const SendableResult> jobs)
 // Just before the oldest unsent result. Older ones, of which there may be millions, need no look.
 std::int64_t before_unsent(Connection& connection, ResultId newest) {
   // "+ 0" keeps the server on the index of states, and away from walking the primary key.
-  const auto oldest =
-      connection.value<std::int64_t>(Sql("SELECT MIN(id + 0) FROM result WHERE server_state = 2"));
+  const auto oldest = connection.value<std::int64_t>(
+      Sql("SELECT MIN(id + 0) FROM result WHERE server_state = {}", ServerState::unsent));
   return oldest > 0 ? oldest - 1 : number(newest);
 }
 

@@ -1,6 +1,7 @@
 #include "db/allot/newcomers.h"
 
 #include "db/core/bulk.h"
+#include "model/jobs/states.h"
 
 namespace allot::db {
 
@@ -11,9 +12,9 @@ void Newcomers::lock(const std::set<UserId>& users, int doubtful) {
   const auto read = [&](const std::set<UserId>& wanted) {
     connection_.each(
         Sql("SELECT user_id, tasks, turn, (SELECT 1 FROM result WHERE userid = user_id AND"
-            " validate_state = 1 LIMIT 1) FROM allot_newcomer FORCE INDEX (PRIMARY)"
+            " validate_state = {} LIMIT 1) FROM allot_newcomer FORCE INDEX (PRIMARY)"
             " WHERE user_id IN ({}) FOR UPDATE",
-            wanted),
+            Validation::valid, wanted),
         [&](Row& row) {
           const auto user = row.get<UserId>();
           Figure figure;
@@ -38,8 +39,8 @@ void Newcomers::lock(const std::set<UserId>& users, int doubtful) {
   for (const UserId user : to_count) figures_[user] = {0, figures_[user].turn, true};
   // "+ 0" keeps the server away from the index of every task in progress.
   connection_.each(Sql("SELECT userid, COUNT(*) FROM result WHERE userid IN ({}) AND"
-                       " validate_state = 0 AND server_state + 0 = 4 GROUP BY userid",
-                       to_count),
+                       " validate_state = {} AND server_state + 0 = {} GROUP BY userid",
+                       to_count, Validation::pending, ServerState::in_progress),
                    [&](Row& row) {
                      Figure& figure = figures_[row.get<UserId>()];
                      row.read(figure.tasks);

@@ -112,13 +112,13 @@ void forget_nodes(Connection& connection, const std::set<HostId>& hosts) {
     connection.execute(Sql("DELETE FROM {} WHERE host_id IN ({})", Sql::trusted(table), hosts));
 }
 
-void store_holds(Connection& connection, const std::vector<const Node*>& nodes) {
+void store_holds(Connection& connection, std::span<const Node> nodes) {
   std::vector<HostId> hosts;
   std::vector<Cells> rows;
-  for (const Node* node : nodes) {
-    hosts.push_back(node->host);
-    for (const Hold& hold : node->holds) {
-      rows.push_back({{"host_id", node->host},
+  for (const Node& node : nodes) {
+    hosts.push_back(node.host);
+    for (const Hold& hold : node.holds) {
+      rows.push_back({{"host_id", node.host},
                       {"reservation", Blob{hold.reservation}},
                       {"start_time", hold.start},
                       {"end_time", hold.end},

@@ -26,7 +26,7 @@ struct NodeChange {
 
 // Everything but the holds.
 void store_nodes(Connection& connection, std::span<const NodeChange> changes);
-void store_holds(Connection& connection, const std::vector<const Node*>& nodes);
+void store_holds(Connection& connection, std::span<const Node> nodes);
 void forget_nodes(Connection& connection, const std::set<HostId>& hosts);
 
 }  // namespace allot::db

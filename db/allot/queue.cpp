@@ -6,6 +6,7 @@
 
 #include "db/core/bulk.h"
 #include "db/stock/sendable_row.h"
+#include "model/jobs/states.h"
 
 namespace allot::db {
 namespace {
@@ -14,7 +15,8 @@ constexpr std::size_t spare_jobs = 256;
 
 const Sql& sendable() {
   static const Sql condition(
-      "r.server_state = 2 AND w.error_mask = 0 AND w.transitioner_flags = 0");
+      "r.server_state = {} AND w.error_mask = 0 AND w.transitioner_flags = {}", ServerState::unsent,
+      Targeting::none);
   return condition;
 }
 
@@ -119,9 +121,9 @@ std::vector<SendableResult> unsent_results(Connection& connection,
     std::ranges::move(
         read_jobs(connection,
                   Sql("SELECT {} FROM result r STRAIGHT_JOIN workunit w ON w.id = r.workunitid"
-                      " WHERE r.workunitid IN ({}) AND r.server_state + 0 = 2 AND w.error_mask = 0 "
-                      "AND w.transitioner_flags = 0",
-                      job_columns(rules), batch),
+                      " WHERE r.workunitid IN ({}) AND r.server_state + 0 = {}"
+                      " AND w.error_mask = 0 AND w.transitioner_flags = {}",
+                      job_columns(rules), batch, ServerState::unsent, Targeting::none),
                   rules),
         std::back_inserter(jobs));
   });

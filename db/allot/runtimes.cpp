@@ -102,12 +102,12 @@ Judgements load_judgements(Connection& connection, const std::vector<ResultId>& 
 std::vector<Vote> load_votes(Connection& connection, std::span<const Hardware> hardware) {
   std::vector<Vote> votes;
   if (hardware.empty()) return votes;
-  connection.each(Sql("SELECT hardware, version_key, app_id, host_id, seconds_per_flop"
+  connection.each(Sql("SELECT hardware, version_key, app_id, seat, host_id, seconds_per_flop"
                       " FROM allot_vote WHERE hardware IN ({})",
                       hardware),
                   [&](Row& row) {
                     Vote& vote = votes.emplace_back();
-                    row.read(vote.hardware, vote.version, vote.app, vote.host,
+                    row.read(vote.hardware, vote.version, vote.app, vote.user, vote.host,
                              vote.seconds_per_flop);
                   });
   return votes;

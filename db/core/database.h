@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 
 #include "db/core/connection.h"
 
@@ -22,6 +23,28 @@ class Database {
   DatabaseLogin login_;
   Seconds timeout_{};
   bool has_host_misc_ = false;
+};
+
+// One connection that threads use in turn.
+class SharedDatabase {
+ public:
+  // Returns what `action` does. A kept connection may have died of old age, so it may run twice.
+  template <class Action>
+  auto use(const DatabaseLogin& login, Seconds timeout, const Action& action) {
+    const std::scoped_lock lock(mutex_);
+    for (bool was_open = database_.is_open();; was_open = false) {
+      try {
+        return action(database_.open(login, timeout));
+      } catch (const Error&) {
+        database_.close();
+        if (!was_open) throw;
+      }
+    }
+  }
+
+ private:
+  std::mutex mutex_;
+  Database database_;
 };
 
 }  // namespace allot::db

@@ -6,42 +6,45 @@ namespace {
 constexpr int lease_seconds = 30;
 
 // The database's clock is used, so those of the servers need not agree.
-bool take_lease(Connection& connection, const std::string& name) {
+bool is_leading_node(Connection& connection) {
   const Sql node("CONCAT(@@hostname, ':', @@port)");
-  const Sql ours("name = {} AND holder = {}", name, node);
-  if (connection.value<bool>(
-          Sql("SELECT 1 FROM allot_lease WHERE {} AND expires > UNIX_TIMESTAMP() + {}", ours,
-              lease_seconds * 2 / 3))) {
-    return true;
-  }
-  connection.execute(Sql("INSERT IGNORE INTO allot_lease VALUES ({}, '', 0)", name));
-  return connection.execute(
-             Sql("UPDATE allot_lease SET holder = {}, expires = UNIX_TIMESTAMP() + {}"
-                 " WHERE ({}) OR (name = {} AND expires < UNIX_TIMESTAMP())",
-                 node, lease_seconds, ours, name)) == 1;
+  const auto leads = [&] {
+    return connection.value<bool>(
+        Sql("SELECT 1 FROM allot_lease WHERE name = 'background' AND holder = {}"
+            " AND expires > UNIX_TIMESTAMP() + {}",
+            node, lease_seconds * 2 / 3));
+  };
+  if (leads()) return true;
+  connection.execute(Sql("INSERT IGNORE INTO allot_lease VALUES ('background', '', 0)"));
+  connection.execute(
+      Sql("UPDATE allot_lease SET holder = {0}, expires = UNIX_TIMESTAMP() + {1}"
+          " WHERE name = 'background' AND (holder = {0} OR expires < UNIX_TIMESTAMP())",
+          node, lease_seconds));
+  return leads();
 }
 
 }  // namespace
 
-NamedLock::NamedLock(Connection& connection, std::string_view name, Seconds timeout)
+Lease::Lease(Connection& connection, std::string_view name, Seconds timeout)
     : connection_(connection),
       name_("CONCAT('allot_', {}, '_', CRC32(DATABASE()))", name),
-      held_(connection.value<bool>(Sql("SELECT GET_LOCK({}, {})", name_, timeout))) {}
+      locked_(connection.value<bool>(Sql("SELECT GET_LOCK({}, {})", name_, timeout))) {}
 
-NamedLock::~NamedLock() {
+Lease::~Lease() {
   try {
-    if (held_) connection_.execute(Sql("DO RELEASE_LOCK({})", name_));
+    if (locked_) connection_.execute(Sql("DO RELEASE_LOCK({})", name_));
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     // The session is gone, and its lock with it.
   }
 }
 
-bool NodeLease::hold() {
+bool Lease::hold() {
+  if (!locked_ || refused_) return false;
   const auto now = std::chrono::steady_clock::now();
-  if (!connection_.is_clustered() || refused_ || now < renew_at_) return !refused_;
+  if (!connection_.is_clustered() || now < renew_at_) return true;
   renew_at_ = now + std::chrono::seconds{lease_seconds / 6};
   try {
-    refused_ = !take_lease(connection_, name_);
+    refused_ = !is_leading_node(connection_);
   } catch (const Error&) {
     refused_ = true;
   }

@@ -9,39 +9,31 @@
 
 namespace allot::db {
 
-// Held by one session of a project at a time. The server frees it if that session dies.
-// In a Galera cluster each node has its own.
-class NamedLock {
+// The right to a piece of work, which one session has at a time. The database takes it back when
+// that session dies.
+class Lease {
  public:
-  NamedLock(Connection& connection, std::string_view name, Seconds timeout);
-  NamedLock(const NamedLock&) = delete;
-  NamedLock& operator=(const NamedLock&) = delete;
-  ~NamedLock();
+  // Waits that long for its present holder.
+  Lease(Connection& connection, std::string_view name, Seconds timeout = {});
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+  ~Lease();
 
-  explicit operator bool() const { return held_; }
+  // Whether it is ours among the sessions of this database server. That is enough for work that
+  // commits at once, since a Galera cluster refuses the second of two such commits.
+  explicit operator bool() const { return locked_; }
 
- private:
-  Connection& connection_;
-  Sql name_;
-  bool held_;
-};
-
-// The right of this session's node, among those of a Galera cluster. It passes on half a minute
-// after it was last asked for. Without a cluster it is always held.
-class NodeLease {
- public:
-  NodeLease(Connection& connection, std::string name)
-      : connection_(connection), name_(std::move(name)) {}
-
-  // Takes or renews it, if that is due. Once refused, it stays so. Never throws, and must not be
-  // called inside a transaction.
+  // Whether it is ours among all the nodes of a cluster too. One node at a time can say so, and
+  // passes that on half a minute after it last asked. So long work must keep asking. Once refused,
+  // it stays so. Never throws, and must not be called inside a transaction.
   [[nodiscard]] bool hold();
 
  private:
   Connection& connection_;
-  std::string name_;
-  std::chrono::steady_clock::time_point renew_at_;
+  Sql name_;
+  bool locked_;
   bool refused_ = false;
+  std::chrono::steady_clock::time_point renew_at_;
 };
 
 // Makes the transaction collide with those on other nodes of a cluster that give the same name.

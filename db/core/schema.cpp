@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "db/core/lease.h"
+
 namespace allot::db {
 namespace {
 
@@ -53,11 +55,8 @@ int stored_version(Connection& connection) {
 int migrate(Connection& connection) {
   if (stored_version(connection) == latest_version) return latest_version;
 
-  // The lock goes with the session if this throws.
-  const Sql lock("CONCAT('allot_migrate_', CRC32(DATABASE()))");
-  if (!connection.value<bool>(Sql("SELECT GET_LOCK({}, 20)", lock))) {
-    throw Error("another process is still upgrading the allot_* tables", 0);
-  }
+  const Lease lease(connection, "migrate", Seconds{20});
+  if (!lease) throw Error("another process is still upgrading the allot_* tables", 0);
   const int found = stored_version(connection);
   if (found > latest_version) {
     throw Error(fmt::format("the allot_* tables have version {}, and this release knows only {}",
@@ -68,7 +67,6 @@ int migrate(Connection& connection) {
     run_script(connection, migrations.at(static_cast<std::size_t>(version)));
     write_state(connection, "schema_version", version + 1);
   }
-  connection.execute(Sql("DO RELEASE_LOCK({})", lock));
   return latest_version;
 }
 
@@ -94,18 +92,18 @@ void write_state(Connection& connection, std::string_view name, double value) {
           value));
 }
 
-bool take_turn(Connection& connection, std::string_view duty, TimePoint now, Seconds period) {
-  const std::string name = fmt::format("due:{}", duty);
-  const double due = read_state(connection, name);
-  const TimePoint next = later(now, period);
-  // A time further off than one period was written by a clock that has since been set back.
-  if (due > static_cast<double>(number(now)) && due <= static_cast<double>(number(next)))
-    return false;
-  if (due == 0)
-    return connection.execute(Sql("INSERT IGNORE INTO allot_state VALUES ({}, {})", name, next)) ==
-           1;
-  return connection.execute(Sql("UPDATE allot_state SET value = {} WHERE name = {} AND value = {}",
-                                next, name, due)) == 1;
+DueTimes read_due_times(Connection& connection) {
+  DueTimes times;
+  connection.each(Sql("SELECT SUBSTRING(name, 5), value FROM allot_state WHERE name LIKE 'due:%'"),
+                  [&](Row& row) {
+                    TimePoint& time = times[row.get<std::string>()];
+                    time = later(TimePoint{}, row.get<Seconds>());
+                  });
+  return times;
+}
+
+void store_due_time(Connection& connection, std::string_view task, TimePoint time) {
+  write_state(connection, fmt::format("due:{}", task), static_cast<double>(number(time)));
 }
 
 }  // namespace allot::db

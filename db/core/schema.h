@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <string>
 #include <string_view>
 
 #include "db/core/connection.h"
@@ -22,8 +24,9 @@ void create_stock_tables(Connection& connection);
 [[nodiscard]] double read_state(Connection& connection, std::string_view name);
 void write_state(Connection& connection, std::string_view name, double value);
 
-// True for one caller in each `period`, however many servers ask.
-[[nodiscard]] bool take_turn(Connection& connection, std::string_view duty, TimePoint now,
-                             Seconds period);
+// When each periodic task is to run next, by its name.
+using DueTimes = std::map<std::string, TimePoint, std::less<>>;
+[[nodiscard]] DueTimes read_due_times(Connection& connection);
+void store_due_time(Connection& connection, std::string_view task, TimePoint time);
 
 }  // namespace allot::db

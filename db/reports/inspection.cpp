@@ -1,6 +1,7 @@
 #include "db/reports/inspection.h"
 
 #include "base/text.h"
+#include "model/jobs/states.h"
 
 namespace allot::db {
 namespace {
@@ -55,9 +56,9 @@ std::string owner_key(Connection& connection, HostId host) {
 
 std::optional<JobState> job_state(Connection& connection, std::string_view name) {
   JobState job{workunit_called(connection, name)};
-  connection.each(Sql("SELECT name, appid, error_mask, transitioner_flags <> 0,"
+  connection.each(Sql("SELECT name, appid, error_mask, transitioner_flags <> {},"
                       " canonical_resultid <> 0 FROM workunit WHERE id = {}",
-                      job.id),
+                      Targeting::none, job.id),
                   [&](Row& row) {
                     row.read(job.name, job.app, job.error_mask, job.assigned,
                              job.has_canonical_result);

@@ -1,5 +1,7 @@
 #include "db/stock/admin.h"
 
+#include <array>
+
 #include "db/core/bulk.h"
 
 namespace allot::db {
@@ -102,11 +104,14 @@ void refresh_index_statistics(Connection& connection) {
 }
 
 std::vector<AppProgress> progress_by_app(Connection& connection) {
+  constexpr std::array failures{Outcome::could_not_send, Outcome::client_error, Outcome::no_reply,
+                                Outcome::validate_error, Outcome::detached};
   std::vector<AppProgress> apps;
-  connection.each(Sql("SELECT a.name, SUM(r.server_state = 2), SUM(r.server_state = 4),"
-                      " SUM(r.outcome = 1), SUM(r.outcome IN (2, 3, 4, 6, 7))"
+  connection.each(Sql("SELECT a.name, SUM(r.server_state = {}), SUM(r.server_state = {}),"
+                      " SUM(r.outcome = {}), SUM(r.outcome IN ({}))"
                       " FROM app a LEFT JOIN result r ON r.appid = a.id WHERE a.deprecated = 0"
-                      " GROUP BY a.name ORDER BY a.name"),
+                      " GROUP BY a.name ORDER BY a.name",
+                      ServerState::unsent, ServerState::in_progress, Outcome::success, failures),
                   [&](Row& row) {
                     AppProgress& app = apps.emplace_back();
                     row.read(app.app, app.unsent, app.in_progress, app.succeeded, app.failed);

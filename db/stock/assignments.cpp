@@ -1,18 +1,25 @@
 #include "db/stock/assignments.h"
 
+#include <array>
+
 #include "db/stock/sendable_row.h"
+#include "db/stock/workunits.h"
 
 namespace allot::db {
 namespace {
 
 constexpr int most_assignments = 1000;
 
-// The numbers are those of `assignment.target_type`.
+// `assignment.target_type`.
+enum class Target : std::uint8_t { everybody = 0, host = 1, user = 2, team = 3 };
+
 Sql aimed_at(const UserRecord& user, HostId host) {
-  return Sql(
-      "((a.target_type = 1 AND a.target_id = {}) OR (a.target_type = 2 AND a.target_id = {})"
-      " OR (a.target_type = 3 AND a.target_id = {}) OR (a.target_type = 0 AND a.multi <> 0))",
-      host, user.id, user.team_id > 0 ? user.team_id : -1);
+  const auto at = [](Target target, auto id) {
+    return Sql("(a.target_type = {} AND a.target_id = {})", target, id);
+  };
+  return Sql("({} OR {} OR {} OR (a.target_type = {} AND a.multi <> 0))", at(Target::host, host),
+             at(Target::user, user.id), at(Target::team, user.team_id > 0 ? user.team_id : -1),
+             Target::everybody);
 }
 
 // A job whose transition is due may be about to get its answer.
@@ -21,7 +28,8 @@ std::vector<AssignedJob> select_assigned(Connection& connection, const Sql& cond
   std::vector<AssignedJob> jobs;
   const Sql wanted(
       "w.target_nresults - (SELECT COUNT(*) FROM result c WHERE c.workunitid = w.id"
-      " AND (c.server_state <> 5 OR (c.outcome = 1 AND c.validate_state <> 2)))");
+      " AND (c.server_state <> {} OR (c.outcome = {} AND c.validate_state <> {})))",
+      ServerState::over, Outcome::success, Validation::invalid);
   connection.each(
       Sql("SELECT {0}, a.multi <> 0, {1}, w.name, w.result_template_file FROM assignment a "
           "STRAIGHT_JOIN workunit w ON w.id = a.workunitid"
@@ -29,8 +37,9 @@ std::vector<AssignedJob> select_assigned(Connection& connection, const Sql& cond
           " AND (SELECT COUNT(*) FROM result c WHERE c.workunitid = w.id AND c.hostid = {3}) = 0"
           " AND (a.multi <> 0 OR (w.need_validate = 0 AND w.canonical_resultid = 0 AND "
           "w.transition_time >= {4} AND {1} > 0))"
-          " ORDER BY a.multi, FIELD(a.target_type, 2, 1, 3), a.id LIMIT {5}",
-          job_columns(), wanted, condition, host, now, most_assignments),
+          " ORDER BY a.multi, FIELD(a.target_type, {6}), a.id LIMIT {5}",
+          job_columns(), wanted, condition, host, now, most_assignments,
+          std::array{Target::user, Target::host, Target::team}),
       [&](Row& row) {
         AssignedJob& job = jobs.emplace_back(AssignedJob{{read_job(row)}});
         row.read(job.assignment.broadcast, job.assignment.target_nresults, job.name,
@@ -61,12 +70,11 @@ std::vector<AssignedJob> lock_assignments(Connection& connection, const UserReco
 
 ResultId insert_result(Connection& connection, const SendableResult& job, const std::string& name,
                        std::string_view document, TimePoint now) {
-  return ResultId{connection.insert(
-      Sql("INSERT INTO result (create_time, workunitid, appid, batch, priority, size_class, "
-          "server_state, name, xml_doc_in, xml_doc_out, stderr_out, random)"
-          " SELECT {}, id, appid, batch, priority, size_class, {}, {}, {}, '', '', FLOOR(RAND() * "
-          "2147483647) FROM workunit WHERE id = {}",
-          now, ServerState::unsent, name, Blob{document}, job.workunit))};
+  Workunit workunit{.id = job.workunit, .app = job.app, .batch = job.batch};
+  connection.each(Sql("SELECT priority, size_class FROM workunit WHERE id = {}", job.workunit),
+                  [&](Row& row) { row.read(workunit.priority, workunit.size_class); });
+  const Result result{.name = name, .xml = std::string(document), .priority = workunit.priority};
+  return ResultId{insert_row(connection, "result", unsent_result(workunit, result, now))};
 }
 
 }  // namespace allot::db

@@ -27,23 +27,25 @@ std::string advertised_file(Connection& connection, std::uint64_t seed) {
   return name;
 }
 
-std::set<std::string> ask_for_more_work(Connection& connection,
-                                        const std::vector<std::string>& files) {
-  std::set<std::string> promised;
+Triggers triggers_of(Connection& connection, const std::vector<std::string>& files) {
+  Triggers triggers;
   in_batches(files, [&](auto batch) {
-    std::vector<std::int64_t> ids;
     each_trigger(connection, Sql("f.name IN ({})", batch), [&](Row& row) {
       auto name = row.get<std::string>();
-      ids.push_back(row.get<std::int64_t>());
-      if (!row.get<bool>()) promised.insert(std::move(name));
+      triggers.ids.push_back(row.get<std::int64_t>());
+      if (!row.get<bool>()) triggers.promised.insert(std::move(name));
     });
-    if (ids.empty()) return;
+  });
+  return triggers;
+}
+
+void ask_for_more_work(Connection& connection, const Triggers& triggers) {
+  in_batches(triggers.ids, [&](auto ids) {
     connection.execute(
         Sql("UPDATE sched_trigger SET need_work = need_work OR NOT no_work_available,"
             " working_set_removal = working_set_removal OR no_work_available WHERE id IN ({})",
             ids));
   });
-  return promised;
 }
 
 }  // namespace allot::db

@@ -3,8 +3,10 @@
 #include <map>
 
 #include "base/clock.h"
+#include "db/allot/backlog.h"
 #include "db/allot/trust.h"
 #include "db/stock/sendable_row.h"
+#include "db/stock/workunits.h"
 
 namespace allot::db {
 namespace {
@@ -15,12 +17,12 @@ std::vector<Workunit> select_workunits(Connection& connection, std::span<const W
   std::map<WorkunitId, std::size_t> places;
   connection.each(
       Sql("SELECT id, appid, name, xml_doc, result_template_file, batch, priority, size_class,"
-          " rsc_fpops_est, rsc_fpops_bound, delay_bound, transitioner_flags = 2, min_quorum,"
+          " rsc_fpops_est, rsc_fpops_bound, delay_bound, transitioner_flags = {}, min_quorum,"
           " max_error_results, max_success_results, max_total_results, target_nresults, error_mask,"
           " need_validate, canonical_resultid, canonical_credit, assimilate_state,"
           " file_delete_state, hr_class, app_version_id, transition_time, {}"
           " FROM workunit w FORCE INDEX (PRIMARY) WHERE id IN ({}) ORDER BY id {}",
-          rules_column(), ids, locking),
+          Targeting::targeted, rules_column(), ids, locking),
       [&](Row& row) {
         Workunit& w = workunits.emplace_back();
         row.read(w.id, w.app, w.name, w.xml, w.output_template, w.batch, w.priority, w.size_class,
@@ -75,39 +77,6 @@ RowChange change_of(const Result& result) {
 
 }  // namespace
 
-std::vector<WorkunitId> jobs_in_need(Connection& connection, Need need, TimePoint now,
-                                     std::size_t most) {
-  const auto select = [&](const Sql& from_where) {
-    return Sql(
-        "(SELECT w.id FROM {} AND NOT EXISTS (SELECT 1 FROM allot_postponed p"
-        " WHERE p.workunit_id = w.id AND p.retry_time > {}) LIMIT {})",
-        from_where, now, most);
-  };
-  // The stock indexes on these columns start with the app.
-  const Sql by_app("app a STRAIGHT_JOIN workunit w ON w.appid = a.id");
-  Sql query;
-  switch (need) {
-    case Need::transition:  // A broadcast job has no life cycle.
-      query =
-          select(Sql("workunit w FORCE INDEX (wu_timeout) WHERE w.transition_time <= {}"
-                     " AND w.transitioner_flags <> 1",
-                     now));
-      break;
-    case Need::validation:
-      query = select(Sql("{} WHERE w.need_validate = 1", by_app));
-      break;
-    case Need::assimilation:
-      query = select(Sql("{} WHERE w.assimilate_state = 1", by_app));
-      break;
-    case Need::deletion:
-      query = Sql("{} UNION {}", select(Sql("workunit w WHERE w.file_delete_state = 1")),
-                  select(Sql("result r STRAIGHT_JOIN workunit w ON w.id = r.workunitid"
-                             " WHERE r.file_delete_state = 1")));
-      break;
-  }
-  return connection.column<WorkunitId>(query);
-}
-
 std::vector<Workunit> read_workunits(Connection& connection, std::span<const WorkunitId> ids) {
   return select_workunits(connection, ids, {});
 }
@@ -141,21 +110,6 @@ void store_workunits(Connection& connection, std::span<const Workunit> before,
   update_rows(connection, "result", results);
   insert_rows(connection, "result", new_results);
   update_rows(connection, "workunit", workunits);
-}
-
-Cells unsent_result(const Workunit& workunit, const Result& result, TimePoint now) {
-  return {{"create_time", now},
-          {"workunitid", workunit.id},
-          {"appid", workunit.app},
-          {"name", result.name},
-          {"server_state", ServerState::unsent},
-          {"xml_doc_in", Blob{result.xml}},
-          {"xml_doc_out", ""},
-          {"stderr_out", ""},
-          {"batch", workunit.batch},
-          {"priority", result.priority},
-          {"size_class", workunit.size_class},
-          {"random", Sql("FLOOR(RAND() * 2147483647)")}};
 }
 
 Apps load_app_terms(Connection& connection) {
@@ -196,42 +150,12 @@ std::string task_messages(Connection& connection, ResultId result) {
   return connection.value<std::string>(Sql("SELECT stderr_out FROM result WHERE id = {}", result));
 }
 
-void postpone(Connection& connection, WorkunitId job, std::string_view reason, TimePoint now,
-              bool briefly) {
-  connection.execute(
-      Sql("INSERT INTO allot_postponed VALUES ({0}, {1} + 10, 1, {2}) ON DUPLICATE KEY UPDATE"
-          " retry_time = {1} + LEAST(3600, 10 << LEAST(attempts, 9)), attempts = IF({3}, 0, "
-          "attempts + 1),"
-          " reason = {2}",
-          job, now, reason, briefly));
-}
-
-void end_postponement(Connection& connection, std::span<const WorkunitId> jobs) {
-  connection.execute(Sql("DELETE FROM allot_postponed WHERE workunit_id IN ({})", jobs));
-}
-
-void retry_postponed(Connection& connection, AppId app) {
-  connection.execute(
-      Sql("DELETE p FROM allot_postponed p JOIN workunit w ON w.id = p.workunit_id"
-          " WHERE w.appid = {}",
-          app));
-}
-
 std::vector<WorkunitId> jobs_awaiting_hosts(Connection& connection, int batch, std::size_t most) {
   return connection.column<WorkunitId>(
       Sql("SELECT w.id FROM workunit w WHERE w.batch = {} AND w.canonical_resultid = 0"
           " AND w.error_mask = 0 AND (SELECT COUNT(*) FROM result r WHERE r.workunitid = w.id"
           " AND r.server_state + 0 = {}) > 0 ORDER BY w.id LIMIT {}",
           batch, ServerState::unsent, most));
-}
-
-Postponed postponed_jobs(Connection& connection, int batch) {
-  Postponed found;
-  connection.each(Sql("SELECT COUNT(*), MIN(CONCAT(w.name, ': ', p.reason)) FROM allot_postponed p"
-                      " STRAIGHT_JOIN workunit w ON w.id = p.workunit_id WHERE {0} IN (0, w.batch)",
-                      batch),
-                  [&](Row& row) { row.read(found.jobs, found.example); });
-  return found;
 }
 
 }  // namespace allot::db

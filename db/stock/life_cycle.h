@@ -13,12 +13,6 @@
 
 namespace allot::db {
 
-enum class Need : std::uint8_t { transition, validation, assimilation, deletion };
-
-// Leaves out those that are postponed.
-[[nodiscard]] std::vector<WorkunitId> jobs_in_need(Connection& connection, Need need, TimePoint now,
-                                                   std::size_t most);
-
 // Both go by id, and leave out a job that is gone.
 [[nodiscard]] std::vector<Workunit> read_workunits(Connection& connection,
                                                    std::span<const WorkunitId> ids);
@@ -28,9 +22,6 @@ enum class Need : std::uint8_t { transition, validation, assimilation, deletion 
 // Writes what differs. `after` holds the same jobs, whose new results follow the old ones.
 void store_workunits(Connection& connection, std::span<const Workunit> before,
                      std::span<const Workunit> after);
-
-// The row of a result that is ready to send.
-[[nodiscard]] Cells unsent_result(const Workunit& workunit, const Result& result, TimePoint now);
 
 [[nodiscard]] Apps load_app_terms(Connection& connection);
 void store_handling(Connection& connection, AppId app, const Handling& handling);
@@ -47,20 +38,5 @@ void prove_script(Connection& connection, AppId app, std::string_view digest);
 
 // What the result wrote to standard error.
 [[nodiscard]] std::string task_messages(Connection& connection, ResultId result);
-
-// The wait starts at ten seconds and doubles with each call, up to an hour, unless it is to be
-// brief.
-void postpone(Connection& connection, WorkunitId job, std::string_view reason, TimePoint now,
-              bool briefly = false);
-void end_postponement(Connection& connection, std::span<const WorkunitId> jobs);
-void retry_postponed(Connection& connection, AppId app);
-
-struct Postponed {
-  std::int64_t jobs = 0;
-  std::string example;  // One job's name, and its reason.
-};
-
-// Of one batch, or of all jobs.
-[[nodiscard]] Postponed postponed_jobs(Connection& connection, int batch = 0);
 
 }  // namespace allot::db

@@ -4,6 +4,7 @@
 #include "db/allot/indexing.h"
 #include "db/core/bulk.h"
 #include "db/stock/sendable_row.h"
+#include "db/stock/workunits.h"
 
 namespace allot::db {
 namespace {
@@ -78,9 +79,9 @@ class Writer {
 
   void write(Connection& connection) const {
     update_all(connection, "result", received_, unreported());
-    update_all(connection, "result", sent_, Sql("server_state = 2"));
-    update_all(connection, "result", resent_, Sql("server_state = 4"));
-    update_rows(connection, "result", expired_, Sql("server_state = 4"));
+    update_all(connection, "result", sent_, Sql("server_state = {}", ServerState::unsent));
+    update_all(connection, "result", resent_, Sql("server_state = {}", ServerState::in_progress));
+    update_rows(connection, "result", expired_, Sql("server_state = {}", ServerState::in_progress));
     std::vector<ResultId> sent;
     sent.reserve(sent_.size());
     for (const RowChange& change : sent_) sent.push_back(ResultId{change.id});
@@ -137,7 +138,7 @@ class Writer {
     if (task.redundancy_class != 0) classes_[task.job.workunit] = task.redundancy_class;
     if (!task.job.files.empty()) with_inputs_.push_back(task.job.result);
     if (task.copies > 0) {
-      replications_[task.job.workunit] = task.copies;
+      replications_[task.job.workunit] = {task.job.workunit, task.copies, task.copies};
       look_again(task.job.workunit, now_);
     }
   }
@@ -161,19 +162,21 @@ class Writer {
     }
     update_rows(connection, "workunit", rows);
 
-    set_columns(connection, pins_, {"app_version_id"});
-    set_columns(connection, classes_, {"hr_class"});
-    set_columns(connection, replications_, {"target_nresults", "min_quorum"});
+    set_column(connection, pins_, "app_version_id");
+    set_column(connection, classes_, "hr_class");
+    std::vector<MoreResults> replicated;
+    replicated.reserve(replications_.size());
+    for (const auto& [workunit, more] : replications_) replicated.push_back(more);
+    raise_target_nresults(connection, replicated, now_);
   }
 
   template <class Value>
-  static void set_columns(Connection& connection, const std::map<WorkunitId, Value>& values,
-                          std::initializer_list<std::string_view> columns) {
+  static void set_column(Connection& connection, const std::map<WorkunitId, Value>& values,
+                         std::string_view column) {
     std::vector<RowChange> rows;
-    for (const auto& [workunit, value] : values) {
-      RowChange& row = rows.emplace_back(RowChange{number(workunit)});
-      for (const std::string_view column : columns) row.cells.emplace_back(column, value);
-    }
+    rows.reserve(values.size());
+    for (const auto& [workunit, value] : values)
+      rows.push_back({number(workunit), {{column, value}}});
     update_rows(connection, "workunit", rows);
   }
 
@@ -186,7 +189,7 @@ class Writer {
   std::map<WorkunitId, TimePoint> transitions_;
   std::map<WorkunitId, VersionId> pins_;
   std::map<WorkunitId, int> classes_;
-  std::map<WorkunitId, int> replications_;
+  std::map<WorkunitId, MoreResults> replications_;
   std::vector<ResultId> with_inputs_;
 };
 
@@ -218,8 +221,8 @@ std::map<HostId, std::vector<HeldTask>> held_among(Connection& connection,
         Sql("SELECT r.hostid, {}, r.name, r.app_version_id, r.sent_time, r.report_deadline,"
             " w.error_mask <> 0 OR w.canonical_resultid <> 0"
             " FROM result r STRAIGHT_JOIN workunit w ON w.id = r.workunitid"
-            " WHERE r.id IN ({}) AND r.server_state + 0 = 4",
-            job_columns(rules), batch),
+            " WHERE r.id IN ({}) AND r.server_state + 0 = {}",
+            job_columns(rules), batch, ServerState::in_progress),
         [&](Row& row) {
           HeldTask& task = held[row.get<HostId>()].emplace_back();
           task.job = read_job(row, rules);
@@ -234,10 +237,10 @@ std::unordered_map<std::string, ListedResult> listed_results(
   std::unordered_map<std::string, ListedResult> results;
   by_names(connection, names, [&](const Sql& batch) {
     connection.each(
-        Sql("SELECT r.name, r.hostid, r.server_state, r.outcome, (w.error_mask & 16) <> 0, "
-            "w.assimilate_state = 2"
+        Sql("SELECT r.name, r.hostid, r.server_state, r.outcome, (w.error_mask & {}) <> 0, "
+            "w.assimilate_state = {}"
             " FROM result r STRAIGHT_JOIN workunit w ON w.id = r.workunitid WHERE r.name IN ({})",
-            batch),
+            failure::cancelled, Stage::done, batch),
         [&](Row& row) {
           ListedResult& result = results[row.get<std::string>()];
           row.read(result.host, result.state, result.outcome, result.cancelled, result.assimilated);
@@ -295,18 +298,19 @@ std::unordered_map<ResultId, JobText> job_texts(Connection& connection,
 }
 
 std::vector<Ending> recent_endings(Connection& connection, HostId host) {
-  return read_endings(connection, Sql("FROM result r WHERE r.hostid = {} AND r.server_state + 0 = 5"
-                                      " ORDER BY r.id DESC LIMIT 200",
-                                      host));
+  return read_endings(connection,
+                      Sql("FROM result r WHERE r.hostid = {} AND r.server_state + 0 = {}"
+                          " ORDER BY r.id DESC LIMIT 200",
+                          host, ServerState::over));
 }
 
 std::vector<Ending> recent_endings_on_single_cards(Connection& connection, AppId app) {
   return read_endings(
       connection,
-      Sql("FROM (SELECT id FROM result WHERE appid = {} AND server_state = 5"
+      Sql("FROM (SELECT id FROM result WHERE appid = {} AND server_state = {}"
           " ORDER BY id DESC LIMIT 2000) latest STRAIGHT_JOIN result r ON r.id = latest.id"
           " STRAIGHT_JOIN host h ON h.id = r.hostid WHERE h.p_ngpus = 1",
-          app));
+          app, ServerState::over));
 }
 
 void detach_tasks(Connection& connection, std::span<const HeldTask> tasks, TimePoint now) {
@@ -319,8 +323,8 @@ void detach_tasks(Connection& connection, std::span<const HeldTask> tasks, TimeP
   if (results.empty()) return;
   connection.execute(
       Sql("UPDATE result SET server_state = {}, outcome = {}, received_time = {}"
-          " WHERE id IN ({}) AND server_state + 0 = 4",
-          ServerState::over, Outcome::detached, now, results));
+          " WHERE id IN ({}) AND server_state + 0 = {}",
+          ServerState::over, Outcome::detached, now, results, ServerState::in_progress));
   connection.execute(
       Sql("UPDATE workunit SET transition_time = {} WHERE id IN ({})", now, workunits));
 }

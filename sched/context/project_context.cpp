@@ -20,9 +20,10 @@ std::shared_ptr<const config::Project> ProjectContext::current() {
         std::make_shared<const config::Project>(config::load_project(directory_, project_.get()));
     log_.use_json(project_->options.log_as_json);
     log_.leave_free(project::space_to_leave(*project_, project::Writer::finishing).value);
-    for (const config::Fault& fault : project_->faults) block.add("[WARNING] {}", fault.text());
+    for (const config::Fault& fault : project_->faults) block.add(Level::warn, "{}", fault.text());
   } catch (const std::exception& error) {
-    block.add("[CRITICAL] {}{}", error.what(), project_ ? "; keeping the last good settings" : "");
+    block.add(Level::critical, "{}{}", error.what(),
+              project_ ? "; keeping the last good settings" : "");
   }
   if (project_) fingerprint_ = files + config::keys_fingerprint(*project_);
   log_.write(block);

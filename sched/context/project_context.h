@@ -10,10 +10,15 @@
 
 namespace allot {
 
-// The project's files, read again whenever they change. Thread-safe.
+// What every part of a server needs of its project: the log, and the files, which are read again
+// whenever they change. Thread-safe.
 class ProjectContext {
  public:
-  ProjectContext(fs::path directory, Log& log) : directory_(std::move(directory)), log_(log) {}
+  explicit ProjectContext(fs::path directory)
+      : directory_(std::move(directory)),
+        log_(config::log_directory(directory_) / "scheduler.log") {}
+
+  [[nodiscard]] const Log& log() const { return log_; }
 
   // After a bad edit this stays the last good reading. Null if there never was one.
   [[nodiscard]] std::shared_ptr<const config::Project> current();
@@ -31,7 +36,7 @@ class ProjectContext {
 
  private:
   fs::path directory_;
-  Log& log_;
+  Log log_;
   std::mutex mutex_;
   std::mutex state_mutex_;
   State state_;

@@ -1,2 +1,2 @@
 allot_layer(daemons
-  USES base config context db model observe policy project rpc)
+  USES base config context db model observe policy project)

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "base/text.h"
+#include "db/allot/backlog.h"
 #include "db/allot/batches.h"
-#include "db/core/lease.h"
 #include "db/stock/credit.h"
 #include "db/stock/life_cycle.h"
 #include "policy/lifecycle/transition.h"
@@ -19,7 +19,10 @@ namespace allot::daemons {
 namespace {
 
 // Their hosts are locked together, and the scheduler waits for those.
-constexpr std::size_t jobs_per_step = 32;
+constexpr std::size_t jobs_per_commit = 32;
+
+// No job is begun after a step has taken this long.
+constexpr std::chrono::seconds step_time{1};
 
 // What is to be done to a job once it is locked.
 using Change = std::function<void(Workunit&, CreditRows&)>;
@@ -31,34 +34,51 @@ struct Pending {
 
 class Step {
  public:
-  Step(db::Connection& connection, const config::Project& project, TimePoint now,
-       const Reporter& report, project::Interrupted interrupted)
-      : connection_(connection),
-        project_(project),
-        now_(now),
-        report_(report),
-        interrupted_(std::move(interrupted)),
-        writer_(project) {}
+  Step(const StepContext& context, const db::Share& share)
+      : connection_(context.connection),
+        project_(context.project),
+        now_(context.now),
+        log_(context.log),
+        interrupted_(context.interrupted),
+        share_(share),
+        writer_(context.project) {}
 
-  // Files and scripts are dealt with first, while nothing is locked.
-  std::size_t serve(db::Need need) {
-    const std::vector<WorkunitId> ids = db::jobs_in_need(connection_, need, now_, jobs_per_step);
-    if (ids.empty()) return 0;
+  // Returns whether it found any job.
+  bool serve(std::initializer_list<db::Need> needs) {
+    bool found = false;
+    for (bool again = true; again && has_time();) {
+      again = false;
+      for (const db::Need need : needs) again = serve_some(need) || again;
+      found = found || again;
+    }
+    return found;
+  }
+
+ private:
+  [[nodiscard]] bool has_time() const {
+    return std::chrono::steady_clock::now() < end_ && !interrupted_();
+  }
+
+  // Files and scripts are dealt with first, while nothing is locked. Each need gets at least one
+  // job, so that a slow validator does not starve the assimilator.
+  bool serve_some(db::Need need) {
+    const std::vector<WorkunitId> ids =
+        db::jobs_in_need(connection_, need, share_, now_, jobs_per_commit);
+    if (ids.empty() || interrupted_()) return false;
     apps_ = db::load_app_terms(connection_);
     std::vector<Pending> group;
     for (const Workunit& workunit : db::read_workunits(connection_, ids)) {
-      if (interrupted_()) break;
       attempt(workunit, [&] { group.push_back({workunit, prepare(need, workunit)}); });
+      if (!has_time()) break;
     }
     try {
       commit(group, need);
     } catch (const std::exception&) {
       for (const Pending& one : group) attempt(one.seen, [&] { commit({&one, 1}, need); });
     }
-    return ids.size();
+    return true;
   }
 
- private:
   void attempt(const Workunit& workunit, const std::function<void()>& action) {
     try {
       action();
@@ -68,7 +88,7 @@ class Step {
       if ((from_database != nullptr && from_database->is_conflict()) || interrupted_()) return;
       db::postpone(connection_, workunit.id, valid_utf8(error.what()), now_,
                    dynamic_cast<const project::NoRoom*>(&error) != nullptr);
-      tell(workunit, fmt::format("is postponed: {}", error.what()), "[WARNING] ");
+      log_job(workunit, fmt::format("is postponed: {}", error.what()), Level::warn);
     }
   }
 
@@ -169,8 +189,8 @@ class Step {
     for (std::size_t i = 0; i < before.results.size(); ++i) {
       const Result& result = workunit.results[i];
       const auto about = [&](std::string_view what) {
-        tell(workunit, fmt::format("[RESULT#{} {}] on [HOST#{}] {}", number(result.id), result.name,
-                                   number(result.host), what));
+        log_job(workunit, fmt::format("[RESULT#{} {}] on [HOST#{}] {}", number(result.id),
+                                      result.name, number(result.host), what));
       };
       if (before.results[i].is_overdue(now_)) about("missed its deadline");
       if (result.validation == Validation::invalid &&
@@ -180,44 +200,62 @@ class Step {
       }
     }
     if (workunit.error_mask != 0 && before.error_mask == 0)
-      tell(workunit, "has failed: " + project::describe_failures(workunit.error_mask));
+      log_job(workunit, "has failed: " + project::describe_failures(workunit.error_mask));
     if (workunit.has_canonical_result() && !before.has_canonical_result()) {
-      tell(workunit, fmt::format("has its answer in [RESULT#{}], for {:.4g} credit",
-                                 number(workunit.canonical), workunit.credit));
+      log_job(workunit, fmt::format("has its answer in [RESULT#{}], for {:.4g} credit",
+                                    number(workunit.canonical), workunit.credit));
     }
   }
 
-  void tell(const Workunit& workunit, std::string_view what, std::string_view level = "") const {
-    report_(fmt::format("{}[life] [WU#{} {}] {}", level, number(workunit.id), workunit.name, what));
+  void log_job(const Workunit& workunit, std::string_view what, Level level = Level::info) const {
+    log_.line(level, "[life] [WU#{} {}] {}", number(workunit.id), workunit.name, what);
   }
 
   db::Connection& connection_;
   const config::Project& project_;
   TimePoint now_;
-  const Reporter& report_;
+  const Log& log_;
   project::Interrupted interrupted_;
+  db::Share share_;
+  std::chrono::steady_clock::time_point end_ = std::chrono::steady_clock::now() + step_time;
   project::ResultWriter writer_;
   Apps apps_;
   std::map<int, std::string> batch_names_;
 };
 
+bool make_transitions(const StepContext& context) {
+  return Step(context, {}).serve({db::Need::transition});
+}
+
+bool delete_files(const StepContext& context) {
+  if (project::is_short_of_space(context.project))
+    project::trim_failed_uploads(context.connection, context.project);
+  return Step(context, {}).serve({db::Need::deletion});
+}
+
+std::vector<Lane> life_cycle_lanes(const StepContext& context) {
+  const db::Backlog backlog = db::read_backlog(context.connection, context.now);
+  std::vector<Lane> lanes;
+  if (backlog.transitions) lanes.push_back({"transitions", make_transitions});
+  for (const auto& [app, count] : backlog.apps) {
+    for (db::Share share{app, 0, count}; share.index < count; ++share.index) {
+      lanes.push_back(
+          {fmt::format("app_{}_{}", number(app), share.index), [share](const StepContext& step) {
+             return Step(step, share).serve({db::Need::validation, db::Need::assimilation});
+           }});
+    }
+  }
+  if (backlog.deletions || project::is_short_of_space(context.project))
+    lanes.push_back({"deletions", delete_files});
+  return lanes;
+}
+
 }  // namespace
 
-std::size_t advance_jobs(db::Connection& connection, const config::Project& project, TimePoint now,
-                         const Reporter& report, const std::stop_token& stop) {
-  if (!project.options.life_cycle || fs::exists(project.directory / "stop_daemons")) return 0;
-  const db::NamedLock turn(connection, "life_cycle", Seconds{});
-  db::NodeLease lease(connection, "life_cycle");
-  if (!turn || !lease.hold()) return 0;
-  Step step(connection, project, now, report,
-            [&] { return stop.stop_requested() || !lease.hold(); });
-  if (project::is_short_of_space(project)) project::trim_failed_uploads(connection, project);
-  std::size_t handled = 0;
-  for (const db::Need need :
-       {db::Need::transition, db::Need::validation, db::Need::assimilation, db::Need::deletion}) {
-    handled += step.serve(need);
-  }
-  return handled;
-}
+constexpr Work life_cycle_work{"the life cycle is held up",
+                               [](const config::Project& project) {
+                                 return project.options.life_cycle && daemons_may_run(project);
+                               },
+                               life_cycle_lanes};
 
 }  // namespace allot::daemons

@@ -4,21 +4,14 @@
 // transaction. So it can be killed at any moment, and the stock daemons can take over from it.
 #pragma once
 
-#include <functional>
-#include <stop_token>
-#include <string>
-
-#include "config/project.h"
-#include "db/core/connection.h"
+#include "daemons/lane.h"
 
 namespace allot::daemons {
 
-using Reporter = std::function<void(const std::string& line)>;
-
-// One bounded step of each of the four. Returns how many jobs it handled, so 0 means that nothing
-// is due. It does nothing without <allot_life_cycle/>, with a stop_daemons file, or while another
-// process is at it. A job that cannot be advanced is postponed alone; an outage throws.
-std::size_t advance_jobs(db::Connection& connection, const config::Project& project, TimePoint now,
-                         const Reporter& report, const std::stop_token& stop = {});
+// Transitions have one lane and deletions another. Each app has its own for validation and
+// assimilation, where its scripts run while nothing is locked. All of it is off without
+// <allot_life_cycle/>, or with a stop_daemons file. A job that cannot be advanced is postponed
+// alone.
+extern const Work life_cycle_work;
 
 }  // namespace allot::daemons

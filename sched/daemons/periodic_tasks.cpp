@@ -1,14 +1,20 @@
 #include "daemons/periodic_tasks.h"
 
+#include <array>
+
 #include "db/allot/dedicated_hosts.h"
 #include "db/allot/holdings.h"
 #include "db/allot/outcomes.h"
 #include "db/allot/queue.h"
 #include "db/allot/runtimes.h"
 #include "db/core/schema.h"
+#include "db/reports/counters.h"
+#include "db/reports/history.h"
+#include "db/reports/inspection.h"
 #include "db/stock/catalog.h"
 #include "db/stock/sendable_row.h"
 #include "db/stock/stale_jobs.h"
+#include "policy/lifecycle/credit_scales.h"
 #include "project/catalog.h"
 #include "project/jobs/staging.h"
 
@@ -16,54 +22,119 @@ namespace allot::daemons {
 namespace {
 
 // What a running feeder would miss, or do a second time, is left to it.
-void stand_in_for_feeder(db::Connection& connection, const config::Project& project,
-                         db::Stretch stretch, TimePoint now) {
-  db::retire_unneeded_results(connection, stretch);
-  const Feeder& feeder = project.options.scheduling.feeder;
+void stand_in_for_feeder(const StepContext& step, db::Stretch stretch) {
+  db::retire_unneeded_results(step.connection, stretch);
+  const Feeder& feeder = step.project.options.scheduling.feeder;
   if (feeder.enabled) return;
   if (feeder.stale_after > Seconds{})
-    db::release_stale_classes(connection, stretch, later(now, -feeder.stale_after), now);
+    db::release_stale_classes(step.connection, stretch, later(step.now, -feeder.stale_after),
+                              step.now);
   std::error_code not_ours;
-  fs::remove(project.directory / "reread_db", not_ours);
+  fs::remove(step.project.directory / "reread_db", not_ours);
 }
 
-void scale_credit(db::Connection& connection, const config::Project& project, DutiesDone& done) {
-  db::follow_stock_resets(connection);
-  const Catalog catalog = project::read_catalog(connection, project);
+void reconcile_queue(const StepContext& step) {
+  const db::Stretch stretch = db::reconcile_queue(
+      step.connection, db::queue_rules(step.connection, step.project.options.scheduling));
+  if (daemons_may_run(step.project)) stand_in_for_feeder(step, stretch);
+}
+
+void sweep_runtimes(const StepContext& step) {
+  db::sweep_runtimes(step.connection);
+  db::sweep_holdings(step.connection);
+  if (!step.project.reservations) db::forget_good_policy(step.connection);
+}
+
+void sweep_batches(const StepContext& step) {
+  db::sweep_outcomes(step.connection, step.now);
+  project::sweep_staging(step.connection, step.project);
+}
+
+void survey_cpus(const StepContext& step) { db::survey_cpu_speeds(step.connection); }
+
+void scale_credit(const StepContext& step) {
+  db::follow_stock_resets(step.connection);
+  const Catalog catalog = project::read_catalog(step.connection, step.project);
+  LogBlock lines;
   for (const auto& [id, app] : catalog.apps) {
     const auto scales = policy::credit_scales(app);
     if (!scales) continue;
-    db::store_credit_scales(connection, id, scales->reference, scales->by_version);
-    done.credit_scales.emplace(app.name, *scales);
+    db::store_credit_scales(step.connection, id, scales->reference, scales->by_version);
+    for (const auto& [version, scale] : scales->by_version) {
+      lines.add("[credit] {} AV#{}: scale {:g}, against a reference of {:g}", app.name,
+                number(version), scale, scales->reference);
+    }
   }
+  if (step.project.options.log.has(&config::LogOptions::credit)) step.log.write(lines);
+}
+
+void sweep_history(const StepContext& step) {
+  const TimePoint before = later(step.now, -std::min(step.project.options.history, 3650 * one_day));
+  db::sweep_history(step.connection, before);
+  db::sweep_counters(step.connection, before);
+}
+
+void read_queue_levels(const StepContext& step) {
+  double unsent = 0;
+  double in_progress = 0;
+  for (const auto& [app, depth] : db::queue_depths(step.connection)) {
+    unsent += static_cast<double>(depth.unsent);
+    in_progress += static_cast<double>(depth.in_progress);
+  }
+  db::store_level(step.connection, db::Metric::unsent, unsent, step.now);
+  db::store_level(step.connection, db::Metric::in_progress, in_progress, step.now);
+}
+
+bool records_decisions(const config::Project& project) { return project.options.record_decisions; }
+
+struct PeriodicTask {
+  std::string_view name;  // Its due time is stored under it.
+  Seconds period;
+  void (*run)(const StepContext&);  // It must be bounded, whatever the project's size.
+  bool (*is_on)(const config::Project&) = [](const config::Project&) { return true; };
+};
+
+constexpr std::array periodic_tasks{
+    PeriodicTask{"reconcile_queue", Seconds{5}, reconcile_queue},
+    PeriodicTask{"sweep_runtimes", Seconds{5}, sweep_runtimes},
+    PeriodicTask{"sweep_batches", Seconds{5}, sweep_batches},
+    PeriodicTask{"survey_cpus", Seconds{3600}, survey_cpus},
+    PeriodicTask{"scale_credit", Seconds{600}, scale_credit, daemons_may_run},
+    PeriodicTask{"sweep_history", Seconds{10}, sweep_history, records_decisions},
+    PeriodicTask{"read_queue_levels", db::counter_period / 2, read_queue_levels, records_decisions},
+};
+
+std::vector<PeriodicTask> due_tasks(const StepContext& step) {
+  const db::DueTimes times = db::read_due_times(step.connection);
+  std::vector<PeriodicTask> due;
+  for (const PeriodicTask& task : periodic_tasks) {
+    const auto time = times.find(task.name);
+    // A time further off than one period was written by a clock that has since been set back.
+    const bool rests = time != times.end() && time->second > step.now &&
+                       time->second <= later(step.now, task.period);
+    if (!rests && task.is_on(step.project)) due.push_back(task);
+  }
+  return due;
+}
+
+// A task that fails is tried again in its next period.
+bool run_due_tasks(const StepContext& step) {
+  for (const PeriodicTask& task : due_tasks(step)) {
+    if (step.interrupted()) break;
+    db::store_due_time(step.connection, task.name, later(step.now, task.period));
+    task.run(step);
+  }
+  return false;
 }
 
 }  // namespace
 
-DutiesDone run_duties(db::Connection& connection, const config::Project& project, TimePoint now) {
-  const auto is_due = [&](std::string_view duty, double period) {
-    return db::take_turn(connection, duty, now, Seconds{period});
-  };
-  const auto daemons_may_run = [&] { return !fs::exists(project.directory / "stop_daemons"); };
-
-  DutiesDone done;
-  if (is_due("reconcile_queue", 5)) {
-    const db::Stretch stretch =
-        db::reconcile_queue(connection, db::queue_rules(connection, project.options.scheduling));
-    if (daemons_may_run()) stand_in_for_feeder(connection, project, stretch, now);
-  }
-  if (is_due("sweep_runtimes", 5)) {
-    db::sweep_runtimes(connection);
-    db::sweep_holdings(connection);
-    if (!project.reservations) db::forget_good_policy(connection);
-  }
-  if (is_due("sweep_batches", 5)) {
-    db::sweep_outcomes(connection, now);
-    project::sweep_staging(connection, project);
-  }
-  if (is_due("survey_cpus", 3600)) db::survey_cpu_speeds(connection);
-  if (daemons_may_run() && is_due("scale_credit", 600)) scale_credit(connection, project, done);
-  return done;
-}
+constexpr Work periodic_work{
+    "periodic duties failed",
+    [](const config::Project& project) { return !fs::exists(project.directory / "stop_sched"); },
+    [](const StepContext& step) {
+      return due_tasks(step).empty() ? std::vector<Lane>{}
+                                     : std::vector{Lane{"periodic", run_due_tasks}};
+    }};
 
 }  // namespace allot::daemons

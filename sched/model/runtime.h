@@ -71,7 +71,7 @@ struct Vote {
   Hardware hardware{};
   VersionId version{};
   AppId app{};
-  UserId user{};
+  UserId user{};  // A stored vote has only its seat here.
   HostId host{};
   double seconds_per_flop = 0;  // 0 withdraws the host's vote.
 

@@ -206,21 +206,4 @@ void Recorder::write(db::Connection& connection, Batch& batch, TimePoint now) {
   counting.commit();
 }
 
-void tend_history(db::Connection& connection, Seconds history, TimePoint now) {
-  if (!db::take_turn(connection, "sweep_history", now, Seconds{10})) return;
-  const TimePoint before = later(now, -std::min(history, 3650 * one_day));
-  db::sweep_history(connection, before);
-  db::sweep_counters(connection, before);
-
-  if (!db::take_turn(connection, "read_queue_levels", now, db::counter_period / 2)) return;
-  double unsent = 0;
-  double in_progress = 0;
-  for (const auto& [app, depth] : db::queue_depths(connection)) {
-    unsent += static_cast<double>(depth.unsent);
-    in_progress += static_cast<double>(depth.in_progress);
-  }
-  db::store_level(connection, Metric::unsent, unsent, now);
-  db::store_level(connection, Metric::in_progress, in_progress, now);
-}
-
 }  // namespace allot::observe

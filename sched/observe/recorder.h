@@ -54,7 +54,4 @@ class Recorder {
   std::mutex flushing_;  // A task's forecast must be written before its report is compared.
 };
 
-// The periodic duty: reads the queues' levels, and removes what is older than `history`.
-void tend_history(db::Connection& connection, Seconds history, TimePoint now);
-
 }  // namespace allot::observe

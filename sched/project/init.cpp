@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
+#include "base/http.h"
 #include "base/text.h"
 #include "base/xml.h"
 #include "db/core/schema.h"
@@ -84,20 +85,24 @@ boinccmd --project_attach {url} KEY</pre>
 
 }  // namespace
 
-MasterUrl::MasterUrl(std::string_view url) : secure(url.starts_with("https:")) {
-  const std::string whole(url);
-  if (!Pattern("^https?://[A-Za-z0-9.-]+(:[0-9]{1,5})?(/[A-Za-z0-9._~/-]*)?$").found_in(whole)) {
+MasterUrl::MasterUrl(std::string_view url) {
+  const http::Url parts(url);
+  // These go into a web server's configuration, where other characters would have a meaning.
+  const bool is_plain =
+      Pattern("^[A-Za-z0-9.-]+(/[A-Za-z0-9._~/-]*)?$").found_in(parts.host + parts.path);
+  secure = parts.scheme == "https";
+  if ((!secure && parts.scheme != "http") || parts.has_more || !is_plain) {
     throw std::invalid_argument(
         fmt::format(R"("{}" is not a URL like http://example.org:8080/project/)", url));
   }
-  const std::string_view rest = after(url, "://");
-  const std::string_view authority = rest.substr(0, rest.find('/'));
-  host = authority.substr(0, authority.find(':'));
-  port = static_cast<int>(to_number(after(authority, ":")).value_or(secure ? 443 : 80));
-  if (port < 1 || port > 65535) throw std::invalid_argument(whole + " has an impossible port");
-  path = rest.substr(authority.size());
-  origin = url.substr(0, url.size() - path.size());
-  if (!path.ends_with('/')) path += '/';
+  const double given_port = to_number(parts.port).value_or(secure ? 443 : 80);
+  if (given_port < 1 || given_port > 65535)
+    throw std::invalid_argument(fmt::format("{} has an impossible port", url));
+  host = parts.host;
+  port = static_cast<int>(given_port);
+  origin =
+      fmt::format("{}://{}{}{}", parts.scheme, host, parts.port.empty() ? "" : ":", parts.port);
+  path = parts.path.ends_with('/') ? parts.path : parts.path + '/';
 }
 
 std::string under(const std::string& master_url, std::string_view route) {

@@ -1,2 +1,2 @@
 allot_layer(rpc
-  USES base config context daemons db model observe policy project web wire)
+  USES base config context db model observe policy project wire)

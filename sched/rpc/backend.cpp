@@ -90,14 +90,20 @@ std::vector<RequestContext*> Backend::attempt(std::span<RequestContext* const> c
   // New jobs may belong to a new app.
   if (cache_.newest() != newest_before && !fresh) refresh_catalog(connection, call);
 
-  GroupOutcome outcome = serve_group({connection,
-                                      database_.has_host_misc(),
-                                      project,
-                                      catalog_,
-                                      {needs_jobs ? cache_.queues() : std::span<const JobQueue>{},
-                                       cache_.rules(), cache_.newest()},
-                                      clock_()},
-                                     calls);
+  const GroupContext context{
+      connection,
+      database_.has_host_misc(),
+      project,
+      catalog_,
+      {needs_jobs ? cache_.queues() : std::span<const JobQueue>{}, cache_.rules(), cache_.newest()},
+      clock_()};
+  Transaction transaction(context);
+  transaction.load(calls, identify(connection, calls, context.now));
+  transaction.decide(
+      [&](auto applicants) { return allocate(connection, context.cached, applicants); });
+  transaction.commit();
+  GroupOutcome outcome = std::move(transaction).finish();
+
   update_cache(connection, outcome.allocated);
   std::ranges::move(std::exchange(untold_faults_, {}),
                     std::back_inserter(calls.front()->answer.warnings));

@@ -30,7 +30,7 @@ void Capture::save(std::string_view suffix, std::string_view content) const {
   try {
     write_file(stem_ + std::string(suffix), content, owner_only | fs::perms::group_read);
   } catch (const std::system_error& error) {
-    log_.line("[WARNING] debug_req_reply_dir: {}", error.what());
+    log_.line(Level::warn, "debug_req_reply_dir: {}", error.what());
   }
 }
 

@@ -1,6 +1,5 @@
 #include "rpc/group_commit.h"
 
-#include <future>
 #include <utility>
 
 namespace allot::rpc {
@@ -32,21 +31,14 @@ GroupCommit::GroupCommit(Serve serve, bool threads) : serve_(std::move(serve)) {
   }
 }
 
-void GroupCommit::submit(RequestContext& call) {
-  const auto answered = std::make_shared<std::promise<void>>();
-  const std::future<void> answer = answered->get_future();
-  {
-    std::unique_lock lock(mutex_);
-    waiting_.push_back({&call, [answered] { answered->set_value(); }});
-    if (!serving_) lead(lock);
-  }
-  answer.wait();
-}
-
 void GroupCommit::post(RequestContext& call, std::function<void()> then) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   waiting_.push_back({&call, std::move(then)});
-  if (!serving_ && waiting_.size() == 1) leader_wanted_.notify_one();
+  if (leaders_.empty()) {
+    lead(lock);
+  } else if (!serving_ && waiting_.size() == 1) {
+    leader_wanted_.notify_one();
+  }
 }
 
 void GroupCommit::dismiss_overdue(std::unique_lock<std::mutex>& lock) {

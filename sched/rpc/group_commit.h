@@ -21,11 +21,8 @@ class GroupCommit {
   // Never runs on two threads at once. It must not throw.
   using Serve = std::function<void(std::span<RequestContext* const>)>;
 
-  // Without `threads` there must be one call at a time, and none may be posted.
+  // Without `threads` there must be one call at a time, which is served before post() returns.
   GroupCommit(Serve serve, bool threads);
-
-  // Returns once `call` has its answer.
-  void submit(RequestContext& call);
 
   // Returns at once. `then` runs when the call has its answer, beside the next group. It must not
   // throw.

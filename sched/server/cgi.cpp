@@ -5,8 +5,8 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "daemons/runner.h"
-#include "web/router.h"
+#include "daemons/life_cycle.h"
+#include "daemons/periodic_tasks.h"
 
 namespace allot::server {
 namespace {
@@ -25,7 +25,7 @@ void skip_rest(const http::Exchange& exchange, const std::size_t& bytes_read) {
 }  // namespace
 
 void serve_cgi(const fs::path& project_directory) {
-  rpc::Handler scheduler(project_directory, rpc::Handler::Lifetime::one_request);
+  Instance instance(project_directory, rpc::Lifetime::one_request);
   std::size_t bytes_read = 0;
   const http::Exchange exchange{.variable = [](const char* name) { return std::getenv(name); },
                                 .read =
@@ -35,14 +35,24 @@ void serve_cgi(const fs::path& project_directory) {
                                       bytes_read += got;
                                       return got;
                                     }};
-  const std::string response = web::Routes(scheduler, 1).respond(exchange);
-  std::fwrite(response.data(), 1, response.size(), stdout);
+  instance.router.respond(exchange, [](const http::Response& response) {
+    const std::string text = response.text();
+    std::fwrite(text.data(), 1, text.size(), stdout);
+  });
 
-  // Letting go of the output ends the reply, so the client does not wait for the duties.
+  // Letting go of the output ends the reply, so the client does not wait for the rest.
   if (std::freopen("/dev/null", "w", stdout) == nullptr) return;
   if (!exchange.is_get()) skip_rest(exchange, bytes_read);
-  scheduler.run_duties();
-  daemons::Worker(scheduler).step();
+  run_periodic_tasks(instance);
+  instance.runner.step(daemons::life_cycle_work, instance.scheduler.database());
+}
+
+// A request that never reached the database has nothing to add but its count.
+void run_periodic_tasks(Instance& instance) {
+  db::Database& database = instance.scheduler.database();
+  const bool reached_database = database.is_open();
+  instance.runner.save_record(database);
+  if (reached_database) instance.runner.step(daemons::periodic_work, database);
 }
 
 }  // namespace allot::server

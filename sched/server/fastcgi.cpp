@@ -19,10 +19,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "daemons/runner.h"
 #include "server/connection.h"
+#include "server/instance.h"
 #include "server/side_threads.h"
-#include "web/router.h"
 
 namespace allot::server {
 namespace {
@@ -38,11 +37,8 @@ constexpr std::size_t fits_a_socket = 40'000;
 
 class Server {
  public:
-  Server(rpc::Handler& scheduler, Descriptor listener, int threads)
-      : scheduler_(scheduler),
-        routes_(scheduler, threads),
-        listener_(std::move(listener)),
-        poller_(epoll_create1(EPOLL_CLOEXEC)) {
+  Server(Instance& instance, Descriptor listener)
+      : instance_(instance), listener_(std::move(listener)), poller_(epoll_create1(EPOLL_CLOEXEC)) {
     if (!poller_ || fcntl(listener_.get(), F_SETFL, O_NONBLOCK) != 0 ||
         !watch(listener_.get(), EPOLL_CTL_ADD)) {
       throw_errno("cannot wait for connections");
@@ -125,7 +121,7 @@ class Server {
       });
     } else if (!request.open()) {
       return;
-    } else if (web::Routes::may_wait(request.exchange())) {
+    } else if (instance_.router.route_for(request.exchange()).blocks) {
       side_.start(request.socket(), [this, pending] { serve(pending); });
     } else {
       serve(pending);
@@ -134,12 +130,13 @@ class Server {
 
   void serve(const Shared& pending) {
     try {
-      routes_.respond(pending->request.exchange(), [this, pending](const http::Response& response) {
-        pending->response = response.text();
-        finish_step(pending);
-      });
+      instance_.router.respond(pending->request.exchange(),
+                               [this, pending](const http::Response& response) {
+                                 pending->response = response.text();
+                                 finish_step(pending);
+                               });
     } catch (const std::exception& error) {
-      scheduler_.log().line("[CRITICAL] no reply could be made: {}", error.what());
+      instance_.project.log().line(Level::critical, "no reply could be made: {}", error.what());
       return;
     }
     pending->request.skip_rest();
@@ -160,8 +157,7 @@ class Server {
     }
   }
 
-  rpc::Handler& scheduler_;
-  web::Routes routes_;
+  Instance& instance_;
   Descriptor listener_;
   Descriptor poller_;
   std::atomic<int> unanswered_ = 0;
@@ -192,29 +188,28 @@ void serve_fastcgi(const fs::path& project_directory, Descriptor listener, int t
   FCGX_Init();
   fit_many_threads();
 
-  rpc::Handler scheduler(project_directory, rpc::Handler::Lifetime::many_requests);
-  Server server(scheduler, std::move(listener), threads);
+  Instance instance(project_directory, rpc::Lifetime::many_requests, threads);
+  const Log& log = instance.project.log();
+  Server server(instance, std::move(listener));
   // These never wait, so more than the machine has CPUs would only starve a database beside us.
   const int readers =
       std::min(threads, std::max(2, static_cast<int>(std::thread::hardware_concurrency())));
-  scheduler.log().line("allot-sched {} is serving FastCGI with {} threads", ALLOT_VERSION, readers);
+  log.line(Level::info, "allot-sched {} is serving FastCGI with {} threads", ALLOT_VERSION,
+           readers);
   {
+    const std::jthread background([&](const std::stop_token& stop) { instance.runner.run(stop); });
     std::vector<std::jthread> workers;
     workers.reserve(static_cast<std::size_t>(readers));
     for (int i = 0; i < readers; ++i) workers.emplace_back([&] { server.work(); });
 
-    const std::jthread life_cycle(
-        [&](const std::stop_token& stop) { daemons::Worker(scheduler).run(stop); });
-
-    const timespec between_duties{.tv_sec = 1};
-    while (sigtimedwait(&stop_signals, nullptr, &between_duties) < 0) {
-      scheduler.run_duties();
+    const timespec a_second{.tv_sec = 1};
+    while (sigtimedwait(&stop_signals, nullptr, &a_second) < 0) {
+      log.flush();
       malloc_trim(0);  // Or the memory of the largest rush so far would be kept for good.
     }
     server.stop();
   }
-  scheduler.save_record();
-  scheduler.log().line("allot-sched has finished its requests and stopped");
+  log.line(Level::info, "allot-sched has finished its requests and stopped");
 }
 
 }  // namespace allot::server

@@ -1,49 +1,27 @@
 #pragma once
 
-#include <atomic>
-#include <mutex>
-#include <optional>
-#include <string>
-
-#include "base/http.h"
-#include "db/allot/uploads.h"
-#include "rpc/handler.h"
+#include "web/route.h"
 
 namespace allot::web {
 
-// Sends each request to the scheduler, the upload handler or the account pages. Thread-safe.
-class Routes {
+// Finds each request's route, and does for its handler what the route table asks. Thread-safe.
+class Router {
  public:
-  // At most `threads` pages are made at once. Passwords are costly, and get an eighth as many.
-  Routes(rpc::Handler& scheduler, int threads);
+  // At most `threads` pages are made at once. Passwords get an eighth as many.
+  Router(ProjectContext& project, observe::Recorder& recorder, rpc::Handler& scheduler,
+         int threads);
 
-  // Whether respond() may have to wait for more than the request's body: for a disk or the
-  // database.
-  [[nodiscard]] static bool may_wait(const http::Exchange& exchange);
+  [[nodiscard]] const Route& route_for(const http::Exchange& exchange) const;
 
-  // The response, with its CGI headers.
-  [[nodiscard]] std::string respond(const http::Exchange& exchange);
-
-  // The same, as Scheduler::respond() takes it.
+  // For a route that does not block, `deliver` may run later, on another thread. It must not throw,
+  // and the exchange must last until it has run.
   void respond(const http::Exchange& exchange, const http::Deliver& deliver);
 
  private:
-  // Nothing if the request is the scheduler's.
-  [[nodiscard]] std::optional<http::Response> serve_aside(const http::Exchange& exchange);
-  [[nodiscard]] http::Response upload(const config::Project* project,
-                                      const http::Exchange& exchange);
-  [[nodiscard]] http::Response page(const http::Exchange& exchange);
-  [[nodiscard]] http::Response account(const config::Project& project,
-                                       const http::Exchange& exchange);
+  [[nodiscard]] http::Response make_page(const Route& route, const http::Exchange& exchange);
 
-  [[nodiscard]] db::UploadNeed need_for_upload(const config::Project& project,
-                                               const std::string& name);
-
-  rpc::Handler& scheduler_;
-  std::mutex uploads_mutex_;
-  db::Database uploads_database_;
+  Services services_;
   std::atomic<int> page_seats_;
-  std::atomic<int> account_seats_;
 };
 
 }  // namespace allot::web

@@ -4,12 +4,24 @@
 
 #include "base/text.h"
 #include "project/init.h"
+#include "web/route.h"
 
 namespace allot::web {
 namespace {
 
-constexpr std::string_view nginx_locations = R"(location {path}cgi-bin/ {{
-    client_max_body_size 64m;
+constexpr std::string_view nginx_route = R"(location = {path} {{
+    client_max_body_size {limit};
+    {privacy}{pass}
+}}
+)";
+
+constexpr std::string_view nginx_privacy = R"(# These requests carry a password's hash.
+    access_log off;
+    error_log stderr emerg;
+    )";
+
+constexpr std::string_view nginx_locations = R"(location {path}{program_folder} {{
+    client_max_body_size {limit};
     error_page 413 = @allot_too_large;
     {pass}
 }}
@@ -18,21 +30,10 @@ location @allot_too_large {{
     fastcgi_pass {backend};
     fastcgi_pass_request_body off;
     fastcgi_param REQUEST_METHOD POST;
-    fastcgi_param CONTENT_LENGTH 67108865;
+    fastcgi_param CONTENT_LENGTH {past_limit};
     fastcgi_param REMOTE_ADDR $remote_addr;
 }}
-location = {path}{upload_route} {{
-    # Each file has a signed limit.
-    client_max_body_size 0;
-    {pass}
-}}
-location ~ ^{path}(get_project_config|create_account|lookup_account)\.php$ {{
-    # These requests carry a password's hash.
-    access_log off;
-    error_log stderr emerg;
-    {pass}
-}}
-location {path}download/ {{
+{routes}location {path}download/ {{
     alias "{downloads}/";
     default_type application/octet-stream;
 }}
@@ -67,11 +68,7 @@ client_header_timeout 20s;
 
 constexpr std::string_view apache_lines =
     R"(# For the project's <VirtualHost>, after `a2enmod proxy_fcgi`.
-ProxyPass "{path}cgi-bin/" "{backend}/cgi-bin/"
-ProxyPass "{path}get_project_config.php" "{backend}/get_project_config.php"
-ProxyPass "{path}create_account.php" "{backend}/create_account.php"
-ProxyPass "{path}lookup_account.php" "{backend}/lookup_account.php"
-<Location "{path}cgi-bin/">
+{routes}<Location "{path}{program_folder}">
     CGIPassAuth On
 </Location>
 Alias "{path}download/" "{downloads}/"
@@ -84,12 +81,47 @@ Alias "{path}" "{pages}/"
 </Directory>
 )";
 
+constexpr std::string_view program_folder = "cgi-bin/";
+
+// From the master URL.
+std::string path_of(const Route& route) {
+  return fmt::format("{}{}", route.place == Route::Place::program ? program_folder : "",
+                     route.name);
+}
+
+// The program's folder takes each route that needs no more than the scheduler's does.
 std::string locations_for(const project::MasterUrl& url, const std::string& backend,
                           const fs::path& downloads, const fs::path& pages) {
+  const std::string pass = fmt::format(nginx_pass, backend);
+  std::string own_locations;
+  for (const Route& route : routes()) {
+    const bool is_private = route.caller == Route::Caller::account;
+    if (route.place == Route::Place::program && route.body_limit <= scheduler_route.body_limit &&
+        !is_private)
+      continue;
+    own_locations +=
+        fmt::format(nginx_route, fmt::arg("path", url.path + path_of(route)),
+                    fmt::arg("limit", route.body_limit == Route::unlimited
+                                          ? 0
+                                          : std::max<std::size_t>(1, route.body_limit)),
+                    fmt::arg("privacy", is_private ? nginx_privacy : ""), fmt::arg("pass", pass));
+  }
   return fmt::format(nginx_locations, fmt::arg("path", url.path), fmt::arg("backend", backend),
-                     fmt::arg("upload_route", project::upload_route),
-                     fmt::arg("pass", fmt::format(nginx_pass, backend)),
+                     fmt::arg("program_folder", program_folder), fmt::arg("routes", own_locations),
+                     fmt::arg("limit", scheduler_route.body_limit),
+                     fmt::arg("past_limit", scheduler_route.body_limit + 1), fmt::arg("pass", pass),
                      fmt::arg("downloads", downloads.string()), fmt::arg("pages", pages.string()));
+}
+
+std::string proxy_lines(const project::MasterUrl& url, const std::string& backend) {
+  const auto line = [&](std::string_view path) {
+    return fmt::format("ProxyPass \"{0}{1}\" \"{2}/{1}\"\n", url.path, path, backend);
+  };
+  std::string lines = line(program_folder);
+  for (const Route& route : routes()) {
+    if (route.place == Route::Place::site) lines += line(path_of(route));
+  }
+  return lines;
 }
 
 }  // namespace
@@ -118,8 +150,9 @@ std::string own_site(const config::Project& project) {
            locations_for(url, '"' + address + '"', downloads, pages);
   }
   return fmt::format(
-      apache_lines, fmt::arg("path", url.path),
-      fmt::arg("backend", is_socket ? address + "|fcgi://allot" : "fcgi://" + address),
+      apache_lines, fmt::arg("path", url.path), fmt::arg("program_folder", program_folder),
+      fmt::arg("routes",
+               proxy_lines(url, is_socket ? address + "|fcgi://allot" : "fcgi://" + address)),
       fmt::arg("downloads", downloads.string()), fmt::arg("pages", pages.string()));
 }
 

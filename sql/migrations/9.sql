@@ -43,3 +43,10 @@ CREATE TABLE IF NOT EXISTS allot_failed_upload (
   PRIMARY KEY (id),
   UNIQUE KEY folder (folder)
 ) ENGINE=InnoDB;
+
+-- The apps that allow more than one of their scripts to run at once.
+CREATE TABLE IF NOT EXISTS allot_app_lanes (
+  app_id BIGINT NOT NULL,
+  lanes INT NOT NULL,
+  PRIMARY KEY (app_id)
+) ENGINE=InnoDB;

@@ -8,15 +8,22 @@ namespace allot::test {
 namespace {
 
 struct Tending : LiveProject {
-  daemons::DutiesDone tend(double seconds_on = 0) {
-    return daemons::run_duties(database(), config::load_project(folder()),
-                               later(start, Seconds{seconds_on}));
+  struct Done {
+    std::vector<double> credit_scales;  // That were stored.
+  };
+
+  Done tend(double seconds_on = 0) {
+    execute("UPDATE app_version SET pfc_scale = 0");
+    run_work(daemons::periodic_work, later(start, Seconds{seconds_on}));
+    return {database().column<double>(
+        db::Sql("SELECT pfc_scale FROM app_version WHERE pfc_scale > 0"))};
   }
 
   TimePoint start = current_time();
 };
 
-TEST_CASE_METHOD(Tending, "credit is scaled to the more efficient kind of processor", "[duties]") {
+TEST_CASE_METHOD(Tending, "credit is scaled to the more efficient kind of processor",
+                 "[periodic_tasks]") {
   for (const char* plan_class : {"", "sse3", "cuda_fermi"}) add_version(plan_class);
   const auto [samples, means, expected] = GENERATE(table<std::string, std::string, std::string>({
       {"200, 600, 0", "1, 3, 9", "2.50: 2.50,0.83,0.00"},
@@ -30,15 +37,16 @@ TEST_CASE_METHOD(Tending, "credit is scaled to the more efficient kind of proces
   execute("UPDATE app SET min_avg_pfc = 7");
   fleet::Computer computer = new_computer();
 
-  call(computer);  // As CGI, so the duties follow the reply.
+  call(computer);  // As CGI, so the periodic tasks follow the reply.
 
   CHECK(query<std::string>("SELECT CONCAT(FORMAT(MIN(min_avg_pfc), 2), ': ', "
                            "GROUP_CONCAT(FORMAT(pfc_scale, 2) ORDER BY v.id))"
                            " FROM app, app_version v") == expected);
 }
 
-TEST_CASE_METHOD(Tending, "a duty runs once in its period, and not while the daemons are stopped",
-                 "[duties]") {
+TEST_CASE_METHOD(Tending,
+                 "a periodic task runs once in its period, and not while the daemons are stopped",
+                 "[periodic_tasks]") {
   add_version("cuda_fermi");
   execute("UPDATE app_version SET pfc_n = 200, pfc_avg = 10");
 
@@ -50,7 +58,7 @@ TEST_CASE_METHOD(Tending, "a duty runs once in its period, and not while the dae
   CHECK(tend(602).credit_scales.size() == 1);
 }
 
-TEST_CASE_METHOD(Tending, "unsent copies of a failed job are retired", "[duties]") {
+TEST_CASE_METHOD(Tending, "unsent copies of a failed job are retired", "[periodic_tasks]") {
   submit(2, "job", 2);
   execute("UPDATE workunit SET error_mask = 16 WHERE id = 1");
   execute("UPDATE result SET server_state = 4 WHERE name = 'job_1_0'");
@@ -63,7 +71,7 @@ TEST_CASE_METHOD(Tending, "unsent copies of a failed job are retired", "[duties]
 }
 
 TEST_CASE_METHOD(Tending, "stale classes and reread_db are left to a feeder that runs",
-                 "[duties]") {
+                 "[periodic_tasks]") {
   submit(2);
   execute("UPDATE result SET create_time = create_time - IF(id = 1, 4000, 3000)");
   execute("UPDATE workunit SET hr_class = 258, mod_time = NOW() - INTERVAL 2 HOUR");

@@ -159,9 +159,8 @@ TEST_CASE_METHOD(WorkingProject, "a host's record is bounded, and holds no key",
   const auto rows_after = [&](int days) {
     // The sweep comes to the end of each table, and starts again.
     for (const int minutes : {0, 1}) {
-      observe::tend_history(
-          database(), 7 * one_day,
-          current_time() + std::chrono::days{days} + std::chrono::minutes{minutes});
+      run_work(daemons::periodic_work,
+               current_time() + std::chrono::days{days} + std::chrono::minutes{minutes});
     }
     return query(
         "SELECT (SELECT COUNT(*) FROM allot_contact) + (SELECT COUNT(*) FROM allot_request)"

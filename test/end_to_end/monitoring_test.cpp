@@ -100,7 +100,7 @@ TEST_CASE_METHOD(WorkingProject, "the metrics count what happened, and promtool 
 
 TEST_CASE_METHOD(WorkingProject, "an outage shows at once, and its count afterwards",
                  "[monitoring]") {
-  rpc::Handler scheduler(folder(), rpc::Handler::Lifetime::many_requests);
+  server::Instance scheduler(folder(), rpc::Lifetime::many_requests);
   const auto page = [&](const std::string& path) {
     return respond(scheduler, {{"REQUEST_METHOD", "GET"},
                                {"REQUEST_URI", path},
@@ -108,8 +108,9 @@ TEST_CASE_METHOD(WorkingProject, "an outage shows at once, and its count afterwa
   };
   CHECK(page("/health").status == 200);
   stop_database();
-  (void)scheduler.answer(computer.request(), "");
-  CHECK_FALSE(scheduler.save_record());
+  (void)reply_from(scheduler, computer.request());
+  db::Database for_record;
+  CHECK_FALSE(scheduler.runner.save_record(for_record));
   CHECK(page("/health").status == 503);
   CHECK_THAT(page("/metrics").body, Has("allot_database_up 0\n"));
 

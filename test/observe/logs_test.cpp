@@ -84,7 +84,7 @@ TEST_CASE_METHOD(Quiet, "debug_credit gives the scales that were stored", "[logs
 }
 
 TEST_CASE_METHOD(Quiet, "debug_request_headers leaves out secrets", "[logs]") {
-  rpc::Handler scheduler(folder(), rpc::Handler::Lifetime::many_requests);
+  server::Instance scheduler(folder(), rpc::Lifetime::many_requests);
   const auto send = [&] {
     (void)respond(
         scheduler,

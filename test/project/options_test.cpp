@@ -9,7 +9,6 @@
 #include "support/catch.h"
 #include "support/live_project.h"
 #include "support/uploading.h"
-#include "web/account_pages.h"
 #include "web/site.h"
 
 namespace allot::test {
@@ -105,10 +104,11 @@ TEST_CASE_METHOD(LiveProject, "keys and programs are where the options say", "[o
 TEST_CASE_METHOD(LiveProject, "each option that closes accounts turns a client away", "[options]") {
   const std::string open = read_file(folder() / "config.xml");
   const auto page = [&](const char* name) {
-    return web::account_page(database(), config::load_project(folder()), name,
-                             {{"email_addr", "new@example.org"},
-                              {"user_name", "new"},
-                              {"passwd_hash", std::string(32, 'a')}});
+    server::Instance server(folder(), rpc::Lifetime::one_request);
+    return respond(server,
+                   {{"REQUEST_METHOD", "POST"}, {"REQUEST_URI", fmt::format("/example/{}", name)}},
+                   "email_addr=new@example.org&user_name=new&passwd_hash=" + std::string(32, 'a'))
+        .body;
   };
   for (const auto& [option, answer] :
        {std::pair{"<disable_account_creation/>", "no new accounts"},
@@ -147,12 +147,7 @@ struct OneJob : LiveProject {
     advance(Seconds{1});
   }
 
-  void advance(Seconds ahead) {
-    const config::Project files = config::load_project(folder());
-    while (daemons::advance_jobs(database(), files, later(current_time(), ahead),
-                                 [](const std::string& /*line*/) {}) > 0) {
-    }
-  }
+  void advance(Seconds ahead) { run_work(daemons::life_cycle_work, later(current_time(), ahead)); }
 
   fleet::Computer computer = new_computer();
   fleet::Reply reply{""};

@@ -10,6 +10,7 @@
 #include "support/servers/task_slot.h"
 #include "support/workshop.h"
 #include "wrapping/archive.h"
+#include "wrapping/instructions.h"
 
 namespace allot::test {
 namespace {

@@ -80,8 +80,8 @@ TEST_CASE_METHOD(Greedy, "the limit holds for hosts that call together, on two s
   configure("<allot_new_account_tasks>100</allot_new_account_tasks>");
   computer.instances = 7;
   std::deque<Posted> posted;
-  rpc::Handler first(folder(), rpc::Handler::Lifetime::many_requests);
-  rpc::Handler second(folder(), rpc::Handler::Lifetime::many_requests);
+  server::Instance first(folder(), rpc::Lifetime::many_requests);
+  server::Instance second(folder(), rpc::Lifetime::many_requests);
 
   for (int i = 0; i < 40; ++i) posted.emplace_back(i % 2 == 0 ? first : second, invent().request());
 
@@ -279,7 +279,7 @@ TEST_CASE_METHOD(Victim, "short requests with long lists count as large", "[host
   fleet::Computer bulky;
   for (int i = 0; i < 13'000; ++i) bulky.extra_xml += "<result/>";
   std::deque<Posted> posted;
-  rpc::Handler scheduler(folder(), rpc::Handler::Lifetime::many_requests);
+  server::Instance scheduler(folder(), rpc::Lifetime::many_requests);
   execute("BEGIN");
   execute("UPDATE host SET timezone = 1");
 
@@ -313,7 +313,7 @@ TEST_CASE_METHOD(Victim, "X-Forwarded-For is believed only from a configured pro
       {"10.1.2.3", "", "10.1.2.3"},
   }));
   const auto address_seen = [&] {
-    rpc::Handler scheduler(folder(), rpc::Handler::Lifetime::many_requests);
+    server::Instance scheduler(folder(), rpc::Lifetime::many_requests);
     Posted(scheduler, computer.request(), {{"REMOTE_ADDR", peer}, {"HTTP_X_FORWARDED_FOR", header}})
         .reply.wait();
     return query<std::string>("SELECT external_ip_addr FROM host");

@@ -45,8 +45,8 @@ TEST_CASE_METHOD(Impatient, "while the database hangs, every request gets a whol
                  "[outage]") {
   const std::string stranger = new_computer().request();
   std::deque<Posted> posted;
-  rpc::Handler scheduler(folder(), rpc::Handler::Lifetime::many_requests);
-  std::ignore = scheduler.answer(stranger, "");
+  server::Instance scheduler(folder(), rpc::Lifetime::many_requests);
+  std::ignore = reply_from(scheduler, stranger);
   {
     const Frozen frozen;
     while (posted.size() < 600) posted.emplace_back(scheduler, computer.request());
@@ -56,7 +56,7 @@ TEST_CASE_METHOD(Impatient, "while the database hangs, every request gets a whol
 
   // Most were given up in the queue, and did not each wait for a time-out of their own.
   CHECK(eventually([&] { return contains(log(), "it has waited too long"); }));
-  CHECK(fleet::Reply(scheduler.answer(computer.request(), "")).acknowledged() == Names{"job_1_0"});
+  CHECK(fleet::Reply(reply_from(scheduler, computer.request())).acknowledged() == Names{"job_1_0"});
 }
 
 TEST_CASE_METHOD(Impatient, "a lock that is kept defers requests, and leaves no session behind",

@@ -148,7 +148,7 @@ TEST_CASE_METHOD(LiveProject, "past 1,024 waiting requests, hosts are told to co
   const fleet::Computer stranger{.key = std::string(32, 'f')};
   configure("<allot_db_timeout>120</allot_db_timeout>");
   std::deque<Posted> posted;
-  rpc::Handler scheduler(folder(), rpc::Handler::Lifetime::many_requests);
+  server::Instance scheduler(folder(), rpc::Lifetime::many_requests);
 
   execute("BEGIN");
   execute("UPDATE host SET timezone = 1");
@@ -169,7 +169,7 @@ TEST_CASE_METHOD(LiveProject, "past 1,024 waiting requests, hosts are told to co
   CHECK(fleet::Reply(posted[0].reply.get()).acknowledged() == Names{"job_1_0"});
   for (std::size_t i = 1; i < 1024; ++i)
     REQUIRE_THAT(fleet::Reply(posted[i].reply.get()).messages(), !Has("busy"));
-  CHECK_THAT(fleet::Reply(scheduler.answer(stranger.request(), "")).messages(), !Has("busy"));
+  CHECK_THAT(fleet::Reply(reply_from(scheduler, stranger.request())).messages(), !Has("busy"));
   CHECK(eventually([&] { return log().find("turned away: too many") != std::string::npos; }));
 }
 

@@ -85,12 +85,12 @@ void Lab::set_policy(const std::string& text) {
 }
 
 void Lab::restart(std::size_t server) {
-  servers_.at(server) = std::make_unique<rpc::Handler>(
-      folder(), rpc::Handler::Lifetime::many_requests, [this] { return now; });
+  servers_.at(server) = std::make_unique<server::Instance>(folder(), rpc::Lifetime::many_requests,
+                                                           1, [this] { return now; });
 }
 
 fleet::Reply Lab::send(const std::string& request, std::size_t server) {
-  fleet::Reply reply(servers_.at(server)->answer(request, "198.51.100.7"));
+  fleet::Reply reply(reply_from(*servers_.at(server), request));
   if (reply["project_is_down"]) throw std::runtime_error(log());
   return reply;
 }
@@ -117,11 +117,7 @@ void Lab::wait(int minutes) {
   }
 }
 
-void Lab::run_life_cycle() {
-  while (daemons::advance_jobs(database(), project_, later(now, Seconds{1}),
-                               [](const std::string&) {}) > 0) {
-  }
-}
+void Lab::run_life_cycle() { run_work(daemons::life_cycle_work, later(now, Seconds{1})); }
 
 std::vector<Node> Lab::nodes() { return db::load_all_nodes(database()); }
 

@@ -69,7 +69,7 @@ class Lab : public LiveProject {
 
  private:
   config::Project project_;
-  std::array<std::unique_ptr<rpc::Handler>, 2> servers_;
+  std::array<std::unique_ptr<server::Instance>, 2> servers_;
 };
 
 }  // namespace allot::test

@@ -4,6 +4,7 @@
 #include "project/accounts/users.h"
 #include "project/apps/apps.h"
 #include "project/init.h"
+#include "server/cgi.h"
 #include "support/servers/database_server.h"
 
 namespace allot::test {
@@ -81,14 +82,14 @@ fleet::Computer LiveProject::new_computer() {
 }
 
 void LiveProject::keep_scheduler() {
-  scheduler_ = std::make_unique<rpc::Handler>(folder(), rpc::Handler::Lifetime::many_requests);
+  scheduler_ = std::make_unique<server::Instance>(folder(), rpc::Lifetime::many_requests);
 }
 
 fleet::Reply LiveProject::post(const std::string& body) {
-  if (scheduler_) return fleet::Reply(scheduler_->answer(body, "198.51.100.7"));
-  rpc::Handler scheduler(folder(), rpc::Handler::Lifetime::one_request);
-  fleet::Reply reply(scheduler.answer(body, "198.51.100.7"));
-  scheduler.run_duties();
+  if (scheduler_) return fleet::Reply(reply_from(*scheduler_, body));
+  server::Instance scheduler(folder(), rpc::Lifetime::one_request);
+  fleet::Reply reply(reply_from(scheduler, body));
+  server::run_periodic_tasks(scheduler);
   return reply;
 }
 
@@ -96,6 +97,15 @@ fleet::Reply LiveProject::call(fleet::Computer& computer) {
   fleet::Reply reply = post(computer.request());
   computer.accept(reply);
   return reply;
+}
+
+std::string LiveProject::run_work(const daemons::Work& work, TimePoint now) {
+  const ScratchFolder scratch;
+  const Log log(scratch.path() / "log");
+  const config::Project project = config::load_project(folder());
+  while (daemons::take_steps(work, {database(), project, now, log})) {
+  }
+  return read_file(scratch.path() / "log");
 }
 
 std::string LiveProject::log() const {

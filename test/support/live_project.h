@@ -4,12 +4,14 @@
 #include <memory>
 #include <string>
 
+#include "daemons/life_cycle.h"
+#include "daemons/periodic_tasks.h"
 #include "db/core/connection.h"
 #include "fleet/computer.h"
 #include "project/jobs/submission.h"
 #include "project/jobs/sweep.h"
-#include "rpc/handler.h"
 #include "stack/mariadb.h"
+#include "support/posted.h"
 #include "support/scenario.h"
 
 namespace allot::test {
@@ -45,6 +47,9 @@ class LiveProject {
   fleet::Reply call(fleet::Computer& computer);
   void keep_scheduler();
 
+  // Takes steps of the work at that time until it finds nothing. Returns what they logged.
+  std::string run_work(const daemons::Work& work, TimePoint now);
+
   [[nodiscard]] db::Connection& database();
   void execute(const std::string& statement) { database().execute(db::Sql::trusted(statement)); }
   template <class T = double>
@@ -60,7 +65,7 @@ class LiveProject {
  private:
   ScratchFolder folder_;
   std::unique_ptr<db::Connection> connection_;
-  std::unique_ptr<rpc::Handler> scheduler_;
+  std::unique_ptr<server::Instance> scheduler_;
   int users_ = 0;
 };
 

@@ -16,7 +16,7 @@ Run WorkingProject::allot(std::vector<std::string> arguments) const {
 }
 
 http::Response WorkingProject::get(const std::string& uri, const std::string& authorization) const {
-  rpc::Handler scheduler(folder(), rpc::Handler::Lifetime::one_request);
+  server::Instance scheduler(folder(), rpc::Lifetime::one_request);
   return respond(scheduler, {{"REQUEST_METHOD", "GET"},
                              {"REQUEST_URI", uri},
                              {"QUERY_STRING", std::string(after(uri, "?"))},
@@ -25,21 +25,6 @@ http::Response WorkingProject::get(const std::string& uri, const std::string& au
 
 void WorkingProject::define_classes(const std::string& classes) const {
   write_file(folder() / "plan_class_spec.xml", "<plan_classes>\n" + classes + "</plan_classes>\n");
-}
-
-http::Response respond(rpc::Handler& scheduler, const std::map<std::string, std::string>& variables,
-                       std::string_view body) {
-  return scheduler.respond({.variable =
-                                [&](const char* name) {
-                                  const auto found = variables.find(name);
-                                  return found == variables.end() ? nullptr : found->second.c_str();
-                                },
-                            .read =
-                                [&](std::span<char> to) {
-                                  const std::size_t count = body.copy(to.data(), to.size());
-                                  body.remove_prefix(count);
-                                  return count;
-                                }});
 }
 
 }  // namespace allot::test

@@ -1,7 +1,6 @@
 // A live project in which a host gets work, for tests that then break something.
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
@@ -26,10 +25,5 @@ class WorkingProject : public LiveProject {
 
   fleet::Computer computer;
 };
-
-// A request with these CGI variables.
-[[nodiscard]] http::Response respond(rpc::Handler& scheduler,
-                                     const std::map<std::string, std::string>& variables,
-                                     std::string_view body = "");
 
 }  // namespace allot::test

@@ -102,10 +102,7 @@ void Workshop::run_jobs(const std::string& output, int exit_status) {
 }
 
 void Workshop::settle(Seconds ahead) {
-  const config::Project project = files();
-  const auto note = [&](const std::string& line) { story += line + '\n'; };
-  while (daemons::advance_jobs(database(), project, later(current_time(), ahead), note) > 0) {
-  }
+  story += run_work(daemons::life_cycle_work, later(current_time(), ahead));
 }
 
 std::string Workshop::script(const std::string& name, const std::string& text) {

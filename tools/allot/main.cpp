@@ -109,6 +109,10 @@ void add_handler_options(CLI::App& command, project::Handlers& handlers) {
       .add_flag("--adaptive-replication,!--no-adaptive-replication", handlers.adaptive_replication,
                 "Whether a host with a run of valid results may run jobs alone; at first not")
       ->default_str("");
+  command
+      .add_option("--parallel-scripts", handlers.parallel_scripts,
+                  "How many of the app's scripts may run at once; at first 1")
+      ->check(CLI::Range(1, 16));
 }
 
 void add_version_options(CLI::App& command, cli::VersionRequest& version) {

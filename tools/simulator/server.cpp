@@ -83,22 +83,6 @@ void Server::time_out(policy::Snapshot& snapshot) const {
   });
 }
 
-Plan Server::decide(policy::Snapshot& snapshot, HostRow& host, const policy::Intake& intake) {
-  if (rules_ == Rules::stock) return decide_as_stock(snapshot, jobs_, policy::Rng(rng_()));
-
-  for (const Vote& vote : policy::learn(snapshot, host.judgements, intake.receipts)) {
-    auto& seats = votes_[vote.hardware];
-    seats[{vote.version, vote.seat()}] = vote;
-    if (vote.seconds_per_flop == 0) seats.erase({vote.version, vote.seat()});
-  }
-  std::vector<Vote> votes;
-  for (const Hardware hardware : policy::hardware_asking(snapshot.request)) {
-    for (const auto& [seat, vote] : votes_[hardware]) votes.push_back(vote);
-  }
-  policy::take_votes(snapshot, votes);
-  return policy::decide(snapshot, {queues_, {}, {}}, policy::Rng(rng_()));
-}
-
 void Server::validate(const Receipt& receipt, HostRow& host) {
   const Ending& ending = receipt.ending;
   const auto peak = host.peaks.extract(ending.result);
@@ -171,6 +155,13 @@ Delivery Server::send(Task task, const Candidate& candidate, const policy::Snaps
 
 Response Server::serve(HostId id, const Request& request, TimePoint now) {
   HostRow& host = hosts_.at(static_cast<std::size_t>(number(id) - 1));
+  Loaded loaded = load(host, request, now);
+  const Plan plan = decide(loaded.snapshot);
+  if (observer_) observer_(loaded.snapshot, plan);
+  return commit(loaded, plan, host);
+}
+
+Server::Loaded Server::load(HostRow& host, const Request& request, TimePoint now) const {
   policy::Snapshot snapshot{.request = request,
                             .catalog = catalog_,
                             .settings = rules_ == Rules::allot ? scenario_.allot : scenario_.stock,
@@ -180,14 +171,31 @@ Response Server::serve(HostId id, const Request& request, TimePoint now) {
                             .computing = {.buffer_min = host.spec->buffer_min},
                             .preferences = {.apps = host.spec->apps},
                             .host_versions = host.host_versions,
-                            .runtimes = std::move(host.runtimes),
-                            .held = std::move(host.held)};
+                            .runtimes = host.runtimes,
+                            .held = host.held};
   time_out(snapshot);
   policy::roll_day(snapshot);
-  const policy::Intake intake = policy::take_reports(snapshot, host.results);
-  const Plan plan = decide(snapshot, host, intake);
-  if (observer_) observer_(snapshot, plan);
+  policy::Intake intake = policy::take_reports(snapshot, host.results);
+  std::vector<Vote> new_votes;
+  if (rules_ == Rules::allot) {
+    new_votes = policy::learn(snapshot, host.judgements, intake.receipts);
+    std::vector<Vote> votes = votes_;
+    policy::cast_votes(votes, new_votes);
+    policy::take_votes(snapshot, votes);
+  }
+  return {std::move(snapshot), std::move(intake), std::move(new_votes)};
+}
 
+Plan Server::decide(const policy::Snapshot& snapshot) {
+  const policy::Rng rng(rng_());
+  return rules_ == Rules::stock ? decide_as_stock(snapshot, jobs_, rng)
+                                : policy::decide(snapshot, {queues_, {}, {}}, rng);
+}
+
+Response Server::commit(Loaded& loaded, const Plan& plan, HostRow& host) {
+  policy::Snapshot& snapshot = loaded.snapshot;
+  const TimePoint now = snapshot.now;
+  policy::cast_votes(votes_, loaded.new_votes);
   host.record.last_contact = now;
   host.host_versions = plan.host_versions;
   host.runtimes = std::move(snapshot.runtimes);
@@ -201,7 +209,7 @@ Response Server::serve(HostId id, const Request& request, TimePoint now) {
     response.tasks.push_back(send(task, plan.candidates[task.candidate], snapshot, host));
   }
   host.judgements.clear();
-  for (const Receipt& receipt : intake.receipts) validate(receipt, host);
+  for (const Receipt& receipt : loaded.intake.receipts) validate(receipt, host);
   return response;
 }
 

@@ -47,8 +47,17 @@ class Server {
   };
 
   void time_out(policy::Snapshot& snapshot) const;
-  [[nodiscard]] Plan decide(policy::Snapshot& snapshot, HostRow& host,
-                            const policy::Intake& intake);
+
+  // The real server's three steps, with these rows for its database.
+  struct Loaded {
+    policy::Snapshot snapshot;
+    policy::Intake intake;
+    std::vector<Vote> new_votes;
+  };
+  [[nodiscard]] Loaded load(HostRow& host, const Request& request, TimePoint now) const;
+  [[nodiscard]] Plan decide(const policy::Snapshot& snapshot);
+  [[nodiscard]] Response commit(Loaded& loaded, const Plan& plan, HostRow& host);
+
   void validate(const Receipt& receipt, HostRow& host);
   [[nodiscard]] Flops true_speed(const AppVersion& version, const HostRow& host) const;
   [[nodiscard]] Delivery send(Task task, const Candidate& candidate,
@@ -63,7 +72,7 @@ class Server {
   std::vector<JobQueue> queues_;      // Their jobs are patterns, and never run out.
   std::vector<SendableResult> jobs_;  // The same, in one queue.
   std::vector<HostRow> hosts_;
-  std::map<Hardware, std::map<std::pair<VersionId, std::int64_t>, Vote>> votes_;
+  std::vector<Vote> votes_;
   std::int64_t last_result_ = 0;
 };
 

@@ -39,6 +39,9 @@ inline constexpr int aborted_by_user = 203;
 // Of assimilation, and of the deletion of files.
 enum class Stage : std::uint8_t { not_yet = 0, ready = 1, done = 2, failed = 3 };
 
+// `workunit.transitioner_flags`: whether the scheduler makes the job's results as it sends them.
+enum class Targeting : std::uint8_t { none = 0, broadcast = 1, targeted = 2 };
+
 // The bits of Workunit::error_mask.
 namespace failure {
 inline constexpr unsigned unsendable = 1;

@@ -93,18 +93,18 @@ void log_decision(const RequestContext& call, LogBlock& log) {
   const auto claimed = number(call.request.host_id);
   name_caller(call, log);
   for (const std::string& warning : answer.warnings)
-    log.add("[WARNING] [HOST#{}] {}", claimed, warning);
+    log.add(Level::warn, "[HOST#{}] {}", claimed, warning);
   if (answer.reply.account) {
     const DecisionLog decision_log(call, log);
     if (options.level >= request_level) log_request(decision_log, call.peer_address);
     log_plan(decision_log, options);
     if (options.level >= request_level) log_reply(decision_log);
   } else if (answer.status == Status::failed) {
-    log.add(
-        "[CRITICAL] [HOST#{}] [IP {}] request {} failed and nothing was acknowledged: {} [REQ#{}]",
-        claimed, call.peer_address, call.request.sequence, answer.error, log.request);
+    log.add(Level::critical,
+            "[HOST#{}] [IP {}] request {} failed and nothing was acknowledged: {} [REQ#{}]",
+            claimed, call.peer_address, call.request.sequence, answer.error, log.request);
   } else if (answer.status == Status::busy) {
-    log.add("[WARNING] [HOST#{}] [IP {}] told to come back: {} [REQ#{}]", claimed,
+    log.add(Level::warn, "[HOST#{}] [IP {}] told to come back: {} [REQ#{}]", claimed,
             call.peer_address, answer.error, log.request);
   } else if (options.level >= warning_level) {
     log.add("[HOST#{}] [IP {}] turned away: {} [REQ#{}]", claimed, call.peer_address,

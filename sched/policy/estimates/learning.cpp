@@ -94,6 +94,18 @@ std::set<Hardware> hardware_asking(const Request& request) {
   return found;
 }
 
+void cast_votes(std::vector<Vote>& votes, std::span<const Vote> changes) {
+  for (const Vote& change : changes) {
+    const bool withdraws = change.seconds_per_flop == 0;
+    std::erase_if(votes, [&](const Vote& vote) {
+      return vote.version == change.version &&
+             (withdraws ? vote.host == change.host
+                        : vote.hardware == change.hardware && vote.seat() == change.seat());
+    });
+    if (!withdraws) votes.push_back(change);
+  }
+}
+
 void take_votes(Snapshot& snapshot, std::span<const Vote> votes) {
   const std::set<Hardware> own = hardware_asking(snapshot.request);
   for (const Vote& vote : votes) {

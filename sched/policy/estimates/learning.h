@@ -19,6 +19,9 @@ namespace allot::policy {
 // The hardware for which the request wants work.
 [[nodiscard]] std::set<Hardware> hardware_asking(const Request& request);
 
+// Applies the changes that learn() has returned to the votes that stand.
+void cast_votes(std::vector<Vote>& votes, std::span<const Vote> changes);
+
 // Keeps, of `votes`, those that bear on this request.
 void take_votes(Snapshot& snapshot, std::span<const Vote> votes);
 

@@ -5,7 +5,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "base/xml.h"
+#include "base/xml_writer.h"
+#include "db/allot/backlog.h"
 #include "db/stock/admin.h"
 #include "db/stock/catalog.h"
 #include "db/stock/life_cycle.h"
@@ -31,20 +32,21 @@ std::string describe_file(const config::Project& project, const Release::File& f
   const std::vector<std::string> ours{publish_program(project, file.name, file.content)};
   std::string urls;
   for (const std::string& url : file.urls.empty() ? ours : file.urls)
-    urls += fmt::format("    <url>{}</url>\n", xml::escape(url));
-  return fmt::format(
-      "<file_info>\n    <name>{}</name>\n{}    <executable/>\n"
-      "    <file_signature>\n{}    </file_signature>\n    <nbytes>{}</nbytes>\n</file_info>\n",
-      file.name, urls, signature, file.content.size());
+    urls += xml::element("url", url);
+  return xml::parent("file_info", xml::element("name", file.name) + urls + "<executable/>\n" +
+                                      xml::parent("file_signature", signature) +
+                                      xml::element("nbytes", file.content.size()));
 }
 
 std::string refer_to_file(const Release::File& file) {
-  std::string text = fmt::format("    <file_ref>\n        <file_name>{}</file_name>\n", file.name);
-  if (!file.logical_name.empty())
-    text += fmt::format("        <open_name>{}</open_name>\n", xml::escape(file.logical_name));
-  if (file.copied) text += "        <copy_file/>\n";
-  if (file.main) text += "        <main_program/>\n";
-  return text + "    </file_ref>\n";
+  xml::Writer out;
+  out.open("file_ref");
+  out.field("file_name", file.name);
+  if (!file.logical_name.empty()) out.field("open_name", file.logical_name);
+  out.flag("copy_file", file.copied);
+  out.flag("main_program", file.main);
+  out.close("file_ref");
+  return std::move(out).take();
 }
 
 // An editor's byte order mark or CRLF would keep a script from starting.
@@ -139,6 +141,7 @@ void set_handlers(db::Connection& connection, const config::Project& project,
   db::store_handling(connection, id, handling);
   if (wanted.adaptive_replication)
     db::set_adaptive_replication(connection, id, *wanted.adaptive_replication);
+  if (wanted.parallel_scripts) db::set_lanes(connection, id, *wanted.parallel_scripts);
   if (wanted.confirm_scripts) confirm_scripts(connection, project, found);
   db::retry_postponed(connection, id);
 }
@@ -170,13 +173,10 @@ VersionId publish_release(db::Connection& connection, const config::Project& pro
     if (file.main && takes_instructions(file.content))
       references += fmt::format("{}\n", instructions_element);
   }
-  if (!api_version.empty())
-    references.insert(0,
-                      fmt::format("    <api_version>{}</api_version>\n", xml::escape(api_version)));
-  version.xml += fmt::format(
-      "<app_version>\n    <app_name>{}</app_name>\n    "
-      "<version_num>{}</version_num>\n{}{}</app_version>\n",
-      app.name, version.number, references, release.other_elements);
+  if (!api_version.empty()) references.insert(0, xml::element("api_version", api_version));
+  version.xml += xml::parent("app_version", xml::element("app_name", app.name) +
+                                                xml::element("version_num", version.number) +
+                                                references + release.other_elements);
   db::ensure_platform(connection, version.platform, version.platform, current_time());
   return db::insert_version(connection, version, current_time());
 }

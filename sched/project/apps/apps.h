@@ -28,6 +28,7 @@ struct Handlers {
   std::string checker;      // "none"
   std::string assimilator;  // "results"
   std::optional<bool> adaptive_replication;
+  std::optional<int> parallel_scripts;
   bool confirm_scripts = false;  // Believe their rejections, though they have accepted nothing.
 };
 

@@ -26,7 +26,8 @@ struct ScriptEnding {
 };
 
 // Runs scripts for one job: in the project's folder, with no shell, with ALLOT_JOB and ALLOT_BATCH
-// set, and with their output appended to scripts.out beside the scheduler's log.
+// set, and with their output appended to scripts.out beside the scheduler's log. A script
+// dies with its caller, and so does whatever it has started.
 struct Scripts {
   const config::Project& project;
   std::string app;

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "base/xml.h"
+#include "base/xml_writer.h"
 #include "project/files/keys.h"
 #include "project/files/storage.h"
 #include "project/results/templates.h"
@@ -257,11 +257,10 @@ std::uintmax_t serve_upload(const config::Project& project, UploadRequest& reque
 }  // namespace
 
 std::string UploadReply::text() const {
-  return fmt::format("<data_server_reply>\n    <status>{}</status>\n    {}\n</data_server_reply>\n",
-                     static_cast<int>(status),
-                     status == Status::done
-                         ? fmt::format("<file_size>{}</file_size>", size)
-                         : fmt::format("<message>{}</message>", xml::escape(message)));
+  return xml::parent("data_server_reply",
+                     xml::element("status", static_cast<int>(status)) +
+                         (status == Status::done ? xml::element("file_size", size)
+                                                 : xml::element("message", message)));
 }
 
 UploadReply receive_upload(const config::Project& project, const BodyReader& read,

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/spelling.h"
+#include "base/xml_writer.h"
 #include "project/admin_xml.h"
 #include "project/files/storage.h"
 
@@ -89,13 +90,12 @@ class InputTemplateReader {
     }
     const auto size = [&](const char* name) {
       (void)source_.required_text(info, name);
-      return fmt::format("<{0}>{1:.0f}</{0}>\n", name, source_.amount(info[name]));
+      return xml::element(name, fmt::format("{:.0f}", source_.amount(info[name])));
     };
     (void)source_.required_text(info, "url");
     for (const xml::Element& url : info.children("url")) file.folders.push_back(url.text());
-    file.checksums = fmt::format("<md5_cksum>{}</md5_cksum>\n{}{}",
-                                 xml::escape(source_.required_text(info, "md5_cksum")),
-                                 size("nbytes"), file.gzip ? size("gzipped_nbytes") : "");
+    file.checksums = xml::element("md5_cksum", source_.required_text(info, "md5_cksum")) +
+                     size("nbytes") + (file.gzip ? size("gzipped_nbytes") : "");
   }
 
   AdminXml source_;

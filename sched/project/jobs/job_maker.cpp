@@ -5,7 +5,7 @@
 
 #include "base/digest.h"
 #include "base/text.h"
-#include "base/xml.h"
+#include "base/xml_writer.h"
 #include "policy/lifecycle/transition.h"
 #include "project/admin_xml.h"
 #include "project/files/downloads.h"
@@ -22,12 +22,11 @@ constexpr std::size_t longest_description = 65535;
 constexpr std::size_t longest_job_name = 185;
 
 std::string checksums_of(const StagedFile& file) {
-  return fmt::format("<md5_cksum>{}</md5_cksum>\n<nbytes>{}</nbytes>\n", file.md5, file.size);
+  return xml::element("md5_cksum", file.md5) + xml::element("nbytes", file.size);
 }
 
 std::string urls_of(const std::string& url, bool gzip) {
-  return fmt::format("<url>{}</url>\n", xml::escape(url)) +
-         (gzip ? fmt::format("<gzipped_url>{}.gz</gzipped_url>\n", xml::escape(url)) : "");
+  return xml::element("url", url) + (gzip ? xml::element("gzipped_url", url + ".gz") : "");
 }
 
 std::string remote_source(const InputTemplate::File& file, const std::string& name) {
@@ -62,12 +61,11 @@ struct JobMaker::Description {
   // Other jobs may need a shared file, so the end of this one must leave it.
   void add(const std::string& name, const std::string& source, const std::string& flags,
            const std::string& open_name, const std::string& reference, bool shared) {
-    files +=
-        fmt::format("<file_info>\n<name>{}</name>\n{}{}{}</file_info>\n", xml::escape(name), source,
-                    flags, shared && !contains(flags, "<no_delete/>") ? "<no_delete/>\n" : "");
-    references += fmt::format(
-        "<file_ref>\n<file_name>{}</file_name>\n<open_name>{}</open_name>\n{}</file_ref>\n",
-        xml::escape(name), xml::escape(open_name), reference);
+    const bool keep = shared && !contains(flags, "<no_delete/>");
+    files += xml::parent(
+        "file_info", xml::element("name", name) + source + flags + (keep ? "<no_delete/>\n" : ""));
+    references += xml::parent("file_ref", xml::element("file_name", name) +
+                                              xml::element("open_name", open_name) + reference);
   }
 };
 
@@ -234,8 +232,7 @@ void JobMaker::describe_input(Description& text, const JobInput& input,
   }
   std::string source = urls_of(input_url(project_, stored_name), input.gzipped.has_value()) +
                        checksums_of(input.file);
-  if (input.gzipped)
-    source += fmt::format("<gzipped_nbytes>{}</gzipped_nbytes>\n", input.gzipped->size);
+  if (input.gzipped) source += xml::element("gzipped_nbytes", input.gzipped->size);
   if (place != nullptr) {
     if (place->open_name.empty()) claim_name(text, own_name, true);
     text.add(stored_name, source, place->flags,
@@ -247,7 +244,7 @@ void JobMaker::describe_input(Description& text, const JobInput& input,
       for (const fs::directory_entry& entry : fs::directory_iterator(input.source))
         claim_name(text, entry.path().filename(), false);
     }
-    // The wrapper makes the result, and so the client need not.
+    // The wrapper makes the copy, and so the client need not.
     text.add(stored_name, source, "", wrapping::input_slot(text.instructions.inputs.size()), "",
              shared);
     text.instructions.inputs.push_back(input.place);

@@ -76,10 +76,10 @@ class Submission {
     maker_.outputs().store(project_);
 
     // This also waits while the server undoes a submission that was interrupted.
-    const db::NamedLock turn(connection_,
-                             "submit_" + md5_hex(name_.empty() ? description_ : lower(name_)),
-                             Seconds{1800});
-    if (!turn) {
+    const db::Lease lease(connection_,
+                          "submit_" + md5_hex(name_.empty() ? description_ : lower(name_)),
+                          Seconds{1800});
+    if (!lease) {
       throw SubmitError(SubmitError::Kind::conflict,
                         "another submission to this batch is still running");
     }

@@ -93,7 +93,7 @@ std::vector<Output> outputs_of(const config::Project& project, const Result& res
 }
 
 bool seal_and_verify(const config::Project& project, const Output& output) {
-  // Another upload handler may still have a writable file open. A result is beyond its reach.
+  // Another upload handler may still have a writable file open. A copy is beyond its reach.
   if (!is_read_only(output.path)) {
     const fs::path draft = draft_path(project, output.path.filename());
     copy_durably(project, output.path, draft);
@@ -153,7 +153,7 @@ std::vector<std::string> paths_for_scripts(const config::Project& project, const
 void delete_files(const config::Project& project, const Workunit& workunit) {
   if (workunit.deletion == Stage::ready && !contains(workunit.name, "nodelete")) {
     for (const std::string& name : deletable_names(workunit.xml)) {
-      // The stock tools may have left a compressed result and a checksum beside it.
+      // The stock tools may have left a compressed copy and a checksum beside it.
       for (const char* ending : {"", ".gz", ".md5"})
         fs::remove(input_path(project, name) += ending);
     }

@@ -7,6 +7,7 @@
 
 #include "base/digest.h"
 #include "base/text.h"
+#include "base/xml_writer.h"
 #include "project/admin_xml.h"
 #include "project/files/storage.h"
 #include "project/init.h"
@@ -81,7 +82,7 @@ OutputTemplate::OutputTemplate(const fs::path& file) {
                     "<file_name> must be the <name> of a <file_info>, once");
     }
     if (reference["open_name"]) names_.push_back(source.logical_name(reference, "open_name"));
-    result_ += fmt::format("<file_ref>\n{}</file_ref>\n", source.children_but(reference, {}));
+    result_ += xml::parent("file_ref", source.children_but(reference, {}));
   }
   result_ += source.children_but(result, {"file_ref"});
 }
@@ -90,9 +91,8 @@ OutputTemplate::OutputTemplate(const std::vector<std::string>& names, Bytes limi
     : taken_(taken), names_(names) {
   for (const std::string& name : names) {
     if (taken == Taken::by_wrapper) {
-      add_output(
-          wrapping::output_slot(files_.size()), limit,
-          fmt::format("<{0}>{1}</{0}>\n", packed_name_element, wrapping::percent_encoded(name)));
+      add_output(wrapping::output_slot(files_.size()), limit,
+                 xml::element(packed_name_element, wrapping::percent_encoded(name)));
       continue;
     }
     // A client uploads a folder as an empty file. Only a folder answers to "name/", so the client
@@ -108,10 +108,9 @@ void OutputTemplate::add_output(const std::string& open_name, Bytes limit, std::
   files_.push_back(
       {name, limit,
        fmt::format("<generated_locally/>\n<upload_when_present/>\n<url>{}</url>\n", url_mark)});
-  result_ += fmt::format(
-      "<file_ref>\n<file_name>{}</file_name>\n<open_name>{}</open_name>\n<copy_file/>\n{}"
-      "</file_ref>\n",
-      name, xml::escape(open_name), more);
+  result_ += xml::parent("file_ref", xml::element("file_name", name) +
+                                         xml::element("open_name", open_name) + "<copy_file/>\n" +
+                                         std::string(more));
 }
 
 std::string OutputTemplate::render(const std::string& stem, const std::string& url,
@@ -124,15 +123,16 @@ std::string OutputTemplate::render(const std::string& stem, const std::string& u
   std::string text;
   for (const File& file : files_) {
     const std::string name = fill(file.name);
-    text += fmt::format("<file_info>\n<name>{}</name>\n<max_nbytes>{:.0f}</max_nbytes>\n{}", name,
-                        file.limit.value, fill(file.rest));
-    if (key != nullptr) {
-      text += fmt::format("<xml_signature>\n{}</xml_signature>\n",
-                          key->sign(upload_certificate(name, file.limit)));
-    }
-    text += "</file_info>\n";
+    const std::string signature =
+        key != nullptr
+            ? xml::parent("xml_signature", key->sign(upload_certificate(name, file.limit)))
+            : "";
+    // In a stored template, the name holds an element.
+    text += xml::parent("file_info",
+                        fmt::format("<name>{}</name>\n<max_nbytes>{:.0f}</max_nbytes>\n{}{}", name,
+                                    file.limit.value, fill(file.rest), signature));
   }
-  return text + fmt::format("<result>\n{}</result>\n", fill(result_));
+  return text + xml::parent("result", fill(result_));
 }
 
 std::string OutputTemplate::stored_name() const {

@@ -52,11 +52,16 @@ std::optional<HostRecord> follow_merges(db::Connection& connection, HostRecord h
   return host;
 }
 
+std::optional<HostRecord> host_named(const auto& hosts, const RequestContext& call) {
+  const auto found = hosts.find(call.request.host_id);
+  return found == hosts.end() ? std::nullopt : std::optional(found->second);
+}
+
+// A host that is new has no id yet.
 std::pair<HostRecord, Match> find_host(db::Connection& connection, const RequestContext& call,
                                        const UserRecord& user, std::optional<HostRecord> named,
-                                       TimePoint now, bool is_dry_run) {
+                                       TimePoint now) {
   const Request& request = call.request;
-  if (is_dry_run && named && named->user == user.id) return {*named, Match::id};
   if (named && named->user == UserId{}) {
     named = follow_merges(connection, *named);
     if (named && named->user == user.id) return {*named, Match::merged};
@@ -76,8 +81,7 @@ std::pair<HostRecord, Match> find_host(db::Connection& connection, const Request
       return {*host, Match::description};
     }
   }
-  if (is_dry_run) return {{.user = user.id, .created = now, .venue = user.venue}, Match::created};
-  return {db::insert_host(connection, user, now), Match::created};
+  return {{.user = user.id, .created = now, .venue = user.venue}, Match::created};
 }
 
 }  // namespace
@@ -90,19 +94,13 @@ std::string stored_cpid(const Request& request, const UserRecord& user) {
   return request.host.cpid.empty() ? "" : md5_hex(request.host.cpid + user.email);
 }
 
-std::vector<std::optional<Identity>> identify(db::Connection& connection,
-                                              std::span<RequestContext* const> calls, TimePoint now,
-                                              const DryRun* dry_run) {
-  const bool impersonating = dry_run != nullptr && dry_run->user != UserId{};
-  const std::vector<UserRecord> users =
-      impersonating ? db::find_users(connection, {}, std::array{dry_run->user})
-                    : load_users(connection, calls);
-  std::vector<std::optional<Identity>> identities;
+Identities identify(db::Connection& connection, std::span<RequestContext* const> calls,
+                    TimePoint now) {
+  const std::vector<UserRecord> users = load_users(connection, calls);
+  Identities identities;
   std::vector<HostId> ids;
   for (const RequestContext* call : calls) {
-    identities.push_back(impersonating && !users.empty()
-                             ? Identity{.user = users.front()}
-                             : authenticate(call->request.authenticator, users));
+    identities.push_back(authenticate(call->request.authenticator, users));
     if (identities.back() && call->request.host_id != HostId{})
       ids.push_back(call->request.host_id);
   }
@@ -111,14 +109,31 @@ std::vector<std::optional<Identity>> identify(db::Connection& connection,
   for (std::size_t i = 0; i < calls.size(); ++i) {
     std::optional<Identity>& identity = identities[i];
     if (!identity) continue;
-    const Request& request = calls[i]->request;
-    const auto named = hosts.find(request.host_id);
     std::tie(identity->host, identity->match) =
-        find_host(connection, *calls[i], identity->user,
-                  named == hosts.end() ? std::nullopt : std::optional(named->second), now,
-                  dry_run != nullptr);
+        find_host(connection, *calls[i], identity->user, host_named(hosts, *calls[i]), now);
+    if (identity->match == Match::created)
+      identity->host = db::insert_host(connection, identity->user, now);
   }
   return identities;
+}
+
+std::optional<Identity> recognize(db::Connection& connection, RequestContext& call, UserId user,
+                                  TimePoint now) {
+  std::optional<Identity> identity;
+  if (user == UserId{}) {
+    identity = authenticate(call.request.authenticator, load_users(connection, std::array{&call}));
+  } else if (const auto users = db::find_users(connection, {}, std::array{user}); !users.empty()) {
+    identity = {.user = users.front()};
+  }
+  if (!identity) return std::nullopt;
+  const auto named = host_named(db::lock_hosts(connection, std::array{call.request.host_id}), call);
+  if (named && named->user == identity->user.id) {
+    identity->host = *named;
+  } else {
+    std::tie(identity->host, identity->match) =
+        find_host(connection, call, identity->user, named, now);
+  }
+  return identity;
 }
 
 }  // namespace allot::rpc

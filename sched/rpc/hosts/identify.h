@@ -7,7 +7,6 @@
 
 #include "context/request_context.h"
 #include "db/core/connection.h"
-#include "rpc/dry_run.h"
 
 namespace allot::rpc {
 
@@ -18,12 +17,17 @@ struct Identity {
   Match match = Match::id;
 };
 
+using Identities = std::vector<std::optional<Identity>>;
+
 // Authenticates each call, and locks its host, creating it if need be. Nothing for a call whose
 // key is unknown.
-[[nodiscard]] std::vector<std::optional<Identity>> identify(db::Connection& connection,
-                                                            std::span<RequestContext* const> calls,
-                                                            TimePoint now,
-                                                            const DryRun* dry_run = nullptr);
+[[nodiscard]] Identities identify(db::Connection& connection,
+                                  std::span<RequestContext* const> calls, TimePoint now);
+
+// The same for a request that is only tried. Its counter is not checked, and a new host gets no row
+// and no id. `user`, if set, stands in for its key.
+[[nodiscard]] std::optional<Identity> recognize(db::Connection& connection, RequestContext& call,
+                                                UserId user, TimePoint now);
 
 [[nodiscard]] std::string weak_key(const UserRecord& user);
 

@@ -8,8 +8,8 @@
 
 namespace allot::rpc {
 
-bool settle_preferences(db::Connection& connection, const config::Project& project,
-                        Identity& identity, policy::Snapshot& snapshot) {
+PreferenceNews settle_preferences(const config::Project& project, Identity& identity,
+                                  policy::Snapshot& snapshot) {
   const Request& request = snapshot.request;
   UserRecord& user = identity.user;
   const std::string& venue = identity.host.venue;
@@ -31,18 +31,23 @@ bool settle_preferences(db::Connection& connection, const config::Project& proje
                                                  : request.keywords;
   }
 
-  if (!identity.weak_key) {
-    if (client_is_newer && request.preferences_owner == md5_hex(user.email) &&
-        wire::is_one_element(request.preferences)) {
-      db::store_computing_preferences(connection, user.id, request.preferences.xml);
-    }
-    if (!request.cross_project_id.empty() && request.cross_project_id != user.cross_project_id) {
-      user.cross_project_id = request.cross_project_id;
-      db::store_cross_project_id(connection, user.id, user.cross_project_id);
-    }
-  }
-  return edited(stored) >
-         std::max(edited(request.preferences), edited(request.working_preferences));
+  PreferenceNews news{.for_host = edited(stored) > std::max(edited(request.preferences),
+                                                            edited(request.working_preferences))};
+  if (identity.weak_key) return news;
+  news.computing_preferences = client_is_newer &&
+                               request.preferences_owner == md5_hex(user.email) &&
+                               wire::is_one_element(request.preferences);
+  news.cross_project_id =
+      !request.cross_project_id.empty() && request.cross_project_id != user.cross_project_id;
+  if (news.cross_project_id) user.cross_project_id = request.cross_project_id;
+  return news;
+}
+
+void store_preferences(db::Connection& connection, const Request& request, UserId user,
+                       const PreferenceNews& news) {
+  if (news.computing_preferences)
+    db::store_computing_preferences(connection, user, request.preferences.xml);
+  if (news.cross_project_id) db::store_cross_project_id(connection, user, request.cross_project_id);
 }
 
 }  // namespace allot::rpc

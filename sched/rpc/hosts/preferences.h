@@ -7,10 +7,19 @@
 
 namespace allot::rpc {
 
-// Sets the preferences that the decision is to honour. The newest computing preferences and the
-// cross-project id travel from project to project through the clients, so it stores those that the
-// request brings. Returns whether the host should be sent the stored computing preferences.
-[[nodiscard]] bool settle_preferences(db::Connection& connection, const config::Project& project,
-                                      Identity& identity, policy::Snapshot& snapshot);
+// The newest computing preferences and the cross-project id travel from project to project through
+// the clients.
+struct PreferenceNews {
+  bool for_host = false;               // It should be sent the stored computing preferences.
+  bool computing_preferences = false;  // These two are the request's, and are to be stored.
+  bool cross_project_id = false;
+};
+
+// Sets the preferences that the decision is to honour.
+[[nodiscard]] PreferenceNews settle_preferences(const config::Project& project, Identity& identity,
+                                                policy::Snapshot& snapshot);
+
+void store_preferences(db::Connection& connection, const Request& request, UserId user,
+                       const PreferenceNews& news);
 
 }  // namespace allot::rpc

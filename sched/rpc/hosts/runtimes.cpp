@@ -4,7 +4,6 @@
 #include <iterator>
 #include <set>
 
-#include "db/allot/runtimes.h"
 #include "policy/estimates/learning.h"
 
 namespace allot::rpc {
@@ -24,35 +23,37 @@ std::vector<ResultId> awaiting_judgement(std::span<const Learner> learners) {
   return results;
 }
 
-void share_votes(db::Connection& connection, std::span<const Learner> learners) {
+void share_votes(db::Connection& connection, std::span<const Learner> learners,
+                 std::span<const Vote> new_votes) {
   std::set<Hardware> wanted;
   for (const Learner& learner : learners)
     wanted.merge(policy::hardware_asking(learner.snapshot.request));
-  const std::vector<Vote> votes =
-      db::load_votes(connection, std::vector(wanted.begin(), wanted.end()));
+  std::vector<Vote> votes = db::load_votes(connection, std::vector(wanted.begin(), wanted.end()));
+  policy::cast_votes(votes, new_votes);
   for (const Learner& learner : learners) policy::take_votes(learner.snapshot, votes);
 }
 
 }  // namespace
 
-void update_runtimes(db::Connection& connection, std::span<const Learner> learners) {
+void RuntimeModels::load(db::Connection& connection, std::span<const Learner> learners) {
   std::vector<HostId> hosts;
   for (const Learner& learner : learners) hosts.push_back(learner.snapshot.host.id);
-  const db::RuntimesByHost before = db::load_runtimes(connection, hosts);
+  before_ = db::load_runtimes(connection, hosts);
   for (const Learner& learner : learners)
-    learner.snapshot.runtimes = before.at(learner.snapshot.host.id);
+    learner.snapshot.runtimes = before_.at(learner.snapshot.host.id);
 
   const Judgements judgements = db::load_judgements(connection, awaiting_judgement(learners));
-  db::RuntimesByHost after;
-  std::vector<Vote> votes;
   for (const Learner& learner : learners) {
     std::ranges::copy(policy::learn(learner.snapshot, judgements, learner.receipts),
-                      std::back_inserter(votes));
-    after[learner.snapshot.host.id] = learner.snapshot.runtimes;
+                      std::back_inserter(new_votes_));
+    after_[learner.snapshot.host.id] = learner.snapshot.runtimes;
   }
-  db::store_runtimes(connection, before, after);
-  db::store_votes(connection, std::move(votes));
-  share_votes(connection, learners);
+  share_votes(connection, learners, new_votes_);
+}
+
+void RuntimeModels::store(db::Connection& connection) const {
+  db::store_runtimes(connection, before_, after_);
+  db::store_votes(connection, new_votes_);
 }
 
 }  // namespace allot::rpc

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
-#include "db/core/connection.h"
+#include "db/allot/runtimes.h"
 #include "policy/snapshot.h"
 
 namespace allot::rpc {
@@ -12,8 +13,17 @@ struct Learner {
   std::span<const Receipt> receipts;
 };
 
-// Loads the run-time model into each snapshot, teaches it the receipts, and stores what changed.
-// The hosts must be locked.
-void update_runtimes(db::Connection& connection, std::span<const Learner> learners);
+// The run-time model of one group's hosts, which must be locked.
+class RuntimeModels {
+ public:
+  // Puts the model into each snapshot, and teaches it the receipts.
+  void load(db::Connection& connection, std::span<const Learner> learners);
+  void store(db::Connection& connection) const;
+
+ private:
+  db::RuntimesByHost before_;
+  db::RuntimesByHost after_;
+  std::vector<Vote> new_votes_;
+};
 
 }  // namespace allot::rpc

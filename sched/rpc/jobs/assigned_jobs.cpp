@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "db/stock/results.h"
 #include "project/results/templates.h"
 
 namespace allot::rpc {
@@ -40,8 +41,10 @@ void AssignedJobs::offer(policy::Snapshot& snapshot, const UserRecord& user,
 }
 
 // A host gets one copy at most, so its id makes the name unique. The time covers a purged result.
-void AssignedJobs::create_results(Plan& plan, const policy::Snapshot& snapshot) {
-  for (Task& task : plan.tasks) {
+void AssignedJobs::create_results(Reply& reply, const policy::Snapshot& snapshot) {
+  Plan& plan = reply.plan;
+  for (std::size_t i = 0; i < plan.tasks.size(); ++i) {
+    Task& task = plan.tasks[i];
     if (!task.assigned) continue;
     const db::AssignedJob& job = offered_.at(task.job.result);
     const std::string name =
@@ -50,9 +53,11 @@ void AssignedJobs::create_results(Plan& plan, const policy::Snapshot& snapshot) 
     task.job.result = db::insert_result(
         connection_, task.job, name, project::output_document(project_, job.output_template, name),
         snapshot.now);
-    if (plan.dedicated)
-      std::ranges::find(plan.dedicated->node.claims, stand_in, &Claim::result)->result =
-          task.job.result;
+    reply.texts[i] = db::job_texts(connection_, {task.job.result})[task.job.result];
+    if (!plan.dedicated) continue;
+    Claim& claim = *std::ranges::find(plan.dedicated->node.claims, stand_in, &Claim::result);
+    claim.result = task.job.result;
+    claim.name = name;
   }
 }
 

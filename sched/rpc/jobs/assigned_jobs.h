@@ -6,6 +6,7 @@
 
 #include "config/project.h"
 #include "db/stock/assignments.h"
+#include "model/hosts/reply.h"
 #include "policy/snapshot.h"
 
 namespace allot::rpc {
@@ -21,8 +22,8 @@ class AssignedJobs {
   void offer(policy::Snapshot& snapshot, const UserRecord& user,
              std::vector<std::string>& warnings);
 
-  // Gives each assigned task of the plan a result of its own.
-  void create_results(Plan& plan, const policy::Snapshot& snapshot);
+  // Gives each assigned task of the reply a result of its own.
+  void create_results(Reply& reply, const policy::Snapshot& snapshot);
 
  private:
   [[nodiscard]] const std::string& fault_of(const db::AssignedJob& job);

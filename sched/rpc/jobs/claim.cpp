@@ -86,7 +86,7 @@ class Allocator {
     return ids;
   }
 
-  // Returns whether the hints were right. A bucket whose hints keep misleading is searched instead.
+  // Returns whether the cache was right. A bucket whose cache keeps misleading is searched instead.
   bool lock(const std::vector<ResultId>& ids, bool last_use_of_cache) {
     const std::vector<SendableResult> jobs = db::lock_jobs(connection_, ids, rules_);
     bool right = !admit(jobs) && jobs.size() == ids.size();
@@ -167,7 +167,7 @@ class Allocator {
   }
 
   db::Found extend_queue(const JobSearch& search) {
-    // LocalityLists stand behind the queues that they come from.
+    // Locality lists stand behind the queues that they come from.
     JobQueue& queue = *std::ranges::find(queues_, search.bucket, &JobQueue::bucket);
     std::vector<ResultId> known;
     known.reserve(queue.jobs.size());

@@ -66,6 +66,10 @@ void DedicatedPolls::prepare(std::vector<policy::Snapshot*> snapshots, ResultId 
       db::load_nodes(connection_, db::hungry_hosts(connection_, since, newest, hosts));
   std::erase_if(rivals,
                 [&](const Node& rival) { return !dedicated_hosts_->hosts.contains(rival.host); });
+  for (Node& rival : rivals) {
+    const auto moved = std::ranges::find(moved_, rival.host, &Node::host);
+    if (moved != moved_.end()) rival.holds = moved->holds;
+  }
   for (policy::Snapshot* snapshot : snapshots) snapshot->rivals = rivals;
 }
 
@@ -95,13 +99,11 @@ void DedicatedPolls::place_if_due(const std::vector<policy::Snapshot*>& snapshot
 
   policy::place(*dedicated_hosts_, occurrences, nodes, now_);
 
-  std::vector<const Node*> changed;
   for (std::size_t i = 0; i < nodes.size(); ++i) {
-    if (!std::ranges::is_permutation(nodes[i].holds, former[i])) changed.push_back(&nodes[i]);
+    if (!std::ranges::is_permutation(nodes[i].holds, former[i])) moved_.push_back(nodes[i]);
     if (i >= others) node_plan(*snapshots[i - others]).node.holds = nodes[i].holds;
   }
-  db::store_holds(connection_, changed);
-  db::store_placement(connection_, placement);
+  placement_ = placement;
 }
 
 void DedicatedPolls::finish(const policy::Snapshot& snapshot, Reply& reply) {
@@ -149,6 +151,10 @@ void DedicatedPolls::count_earlier_preemptions() {
 }
 
 void DedicatedPolls::store() {
+  if (placement_) {
+    db::store_holds(connection_, moved_);
+    db::store_placement(connection_, *placement_);
+  }
   db::forget_nodes(connection_, released_);
   if (finished_.empty()) return;
   if (dedicated_hosts_->preemption == Preemption::requeue) count_earlier_preemptions();

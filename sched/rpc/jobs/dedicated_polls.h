@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "db/allot/dedicated_hosts.h"
@@ -9,11 +10,11 @@
 
 namespace allot::rpc {
 
-// The polls of dedicated hosts in one group. They lock the cluster, so that a poll and a placement
+// The polls of dedicated hosts in one group. They take one lock, so that a poll and a placement
 // of the reservations never overlap, on any server.
 class DedicatedPolls {
  public:
-  // `cluster` may be null.
+  // `dedicated_hosts` may be null.
   DedicatedPolls(db::Connection& connection, const DedicatedHosts* dedicated_hosts, TimePoint now)
       : connection_(connection), dedicated_hosts_(dedicated_hosts), now_(now) {}
 
@@ -31,7 +32,7 @@ class DedicatedPolls {
   // deadlines.
   void finish(const policy::Snapshot& snapshot, Reply& reply);
 
-  // What finish() was given.
+  // The new placement, and what finish() was given.
   void store();
 
  private:
@@ -44,6 +45,8 @@ class DedicatedPolls {
   TimePoint now_;
   std::map<HostId, Node> before_;
   std::set<HostId> released_;
+  std::optional<db::Placement> placement_;  // If the reservations were placed again,
+  std::vector<Node> moved_;                 // with the nodes whose holds that changed.
   std::vector<std::pair<Plan*, const Request*>> finished_;
 };
 

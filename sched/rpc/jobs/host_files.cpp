@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "db/allot/queue.h"
-#include "db/stock/filesets.h"
 
 namespace allot::rpc {
 namespace {
@@ -33,8 +32,7 @@ void HostFiles::offer(db::Connection& connection, const QueueRules& rules,
   if (!suggested_.empty()) snapshot.suggested_file = file_key(suggested_);
 }
 
-void HostFiles::settle(db::Connection& connection, const policy::Snapshot& snapshot,
-                       Reply& reply) const {
+void HostFiles::settle(db::Connection& connection, const policy::Snapshot& snapshot, Reply& reply) {
   reply.released_files = files_.unwanted;
   const Locality& locality = snapshot.settings.locality;
   if (!locality.is_on() || reply.plan.fills.empty()) return;
@@ -48,15 +46,15 @@ void HostFiles::settle(db::Connection& connection, const policy::Snapshot& snaps
   }
 }
 
-void HostFiles::tend_dry_files(db::Connection& connection, const Locality& locality,
-                               Reply& reply) const {
+void HostFiles::tend_dry_files(db::Connection& connection, const Locality& locality, Reply& reply) {
   std::vector<std::string> dry = files_.attracting;
   const bool holds_suggested = std::ranges::count(dry, suggested_) > 0;
   if (!suggested_.empty() && !holds_suggested) dry.push_back(suggested_);
   const std::set<FileKey> with_work = db::files_with_work(connection, keys_of(dry));
   std::erase_if(dry, [&](const std::string& name) { return with_work.contains(file_key(name)); });
 
-  const std::set<std::string> promised = db::ask_for_more_work(connection, dry);
+  dry_ = db::triggers_of(connection, dry);
+  const std::set<std::string>& promised = dry_.promised;
   const bool unmet =
       std::ranges::any_of(reply.plan.fills, [](const Fill& fill) { return fill.left.open(); });
   if (unmet && !promised.empty()) reply.next_contact = locality.wait_period;

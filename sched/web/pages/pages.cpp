@@ -15,10 +15,6 @@
 namespace allot::web {
 namespace {
 
-http::Response plain_text(int status, std::string_view line) {
-  return {"text/plain; charset=utf-8", std::string(line) + '\n', status};
-}
-
 double number_in(const http::Form& query, std::string_view name) {
   const auto found = query.find(name);
   return found == query.end() ? 0 : to_number(found->second).value_or(0);
@@ -31,107 +27,63 @@ HostId host_in(std::string_view text) {
   return HostId{id};
 }
 
-// As a bearer token, or as the password of any user name.
-bool gives_password(std::string_view authorization, std::string_view password) {
-  const std::string scheme = lower(authorization.substr(0, authorization.find(' ')));
-  const std::string_view given = trim(after(authorization, " "));
-  if (scheme == "bearer") return same_secret(given, password);
-  return scheme == "basic" && same_secret(after(from_base64(given), ":"), password);
+http::Response under_maintenance() { return plain_text(503, "shut down for maintenance"); }
+
+// An admin's page has a connection of its own, and shows what has just been decided.
+db::Connection& open_for_admin(db::Database& database, const PageRequest& request) {
+  db::Connection& connection = database.open(request.project.options.database);
+  request.services.recorder.flush(connection, current_time());
+  return connection;
 }
 
 }  // namespace
 
-template <class Use>
-auto Pages::with_public_connection(const config::Project& project, const Use& use) {
-  const std::scoped_lock lock(public_mutex_);
-  // A kept connection may have died of old age.
-  for (bool was_open = public_database_.is_open();; was_open = false) {
-    try {
-      return use(public_database_.open(project.options.database, project.options.database_timeout));
-    } catch (const db::Error&) {
-      public_database_.close();
-      if (!was_open) throw;
-    }
-  }
-}
-
-http::Response Pages::get(const http::Exchange& exchange, const config::Project* project,
-                          bool stopped) {
-  http::Response response;
-  try {
-    response = route(exchange, project, stopped);
-  } catch (const db::Error&) {
-    response = plain_text(503, "the database is unavailable");
-  }
-  response.headers += "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n";
-  return response;
-}
-
-http::Response Pages::route(const http::Exchange& exchange, const config::Project* project,
-                            bool stopped) {
-  const std::string_view path = exchange.path();
-  const std::string_view page = path.substr(path.rfind('/') + 1);
-  const bool for_admins = page == "status" || page == "metrics";
-  if (!for_admins && page != "health" && page != "log")
-    return {"text/plain", "This is a BOINC scheduler. Clients POST their requests here.\n"};
-  if (project == nullptr) return plain_text(503, "the configuration is unusable");
-
-  const http::Form query = http::decode_form(exchange["QUERY_STRING"]);
-  if (!for_admins) {
-    if (stopped) return plain_text(503, "shut down for maintenance");
-    return page == "health" ? health(*project) : owner_log(*project, query);
-  }
-  const std::string& password = project->options.status_password;
-  if (password.empty())
-    return plain_text(403, "This page is closed. <allot_status_password> in config.xml opens it.");
-  if (!gives_password(exchange["HTTP_AUTHORIZATION"], password)) {
-    http::Response response =
-        plain_text(401, "Give any user name, and the <allot_status_password> of config.xml.");
-    response.headers = "WWW-Authenticate: Basic realm=\"Allot\", charset=\"UTF-8\"\r\n";
-    return response;
-  }
-  return page == "metrics" ? metrics(*project) : status(*project, query, stopped);
-}
-
-http::Response Pages::health(const config::Project& project) {
-  with_public_connection(project, db::ping);
+http::Response health_page(const PageRequest& request) {
+  if (request.services.project.is_stopped()) return under_maintenance();
+  const config::Options& options = request.project.options;
+  request.services.for_pages.use(options.database, options.database_timeout, db::ping);
   return plain_text(200, "ok");
 }
 
-http::Response Pages::owner_log(const config::Project& project, const http::Form& query) {
+http::Response owner_log_page(const PageRequest& request) {
+  Services& services = request.services;
+  if (services.project.is_stopped()) return under_maintenance();
+  const config::Options& options = request.project.options;
   http::Response unknown = plain_text(404, "There is no such log.");
-  const auto token = query.find("token");
-  if (project.options.owner_log_url.empty() || token == query.end()) return unknown;
-  return with_public_connection(project, [&](db::Connection& connection) {
-    const HostId host = host_in(token->second);
-    const std::string key = db::owner_key(connection, host);
-    if (key.empty() || !same_secret(token->second, observe::owner_token(key, host))) return unknown;
-    recorder_.flush(connection, current_time());
-    return owner_page(connection, host);
-  });
+  const auto token = request.form.find("token");
+  if (options.owner_log_url.empty() || token == request.form.end()) return unknown;
+  return services.for_pages.use(
+      options.database, options.database_timeout, [&](db::Connection& connection) {
+        const HostId host = host_in(token->second);
+        const std::string key = db::owner_key(connection, host);
+        if (key.empty() || !same_secret(token->second, observe::owner_token(key, host)))
+          return unknown;
+        services.recorder.flush(connection, current_time());
+        return owner_page(connection, host);
+      });
 }
 
-http::Response Pages::metrics(const config::Project& project) {
+http::Response metrics_page(const PageRequest& request) {
   http::Response response{"text/plain; version=0.0.4; charset=utf-8"};
   try {
     db::Database database;
-    db::Connection& connection = database.open(project.options.database);
-    recorder_.flush(connection, current_time());
-    response.body = observe::server_metrics(project, true) + observe::project_metrics(connection);
+    db::Connection& connection = open_for_admin(database, request);
+    response.body =
+        observe::server_metrics(request.project, true) + observe::project_metrics(connection);
   } catch (const db::Error&) {
-    response.body = observe::server_metrics(project, false);
+    response.body = observe::server_metrics(request.project, false);
   }
   return response;
 }
 
-http::Response Pages::status(const config::Project& project, const http::Form& query,
-                             bool stopped) {
+http::Response admin_page(const PageRequest& request) {
   try {
     db::Database database;
-    db::Connection& connection = database.open(project.options.database);
-    recorder_.flush(connection, current_time());
-    if (query.contains("host")) return host_page(connection, host_in(query.at("host")));
-    return status_page(connection, project, stopped, number_in(query, "hours"), current_time());
+    db::Connection& connection = open_for_admin(database, request);
+    if (request.form.contains("host"))
+      return host_page(connection, host_in(request.form.at("host")));
+    return status_page(connection, request.project, request.services.project.is_stopped(),
+                       number_in(request.form, "hours"), current_time());
   } catch (const db::Error& error) {
     return plain_text(503, fmt::format("The database is unavailable: {}", error.what()));
   }

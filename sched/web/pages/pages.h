@@ -1,39 +1,17 @@
+// The handlers of the pages under the scheduler's address.
 #pragma once
 
-#include <mutex>
-
-#include "base/http.h"
-#include "config/project.h"
-#include "db/core/database.h"
-#include "observe/recorder.h"
+#include "web/route.h"
 
 namespace allot::web {
 
-// What a GET can fetch under the scheduler's address, and who may. Thread-safe.
-class Pages {
- public:
-  explicit Pages(observe::Recorder& recorder) : recorder_(recorder) {}
+[[nodiscard]] http::Response health_page(const PageRequest& request);
+[[nodiscard]] http::Response metrics_page(const PageRequest& request);
 
-  // `project` is null if its files could never be read.
-  [[nodiscard]] http::Response get(const http::Exchange& exchange, const config::Project* project,
-                                   bool stopped);
+// The project's status or, with `host` in the query, that of one host.
+[[nodiscard]] http::Response admin_page(const PageRequest& request);
 
- private:
-  [[nodiscard]] http::Response route(const http::Exchange& exchange, const config::Project* project,
-                                     bool stopped);
-  [[nodiscard]] http::Response health(const config::Project& project);
-  [[nodiscard]] http::Response owner_log(const config::Project& project, const http::Form& query);
-  [[nodiscard]] http::Response metrics(const config::Project& project);
-  [[nodiscard]] http::Response status(const config::Project& project, const http::Form& query,
-                                      bool stopped);
-
-  // For the pages that anybody may ask for, which so cannot use up the database's connections.
-  template <class Use>
-  auto with_public_connection(const config::Project& project, const Use& use);
-
-  observe::Recorder& recorder_;
-  std::mutex public_mutex_;
-  db::Database public_database_;
-};
+// One host's last decisions, for whoever has its token.
+[[nodiscard]] http::Response owner_log_page(const PageRequest& request);
 
 }  // namespace allot::web

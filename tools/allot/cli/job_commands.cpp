@@ -10,6 +10,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "db/allot/backlog.h"
 #include "db/allot/batches.h"
 #include "db/stock/life_cycle.h"
 #include "project/files/disk.h"
@@ -171,7 +172,7 @@ void cancel(const Context& context, const std::vector<std::string>& names) {
           fmt::format("there is no batch or job named {}; nothing was cancelled", name));
     }
   }
-  std::size_t count = db::cancel_jobs(session.connection, jobs, current_time());
+  std::size_t count = db::cancel_and_commit(session.connection, jobs, current_time());
   for (const int batch : batches)
     count += db::cancel_batch(session.connection, batch, current_time());
   print(context, {{"cancelled", count}}, fmt::format("Cancelled {}.", jobs_counted(count)));

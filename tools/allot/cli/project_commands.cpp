@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "db/allot/backlog.h"
 #include "db/allot/batches.h"
 #include "db/allot/trust.h"
 #include "db/stock/admin.h"

@@ -6,6 +6,7 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "base/xml.h"
+#include "base/xml_writer.h"
 #include "db/allot/trust.h"
 #include "db/stock/accounts.h"
 #include "db/stock/admin.h"
@@ -57,9 +58,8 @@ Command client_command(db::Connection& connection, const config::Project& projec
     write_file(folder / "global_prefs_override.xml", client_preferences);
     fs::permissions(folder, fs::perms::owner_all);
     write_file(folder / account_file(url),
-               fmt::format("<account>\n<master_url>{}</master_url>\n"
-                           "<authenticator>{}</authenticator>\n</account>\n",
-                           url, user.authenticator),
+               xml::parent("account", xml::element("master_url", url) +
+                                          xml::element("authenticator", user.authenticator)),
                owner_only);
   }
   return {.arguments = {"boinc", "--dir", folder, "--no_info_fetch", "--no_gui_rpc",

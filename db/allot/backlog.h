@@ -1,0 +1,54 @@
+// Finding the jobs for which the life cycle has something to do, and putting off those that it
+// cannot advance.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "db/core/connection.h"
+
+namespace allot::db {
+
+enum class Need : std::uint8_t { transition, validation, assimilation, deletion };
+
+// The jobs of an app that one lane validates and assimilates: every `of`th, by id.
+struct Share {
+  AppId app{};
+  int index = 0;
+  int of = 1;
+};
+
+// Half of them are the oldest and half the newest, so that a long backlog delays no other job.
+// Postponed jobs are left out. `share` applies to validation and assimilation.
+[[nodiscard]] std::vector<WorkunitId> jobs_in_need(Connection& connection, Need need,
+                                                   const Share& share, TimePoint now,
+                                                   std::size_t most);
+
+struct Backlog {
+  bool transitions = false;
+  bool deletions = false;
+  std::map<AppId, int> apps;  // With jobs to validate or assimilate, and how many lanes each has.
+};
+
+[[nodiscard]] Backlog read_backlog(Connection& connection, TimePoint now);
+void set_lanes(Connection& connection, AppId app, int lanes);
+
+// The wait starts at ten seconds and doubles with each call, up to an hour, unless it is to be
+// brief.
+void postpone(Connection& connection, WorkunitId job, std::string_view reason, TimePoint now,
+              bool briefly = false);
+void end_postponement(Connection& connection, std::span<const WorkunitId> jobs);
+void retry_postponed(Connection& connection, AppId app);
+
+struct Postponed {
+  std::int64_t jobs = 0;
+  std::string example;  // One job's name, and its reason.
+};
+
+// Of one batch, or of all jobs.
+[[nodiscard]] Postponed postponed_jobs(Connection& connection, int batch = 0);
+
+}  // namespace allot::db

@@ -1,0 +1,157 @@
+// A transaction's first step.
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "db/stock/results.h"
+#include "policy/hosts/identity.h"
+#include "policy/hosts/quota.h"
+#include "policy/versions/weak_cards.h"
+#include "project/files/disk.h"
+#include "rpc/hosts/code_signing.h"
+#include "rpc/transaction.h"
+
+namespace allot::rpc {
+
+void Transaction::load(std::span<RequestContext* const> calls, Identities identities) {
+  admit(calls, std::move(identities));
+  load_hosts();
+  take_reports();
+  count_new_accounts();
+  // What a host has just reported, it had not thrown away. This comes after the accounts' tasks are
+  // counted, or one that another of the hosts reports would be taken off twice.
+  for (Member& member : members_) {
+    if (member.answer.detached) member.dropped = std::exchange(member.snapshot.held, {});
+  }
+  learn();
+  for (Member& member : members_) {
+    member.preferences = settle_preferences(context_.project, member.identity, member.snapshot);
+    settle_key(member);
+    look_for_weak_cards(member);
+    if (!may_get_work(member)) continue;
+    assigned_.offer(member.snapshot, member.identity.user, member.answer.warnings);
+    member.files.offer(connection_, context_.cached.rules, member.snapshot);
+  }
+}
+
+bool Transaction::may_get_work(const Member& member) const {
+  return policy::may_get_work(member.request(), *context_.catalog);
+}
+
+void Transaction::admit(std::span<RequestContext* const> calls, Identities identities) {
+  std::set<HostId> hosts;
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    std::optional<Identity>& identity = identities[i];
+    if (!identity || identity->host.banned) {
+      turned_away_.emplace_back(calls[i], identity ? Status::banned : Status::unknown_key);
+    } else if (!hosts.insert(identity->host.id).second) {
+      outcome_.postponed.push_back(calls[i]);
+    } else {
+      join(*calls[i], std::move(*identity));
+    }
+  }
+}
+
+void Transaction::join(RequestContext& call, Identity identity) {
+  const Request& request = call.request;
+  policy::Snapshot snapshot{request, *context_.catalog, settings(),
+                            now_,    identity.user.id,  identity.host};
+  snapshot.trusted = identity.user.trusted;
+  Answer answer{.match = identity.match};
+  if (identity.match == Match::id) {
+    snapshot.retry = policy::repeats_last_request(identity.host, request);
+  } else if (identity.match == Match::cpid || identity.match == Match::description) {
+    snapshot.retry = policy::repeats_first_request(identity.host, request, settings(), now_);
+    answer.detached = !snapshot.retry && policy::has_dropped_its_tasks(request);
+  }
+  members_.push_back(
+      {call, std::move(identity), std::move(snapshot), std::move(answer), HostFiles(call)});
+}
+
+void Transaction::load_hosts() {
+  dedicated_.find_released(snapshots());
+  std::vector<HostId> all;
+  std::vector<HostId> wanting_work;
+  std::vector<const HostRecord*> continuing;
+  for (const Member& member : members_) {
+    all.push_back(member.host());
+    if (member.identity.match == Match::id) continuing.push_back(&member.identity.host);
+    if (may_get_work(member) || member.answer.detached ||
+        dedicated_.needs_held_tasks(member.snapshot)) {
+      wanting_work.push_back(member.host());
+    }
+  }
+  host_versions_ = db::lock_host_app_versions(connection_, all);
+  holdings_.load(continuing);
+  auto held = holdings_.tasks_of(wanting_work, {.credentials = settings().has_reservations});
+  const bool short_of_space = !wanting_work.empty() && project::is_short_of_space(context_.project);
+  for (Member& member : members_) {
+    member.snapshot.server_is_short_of_space = short_of_space;
+    member.snapshot.host_versions = host_versions_[member.host()];
+    member.snapshot.held = std::move(held[member.host()]);
+    policy::roll_day(member.snapshot);
+  }
+}
+
+void Transaction::take_reports() {
+  std::vector<std::string_view> names;
+  for (const Member& member : members_) {
+    for (const Report& report : policy::reports_to_take(member.request(), settings())) {
+      if (report.name.size() <= longest_result_name) names.push_back(report.name);
+    }
+  }
+  policy::ResultsByName results;
+  for (ReportedResult& result : db::lock_results(connection_, names)) {
+    results.emplace(std::string(result.name), std::move(result));
+  }
+  for (Member& member : members_)
+    member.answer.intake = policy::take_reports(member.snapshot, results);
+}
+
+// Credit shows a valid result even after that has been purged.
+void Transaction::count_new_accounts() {
+  const int limit = settings().new_account_tasks;
+  std::set<UserId> users;
+  for (const Member& member : members_) {
+    if (limit > 0 && may_get_work(member) && member.identity.user.credit.total <= 0)
+      users.insert(member.identity.user.id);
+  }
+  newcomers_.lock(users, (limit + 1) / 2);
+  for (const Member& member : members_) {
+    const auto ended =
+        std::ranges::count_if(member.answer.intake.receipts, &Receipt::was_in_progress);
+    newcomers_.add(member.snapshot.user, -static_cast<int>(ended));
+  }
+  for (Member& member : members_)
+    member.snapshot.held_by_new_account = newcomers_.tasks_of(member.snapshot.user);
+}
+
+void Transaction::learn() {
+  if (!settings().keeps_samples()) return;
+  std::vector<Learner> learners;
+  learners.reserve(members_.size());
+  for (Member& member : members_)
+    learners.push_back({member.snapshot, member.answer.intake.receipts});
+  runtimes_.load(connection_, learners);
+}
+
+void Transaction::settle_key(Member& member) const {
+  KeyUpdate update = update_key(member.request(), context_.project, may_get_work(member));
+  member.snapshot.trusts_our_key = update.trusted;
+  member.answer.reply.code_sign_key = std::move(update.key);
+  member.answer.reply.code_sign_key_signature = std::move(update.signature);
+}
+
+void Transaction::look_for_weak_cards(Member& member) {
+  if (!policy::could_hide_weak_card(member.request(), settings())) return;
+  std::vector<Ending> history = db::recent_endings(connection_, member.host());
+  for (const Receipt& receipt : member.answer.intake.receipts) history.push_back(receipt.ending);
+  for (const WeakCard& suspect : policy::suspect_weak_cards(member.snapshot, std::move(history))) {
+    const auto elsewhere = db::recent_endings_on_single_cards(connection_, suspect.app);
+    if (!policy::version_is_to_blame(suspect, policy::tally(elsewhere, suspect.version))) {
+      member.snapshot.weak_cards.push_back(suspect);
+    }
+  }
+}
+
+}  // namespace allot::rpc

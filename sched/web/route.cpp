@@ -1,0 +1,64 @@
+// The route table. The router and the lines for nginx and Apache are both made from it.
+#include "web/route.h"
+
+#include <array>
+
+#include "web/account_pages.h"
+#include "web/pages/pages.h"
+#include "web/upload_handler.h"
+#include "wire/limits.h"
+
+namespace allot::web {
+namespace {
+
+using enum Route::Method;
+using enum Route::Place;
+using enum Route::Caller;
+
+constexpr bool blocks = true;
+constexpr bool at_once = false;
+constexpr std::size_t form_bytes = 8192;
+
+void banner(Services& /*services*/, const http::Exchange& /*exchange*/,
+            const http::Deliver& deliver) {
+  deliver({"text/plain", "This is a BOINC scheduler. Clients POST their requests here.\n"});
+}
+
+void not_found(Services& /*services*/, const http::Exchange& /*exchange*/,
+               const http::Deliver& deliver) {
+  deliver(plain_text(404, "There is no such page."));
+}
+
+void scheduler_rpc(Services& services, const http::Exchange& exchange,
+                   const http::Deliver& deliver) {
+  services.scheduler.respond(exchange, deliver);
+}
+
+constexpr std::array route_table{
+    Route{post, program, "file_upload_handler", anyone, blocks, Route::unlimited, receive_upload},
+    Route{get, program, "health", anyone, blocks, 0, health_page},
+    Route{get, program, "log", anyone, blocks, 0, owner_log_page},
+    Route{get, program, "status", admin, blocks, 0, admin_page},
+    Route{get, program, "metrics", admin, blocks, 0, metrics_page},
+    Route{any, site, "get_project_config.php", anyone, blocks, form_bytes, get_project_config},
+    Route{any, site, "create_account.php", account, blocks, form_bytes, create_account},
+    Route{any, site, "lookup_account.php", account, blocks, form_bytes, lookup_account},
+    Route{get, program, "", anyone, at_once, 0, banner},
+    Route{get, program, "cgi", anyone, at_once, 0, banner},
+    Route{get, program, "fcgi", anyone, at_once, 0, banner},
+    Route{get, program, "file_upload_handler", anyone, at_once, 0, banner},
+};
+
+}  // namespace
+
+constexpr Route scheduler_route{post,         program, "", anyone, at_once, wire::max_request_bytes,
+                                scheduler_rpc};
+constexpr Route unknown_page{get, program, "", anyone, at_once, 0, not_found};
+
+std::span<const Route> routes() { return route_table; }
+
+http::Response plain_text(int status, std::string_view line) {
+  return {"text/plain; charset=utf-8", std::string(line) + '\n', status};
+}
+
+}  // namespace allot::web
