@@ -1,4 +1,5 @@
-// The small files beside config.xml that steer the scheduler. docs/configuration.md describes each.
+// The small files beside config.xml that steer the scheduler. docs/reference/configuration.md
+// describes each.
 #pragma once
 
 #include <map>

@@ -45,18 +45,19 @@ Topic logging_topic(Options& options) {
 }
 
 Topic monitoring_topic(Options& options) {
-  return {"Monitoring",
-          {
-              {"allot_status_password", &options.status_password,
-               "opens the [status page and the metrics](monitoring.md) to those who give it"},
-              {"allot_record_decisions", &options.record_decisions,
-               "keep the counts and contacts that those, and `allot explain --host`, show"},
-              {"allot_history_days", Scaled{&options.history, one_day.count()},
-               "how long they are kept"},
-              {"allot_owner_log_url", &options.owner_log_url,
-               "the scheduler's address; if set, an empty reply [links](logs.md#the-owners-log) to "
-               "the host's last decisions"},
-          }};
+  return {
+      "Monitoring",
+      {
+          {"allot_status_password", &options.status_password,
+           "opens the [status page and the metrics](../how-to/monitoring.md) to those who give it"},
+          {"allot_record_decisions", &options.record_decisions,
+           "keep the counts and contacts that those, and `allot explain --host`, show"},
+          {"allot_history_days", Scaled{&options.history, one_day.count()},
+           "how long they are kept"},
+          {"allot_owner_log_url", &options.owner_log_url,
+           "the scheduler's address; if set, an empty reply [links](logs.md#the-owners-log) to "
+           "the host's last decisions"},
+      }};
 }
 
 }  // namespace

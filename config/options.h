@@ -1,4 +1,4 @@
-// config.xml and config_aux.xml. docs/options.md describes each option.
+// config.xml and config_aux.xml. docs/reference/options.md describes each option.
 #pragma once
 
 #include <string>

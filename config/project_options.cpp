@@ -33,24 +33,25 @@ Topic basic_topic(Options& options) {
 
 Topic network_topic(Options& options) {
   DatabaseLogin& login = options.database;
-  return {
-      "Several machines",
-      {
-          {"allot_db_fallback_hosts", &login.fallback_hosts,
-           "more servers like `db_host`, with blanks between; the [first that takes "
-           "writes](clusters.md#the-database) is used"},
-          {"allot_db_timeout", Scaled{&options.database_timeout},
-           "seconds, from 1 to 3600, that a request [waits](reliability.md#outage-and-overload) "
-           "for its turn, and for any one answer of the database"},
-          {"allot_db_tls_ca", &login.tls_authority,
-           "a PEM file; the database must then speak [TLS](clusters.md#tls), with a certificate "
-           "for its name that is signed by one in this file"},
-          {"allot_db_tls_cert", &login.tls_certificate,
-           "our own certificate, for an account that needs one"},
-          {"allot_db_tls_key", &login.tls_key, "its private key"},
-          {"allot_trusted_proxy", &options.trusted_proxies,
-           "an address, or a range such as `10.0.0.0/8`, whose `X-Forwarded-For` is believed"},
-      }};
+  return {"Several machines",
+          {
+              {"allot_db_fallback_hosts", &login.fallback_hosts,
+               "more servers like `db_host`, with blanks between; the [first that takes "
+               "writes](../how-to/clusters.md#the-database) is used"},
+              {"allot_db_timeout", Scaled{&options.database_timeout},
+               "seconds, from 1 to 3600, that a request "
+               "[waits](../explanation/reliability.md#outage-and-overload) "
+               "for its turn, and for any one answer of the database"},
+              {"allot_db_tls_ca", &login.tls_authority,
+               "a PEM file; the database must then speak [TLS](../how-to/clusters.md#tls), with a "
+               "certificate "
+               "for its name that is signed by one in this file"},
+              {"allot_db_tls_cert", &login.tls_certificate,
+               "our own certificate, for an account that needs one"},
+              {"allot_db_tls_key", &login.tls_key, "its private key"},
+              {"allot_trusted_proxy", &options.trusted_proxies,
+               "an address, or a range such as `10.0.0.0/8`, whose `X-Forwarded-For` is believed"},
+          }};
 }
 
 Topic upload_topic(Options& options) {
@@ -70,7 +71,7 @@ Topic upload_topic(Options& options) {
            "the octal mode of a complete one; if empty, it is made read-only, and so cannot be "
            "sent again"},
           {"allot_disk_reserve_mb", Scaled{&options.disk_reserve, 1e6},
-           "the space that is [left free](project.md#disk-space) for the database"},
+           "the space that is [left free](../how-to/project.md#disk-space) for the database"},
           {"fuh_debug_level", Unused{}, "refused uploads are always logged, and others never"},
       }};
 }
@@ -98,7 +99,7 @@ Topic life_cycle_topic(Options& options) {
               {"allot_results_dir", &options.results_dir,
                "where the outputs of finished jobs are kept"},
               {"allot_failed_uploads_mb", Scaled{&options.failed_uploads_kept, 1e6},
-               "how much of [failed jobs' uploads](life-cycle.md#files) is kept"},
+               "how much of [failed jobs' uploads](../explanation/life-cycle.md#files) is kept"},
               {"delete_delay_hours", Scaled{&options.delete_delay, 3600},
                "how long after a job's last report its inputs and uploads are kept"},
               {"hr_class_static", &options.keep_redundancy_class,

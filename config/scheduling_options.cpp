@@ -58,7 +58,7 @@ Topic amounts(Options& options) {
                "seconds added to the stored deadline, unknown to the client"},
               {"grace_period_hours", Scaled{&settings.grace_period, 3600}, "the same, in hours"},
               {"non_cpu_intensive", &settings.non_cpu_intensive,
-               "every app is [non-CPU-intensive](job-choice.md#special-work)"},
+               "every app is [non-CPU-intensive](../explanation/job-choice.md#special-work)"},
           }};
 }
 
@@ -72,10 +72,12 @@ Topic job_choice(Options& options) {
           {"one_result_per_host_per_wu", &settings.one_copy_per_host,
            "at most one copy of a job for a host"},
           {"homogeneous_redundancy", &settings.homogeneous_redundancy,
-           "1 for fine [classes](job-choice.md#copies), 2 for coarse ones; an app's own column "
+           "1 for fine [classes](../explanation/job-choice.md#copies), 2 for coarse ones; an app's "
+           "own column "
            "wins"},
           {"reliable_on_priority", &settings.reliability.priority,
-           "results from this priority up need a [reliable host](job-choice.md#reliable-hosts)"},
+           "results from this priority up need a [reliable "
+           "host](../explanation/job-choice.md#reliable-hosts)"},
           {"reliable_max_avg_turnaround", Scaled{&settings.reliability.longest_turnaround},
            "the slowest mean turnaround, in seconds, that is still reliable"},
           {"reliable_reduced_delay_bound", &settings.reliability.deadline_scale,
@@ -88,7 +90,7 @@ Topic job_choice(Options& options) {
           {"user_filter", &settings.user_filter,
            "a job's batch, if it has one, is the id of the only user who may run it"},
           {"enable_assignment", &settings.targeted_jobs,
-           "send [targeted jobs](job-choice.md#special-work)"},
+           "send [targeted jobs](../explanation/job-choice.md#special-work)"},
           {"enable_assignment_multi", &settings.broadcast_jobs, "send broadcast jobs"},
           {"sched_old", &settings.in_passes,
            "urgent jobs first, then beta apps whether selected or not; other unselected apps only "
@@ -104,7 +106,7 @@ Topic locality(Options& options) {
       "Locality scheduling",
       {
           {"locality_scheduling", &rules.always,
-           "choose jobs [by the files](job-choice.md#locality) that a host holds"},
+           "choose jobs [by the files](../explanation/job-choice.md#locality) that a host holds"},
           {"locality_scheduler_fraction", &rules.probability, "do so for this share of requests"},
           {"locality_scheduling_sorted_order", &rules.sorted_order,
            "go through a host's files by name, not from a random start"},
@@ -146,7 +148,7 @@ Topic conversation(Options& options) {
               {"resend_lost_results", &settings.resend_lost,
                "send again what a host should have and does not list"},
               {"send_result_abort", &settings.send_aborts,
-               "[abort](scheduling.md#aborts) tasks that are no longer wanted"},
+               "[abort](../explanation/scheduling.md#aborts) tasks that are no longer wanted"},
               {"max_results_accepted", &settings.most_reports_read,
                "reports taken from one request; the client repeats the rest"},
               {"report_max", &settings.most_reports_handled, "the same"},
@@ -172,33 +174,38 @@ Topic conversation(Options& options) {
 
 Topic additions(Options& options) {
   Settings& settings = options.scheduling;
-  return {"Beyond stock",
-          {
-              {"allot_learn_run_times", &settings.learn,
-               "[learn](estimates.md) each host's speed from its reports"},
-              {"allot_explore_versions", &settings.explore,
-               "[try](estimates.md#exploration) versions that have not been measured"},
-              {"allot_limit_risk", &settings.limit_risk,
-               "send [few tasks](estimates.md#few-tasks-while-little-is-known) until a host has "
-               "returned some"},
-              {"allot_extend_time_limits", &settings.extend_time_limits,
-               "raise the [time limit](estimates.md#time-limits) of tasks whose speed may be "
-               "overrated"},
-              {"allot_throttle_failures", &settings.throttle_failures,
-               "[slow](estimates.md#failures) a host that returns only errors or invalid results"},
-              {"allot_new_account_tasks", &settings.new_account_tasks,
-               "the most that all the hosts of an [account without a valid "
-               "result](reliability.md#hostile-hosts) may hold; 0 is no limit"},
-              {"allot_count_queue", &settings.count_queue,
-               "the [deadline check](scheduling.md#deadlines) counts held tasks, the resource "
-               "share, the client's margin and the spread of run times"},
-              {"allot_watch_weak_cards", &settings.watch_weak_cards,
-               "look for a [weak card](plan-classes.md#unequal-cards) on hosts with several"},
-          }};
+  return {
+      "Beyond stock",
+      {
+          {"allot_learn_run_times", &settings.learn,
+           "[learn](../explanation/estimates.md) each host's speed from its reports"},
+          {"allot_explore_versions", &settings.explore,
+           "[try](../explanation/estimates.md#exploration) versions that have not been measured"},
+          {"allot_limit_risk", &settings.limit_risk,
+           "send [few tasks](../explanation/estimates.md#few-tasks-while-little-is-known) until a "
+           "host has "
+           "returned some"},
+          {"allot_extend_time_limits", &settings.extend_time_limits,
+           "raise the [time limit](../explanation/estimates.md#time-limits) of tasks whose speed "
+           "may be "
+           "overrated"},
+          {"allot_throttle_failures", &settings.throttle_failures,
+           "[slow](../explanation/estimates.md#failures) a host that returns only errors or "
+           "invalid results"},
+          {"allot_new_account_tasks", &settings.new_account_tasks,
+           "the most that all the hosts of an [account without a valid "
+           "result](../explanation/reliability.md#hostile-hosts) may hold; 0 is no limit"},
+          {"allot_count_queue", &settings.count_queue,
+           "the [deadline check](../explanation/scheduling.md#deadlines) counts held tasks, the "
+           "resource "
+           "share, the client's margin and the spread of run times"},
+          {"allot_watch_weak_cards", &settings.watch_weak_cards,
+           "look for a [weak card](plan-classes.md#unequal-cards) on hosts with several"},
+      }};
 }
 
 Topic needless(Options& /*options*/) {
-  constexpr std::string_view no_cache = "there is no job cache, and every job is visible";
+  constexpr std::string_view no_cache = "there is no shared-memory array, and every job is visible";
   constexpr std::string_view replica =
       "the scheduler must read its own writes, so it never uses a replica";
   return {

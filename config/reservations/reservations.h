@@ -1,4 +1,4 @@
-// reservations.cfg. docs/reservations.md describes it.
+// reservations.cfg. docs/how-to/reservations.md describes it.
 #pragma once
 
 #include <map>

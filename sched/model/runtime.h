@@ -1,4 +1,4 @@
-// What Allot has learnt about run times. docs/estimates.md explains the model.
+// What Allot has learnt about run times. docs/explanation/estimates.md explains the model.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// The options that scheduling depends on. docs/options.md describes each.
+// The options that scheduling depends on. docs/reference/options.md describes each.
 #pragma once
 
 #include <map>

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
+#include "base/html.h"
 #include "base/http.h"
 #include "base/text.h"
 #include "base/xml.h"
@@ -64,24 +65,9 @@ constexpr std::string_view whole_project_template = R"(    <send_result_abort>1<
     <allot_status_password>{status_password}</allot_status_password>
 )";
 
-// Clients find the scheduler by either of the two lines that name it.
-constexpr std::string_view master_page_template = R"(<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<title>{name}</title>
-<!-- <scheduler>{url}{route}</scheduler> -->
-<link rel="boinc_scheduler" href="{url}{route}">
-</head>
-<body>
-<h1>{name}</h1>
-<p>This is a <a href="https://boinc.berkeley.edu/">BOINC</a> project. To take part, choose
-<i>Add project</i> in the BOINC Manager and enter {url}, or run:</p>
-<pre>boinccmd --create_account {url} EMAIL PASSWORD NAME
-boinccmd --project_attach {url} KEY</pre>
-</body>
-</html>
-)";
+constexpr std::string_view master_page =
+#include "embedded/master_page.inc"
+    ;
 
 }  // namespace
 
@@ -134,9 +120,11 @@ void create_folder(const fs::path& directory, const Blueprint& blueprint) {
   const std::string title = xml::escape(blueprint.name);
   const std::string address = blueprint.url.text();
   const DatabaseLogin& login = blueprint.database;
-  write_file(directory / "html/index.html",
-             fmt::format(master_page_template, fmt::arg("name", title), fmt::arg("url", address),
-                         fmt::arg("route", scheduler_route)));
+  write_file(directory / "html/index.html", Html({{"page", master_page}}, "page",
+                                                 {{"name", blueprint.name},
+                                                  {"url", address},
+                                                  {"scheduler", under(address, scheduler_route)}})
+                                                .text());
   write_file(
       directory / "config.xml",
       fmt::format(config_template, fmt::arg("name", title), fmt::arg("url", address),

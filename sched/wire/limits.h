@@ -1,5 +1,5 @@
 // How much a request may hold. Each limit is far above what a real host brings, and
-// docs/reliability.md lists them.
+// docs/explanation/reliability.md lists them.
 #pragma once
 
 #include <cstddef>

@@ -133,7 +133,7 @@ TEST_CASE("a spec file loads with the slips of the stock sample, and others like
 }
 
 TEST_CASE("the manual's reference is what `allot options` prints", "[config]") {
-  CHECK(trim(read_file(fs::path(ALLOT_SOURCE_DIR) / "docs/options.md")) ==
+  CHECK(trim(read_file(fs::path(ALLOT_SOURCE_DIR) / "docs/reference/options.md")) ==
         trim(config::option_reference()));
 }
 

@@ -45,7 +45,7 @@ TEST_CASE_METHOD(WorkingProject, "check reports each fault of config.xml", "[dia
   CHECK_THAT(allot({"check"}).output, !Has("pass'word"));
 }
 
-TEST_CASE_METHOD(WorkingProject, "R18: check reports class names that mislead", "[diagnosis]") {
+TEST_CASE_METHOD(WorkingProject, "check reports class names that mislead", "[diagnosis]") {
   define_classes(plan_class("docker", "") +
                  plan_class("native", "<gpu_type>nvidia</gpu_type><cuda/>") +
                  plan_class("vm", "<virtualbox/>") + plan_class("cuda12", "") +

@@ -139,7 +139,7 @@ TEST_CASE_METHOD(Planted, "fault: jobs that take ten times their estimate", "[di
   CHECK_THAT(get("/cgi/status").body, Has("<td>17 min</td><td>2.8 h</td>") && Has("10.00×"));
 }
 
-TEST_CASE_METHOD(Planted, "R11: the true reason leads, and what was not asked for is left out",
+TEST_CASE_METHOD(Planted, "the true reason leads, and what was not asked for is left out",
                  "[diagnosis]") {
   add_version("cuda_fermi");
   configure("<max_wus_in_progress_gpu>1</max_wus_in_progress_gpu>");

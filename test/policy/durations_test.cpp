@@ -140,7 +140,7 @@ TEST_CASE("an APR is held to 250 times the projection", "[policy]") {
   CHECK(scenario.decide().chosen().speed.expected.value == Approx(250e9));
 }
 
-TEST_CASE("R06: a task of four threads counts four times", "[policy]") {
+TEST_CASE("a task of four threads counts four times", "[policy]") {
   Scenario scenario;
   scenario.add_version("mt");
   scenario.add_jobs(30, 4 * 1700);
@@ -153,7 +153,7 @@ TEST_CASE("R06: a task of four threads counts four times", "[policy]") {
   CHECK(decision.plan.tasks[0].duration.count() == Approx(1700));
 }
 
-TEST_CASE("R02: a nonsensical peak speed gets a sane default", "[policy]") {
+TEST_CASE("a nonsensical peak speed gets a sane default", "[policy]") {
   const auto decide_with = [](const std::string& peak) {
     Scenario scenario;
     scenario.config = "<allot_limit_risk>0</allot_limit_risk>";

@@ -154,7 +154,7 @@ TEST_CASE("what a host holds counts once, whatever has become of its version", "
   CHECK(scenario.decide().count() == expected);
 }
 
-TEST_CASE("R07: a busy host gets only the app whose deadline it can meet", "[policy]") {
+TEST_CASE("a busy host gets only the app whose deadline it can meet", "[policy]") {
   Scenario scenario;
   scenario.add_version();
   scenario.add_jobs(5, one_day.count(), {.delay_bound = 4 * one_day});
@@ -240,7 +240,7 @@ TEST_CASE("no_rsc_apps never rules out everything, and old clients get its old f
   CHECK(reply["app_version"]["coproc"]["type"].text() == "CUDA");
 }
 
-TEST_CASE("R08: max CPUs sets the threads of a task, and max jobs their number", "[policy]") {
+TEST_CASE("max CPUs sets the threads of a task, and max jobs their number", "[policy]") {
   Scenario scenario;
   scenario.add_version("mt");
   scenario.add_jobs(10);
@@ -256,7 +256,7 @@ TEST_CASE("R08: max CPUs sets the threads of a task, and max jobs their number",
   CHECK(decision.reply["app_version"]["cmdline"].text() == "--nthreads 1");
 }
 
-TEST_CASE("R11: an empty reply leads with the true reason", "[policy]") {
+TEST_CASE("an empty reply leads with the true reason", "[policy]") {
   Scenario scenario = hungry();
   scenario.hold(1, scenario.add_version("cuda_fermi").id);
   scenario.config = "<max_wus_in_progress_gpu>1</max_wus_in_progress_gpu>";

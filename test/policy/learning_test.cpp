@@ -50,7 +50,7 @@ TEST_CASE_METHOD(Learning, "a few four-second tasks do not flood a new host", "[
   CHECK(time_limit(decide()) >= 2000);  // But a job of the estimated length would survive.
 }
 
-TEST_CASE("R03: twenty tasks that end early after fifty that did not", "[policy]") {
+TEST_CASE("twenty tasks that end early do not spoil what fifty others have taught", "[policy]") {
   Scenario scenario;
   const VersionId version = scenario.add_version().id;
   scenario.add_jobs(200, 1000);
@@ -70,7 +70,7 @@ TEST_CASE("R03: twenty tasks that end early after fifty that did not", "[policy]
   CHECK(time_limit(decision) > 3600);
 }
 
-TEST_CASE("R01: a new GPU version's time limit spares its tasks, and few go out", "[policy]") {
+TEST_CASE("a new GPU version's time limit spares its tasks, and few go out", "[policy]") {
   Scenario scenario;
   AppVersion& version = scenario.add_version("cuda_fermi");
   if (GENERATE(false, true)) {  // Its statistics may come from far better cards.
@@ -152,7 +152,7 @@ TEST_CASE_METHOD(Learning, "a figure that says the host is too slow does not loc
   CHECK(decide().count() == 1);
 }
 
-TEST_CASE("R05: statistics can be turned off for one app", "[policy]") {
+TEST_CASE("statistics can be turned off for one app", "[policy]") {
   Scenario scenario;
   const AppId other = scenario.add_app().id;
   scenario.measure(scenario.add_version().id, 1e10);

@@ -131,7 +131,7 @@ TEST_CASE("elements about the CPU", "[policy]") {
   });
 }
 
-TEST_CASE("R16: operating system versions", "[policy]") {
+TEST_CASE("a plan class holds a host to its range of system versions", "[policy]") {
   const Change ubuntu = with_os(
       "Linux Ubuntu", "Ubuntu 20.10 [5.10.0-051000rc3-generic|libc 2.32 (Ubuntu GLIBC 2.32)]");
   const Change windows = with_os("Microsoft Windows 10", "Core x64 Edition, (10.00.19045.00)");
@@ -175,7 +175,8 @@ TEST_CASE("elements about VirtualBox", "[policy]") {
       "<virtualbox/>");
 }
 
-TEST_CASE("R18: containers and WSL", "[policy]") {
+TEST_CASE("a plan class that needs containers or WSL goes only to hosts that have them",
+          "[policy]") {
   const Change podman = with_host(is("docker_version", "5.0.2") + is("docker_type", 2));
   const std::string engine = is("docker_version", "24.0");
   const std::string own = is("distro_name", "boinc-buda-runner") + engine + is("distro_version", 6);
@@ -238,7 +239,7 @@ TEST_CASE("elements about NVIDIA cards and OpenCL", "[policy]") {
       is("gpu_type", "nvidia"));
 }
 
-TEST_CASE("R23: what old clients cannot report about an NVIDIA card", "[policy]") {
+TEST_CASE("an NVIDIA card is judged without what an old client cannot report", "[policy]") {
   const Card card = changed(nvidia(), [](Card& c) { c.megabytes = 8192; });
   check_spec(
       {{is("gpu_type", "nvidia") + is("min_gpu_ram_mb", 6144) + is("min_driver_version", 47050),
@@ -263,7 +264,7 @@ TEST_CASE("elements about AMD cards", "[policy]") {
       is("gpu_type", "amd"));
 }
 
-TEST_CASE("R20: one class serves every Apple GPU, and a pattern serves other makers", "[policy]") {
+TEST_CASE("one class serves every Apple GPU, and a pattern serves other makers", "[policy]") {
   const std::string metal = is("gpu_type", "apple") + is("min_metal_support", 3);
   check_spec({{metal, with_card(apple()), ""},
               {metal, with_card(apple(), is("metal_support", 2)), "needs Metal 3"},

@@ -81,7 +81,7 @@ TEST_CASE("a failing version is passed over, and now and then retried", "[policy
   CHECK_THAT(scenario.decide().log, Has("App version AV#1 is failing on HOST#9"));
 }
 
-TEST_CASE("R26: the faster version is used, except for a job too big for it", "[policy]") {
+TEST_CASE("the faster version is used, except for a job too big for it", "[policy]") {
   Scenario scenario;
   const VersionId wide = scenario.add_version().id;
   const VersionId fast = scenario.add_version("", linux_32).id;
@@ -101,7 +101,7 @@ TEST_CASE("R26: the faster version is used, except for a job too big for it", "[
   }
 }
 
-TEST_CASE("R21: hosts that misdescribe themselves", "[policy]") {
+TEST_CASE("a host that misdescribes itself gets only what it can run", "[policy]") {
   Scenario scenario;
   scenario.add_jobs(1);
   SECTION("the native platform is preferred when the project says so") {

@@ -233,8 +233,7 @@ TEST_CASE_METHOD(Talking, "a database without host.misc gets the older serial nu
         "[BOINC|7.20.5][CUDA|GTX  9 9 |1|4096MB|47057|102]");
 }
 
-TEST_CASE_METHOD(Talking, "R28: a long reply is whole, and an outage resets nothing",
-                 "[conversation]") {
+TEST_CASE_METHOD(Talking, "a long reply is whole, and an outage resets nothing", "[conversation]") {
   submit(500, "shared");
   execute(
       "UPDATE workunit SET xml_doc = "

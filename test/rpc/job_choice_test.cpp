@@ -43,7 +43,7 @@ struct Choosing : Serving {
   }
 };
 
-TEST_CASE_METHOD(Choosing, "R13: ten jobs that fit are found behind 10,000 that do not",
+TEST_CASE_METHOD(Choosing, "ten jobs that fit are found behind 10,000 that do not",
                  "[job_choice]") {
   submit(10'000, "ahead");
   SECTION("of another app") {
@@ -67,7 +67,7 @@ TEST_CASE_METHOD(Choosing, "R13: ten jobs that fit are found behind 10,000 that 
       std::ranges::all_of(tasks, [](const std::string& name) { return name.starts_with("fits"); }));
 }
 
-TEST_CASE_METHOD(Choosing, "R13: streams get their shares, whoever came first", "[job_choice]") {
+TEST_CASE_METHOD(Choosing, "streams get their shares, whoever came first", "[job_choice]") {
   add_other_app();
   submit(1000, "first");
   submit(1000, "second", 1, "other");

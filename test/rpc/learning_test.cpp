@@ -128,7 +128,7 @@ TEST_CASE_METHOD(Reporting, "a host that asks again and again holds what fits it
   CHECK(held >= 0.6 * 604'800);
 }
 
-TEST_CASE_METHOD(Reporting, "R09: tasks that a host does not list count against its limit",
+TEST_CASE_METHOD(Reporting, "tasks that a host does not list count against its limit",
                  "[learning]") {
   call(computer);
   execute(

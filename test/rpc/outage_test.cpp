@@ -77,7 +77,8 @@ TEST_CASE_METHOD(Impatient, "a lock that is kept defers requests, and leaves no 
 }
 
 TEST_CASE_METHOD(Impatient, "a server that freezes does not keep its locks", "[outage]") {
-  if (!contains(query<std::string>("SELECT VERSION()"), "MariaDB")) return;
+  if (skipped_unless(contains(query<std::string>("SELECT VERSION()"), "MariaDB"), "MariaDB"))
+    return;
   db::Database silent;
   db::Connection& connection = silent.open(DatabaseServer::instance().login, Seconds{1});
   connection.execute(db::Sql("BEGIN"));
@@ -165,7 +166,8 @@ TEST_CASE_METHOD(Impatient, "TLS, once configured, is verified and fails closed"
 }
 
 TEST_CASE_METHOD(Impatient, "a dump made as the manual says is a working project", "[outage]") {
-  if (!contains(query<std::string>("SELECT VERSION()"), "MariaDB")) return;
+  if (skipped_unless(contains(query<std::string>("SELECT VERSION()"), "MariaDB"), "MariaDB"))
+    return;
   const DatabaseServer& server = DatabaseServer::instance();
   const auto client = [&](const char* program, const std::vector<std::string>& more) {
     Command command{{program, "--no-defaults", "--host=127.0.0.1", "--user=boinc",

@@ -109,8 +109,7 @@ TEST_CASE_METHOD(Assigning,
 }
 
 TEST_CASE_METHOD(
-    Assigning,
-    "R30: a server's replies are those of fresh processes, across a restart of the database",
+    Assigning, "a server's replies are those of fresh processes, across a restart of the database",
     "[special_work]") {
   configure("<enable_assignment/><enable_assignment_multi/>");
   assign("mine", a_host);
@@ -181,7 +180,7 @@ struct Containing : Serving {
   }
 };
 
-TEST_CASE_METHOD(Containing, "R19: an ARM host gets the ARM variant, and no job without one",
+TEST_CASE_METHOD(Containing, "an ARM host gets the ARM variant, and no job without one",
                  "[special_work]") {
   computer.platforms = {GENERATE("aarch64-unknown-linux-gnu", "arm64-apple-darwin")};
   execute("DELETE FROM platform WHERE name = '" + computer.platforms[0] + "'");

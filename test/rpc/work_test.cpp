@@ -260,8 +260,7 @@ TEST_CASE_METHOD(Serving, "a 6.9 anonymous host with three GTX 285 gets only wha
   CHECK(query("SELECT n_jobs_today FROM host_app_version WHERE app_version_id = 1000003") == 3);
 }
 
-TEST_CASE_METHOD(Serving, "R14: an app that an anonymous host lacks is never sent or resent",
-                 "[work]") {
+TEST_CASE_METHOD(Serving, "an app that an anonymous host lacks is never sent or resent", "[work]") {
   project::add_app(database(), {.name = "other"});
   add_version("", "other");
   submit(3, "b", 1, "other");

@@ -11,3 +11,10 @@ inline auto Has(const std::string& part) { return Catch::Matchers::ContainsSubst
 #include <catch2/catch.hpp>
 inline auto Has(const std::string& part) { return Catch::Matchers::Contains(part); }
 #endif
+
+// Returns true, and says so in the test's output, if the test lacks what it
+// needs.
+[[nodiscard]] inline bool skipped_unless(bool available, const std::string& need) {
+  if (!available) WARN("SKIPPED: this case needs " + need);
+  return !available;
+}

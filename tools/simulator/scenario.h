@@ -1,4 +1,4 @@
-// A project and its fleet, as a file describes them. docs/simulator.md has the format.
+// A project and its fleet, as a file describes them. docs/explanation/simulator.md has the format.
 #pragma once
 
 #include <set>

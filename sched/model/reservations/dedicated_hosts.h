@@ -1,4 +1,5 @@
-// What reservations.cfg says of the project's own machines. docs/reservations.md describes it.
+// What reservations.cfg says of the project's own machines. docs/how-to/reservations.md describes
+// it.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// The log's lines for each topic. docs/logs.md explains them.
+// The log's lines for each topic. docs/reference/logs.md explains them.
 #pragma once
 
 #include <cstddef>

@@ -2,6 +2,8 @@
 
 #include <variant>
 
+#include "observe/messages/wording.h"
+
 namespace allot::observe {
 namespace {
 
@@ -52,39 +54,9 @@ std::string_view advice_for_unmet(const Requirement& requirement, double found) 
 }  // namespace
 
 std::string_view advice_for(const Refusal& refusal) {
-  switch (refusal.reason) {
-    case Reason::client_too_old:
-    case Reason::no_plan_class_support:
-      return upgrade_boinc;
-    case Reason::daily_quota:
-      return "It is renewed within a day. Errors lower it, and successes restore it.";
-    case Reason::weak_card_limit:
-    case Reason::failure_limit:
-      return "Look in the event log for why they fail.";
-    case Reason::deadline:
-      return "It may help to let BOINC compute for more of the day, or to store less work.";
-    case Reason::disk:
-      return "Free some disk space, or let BOINC use more in your computing preferences.";
-    case Reason::memory:
-      return "If the computer has more, let BOINC use it in your computing preferences.";
-    case Reason::user_task_limit:
-    case Reason::processor_unwanted:
-    case Reason::app_unselected:
-    case Reason::beta:
-    case Reason::keyword:
-    case Reason::threads_unwanted:
-      return "Change those preferences to get more work.";
-    case Reason::requirement:
-      return advice_for_unmet(*refusal.requirement, refusal.found);
-    case Reason::declared_too_old:
-    case Reason::not_declared:
-      return "Update that file, or remove it to get the project's own versions.";
-    case Reason::class_undefined:
-    case Reason::needs_wrapper:
-      return "Only the project's administrators can mend that.";
-    default:
-      return "";
-  }
+  return refusal.reason == Reason::requirement
+             ? advice_for_unmet(*refusal.requirement, refusal.found)
+             : text_of(refusal.reason).advice;
 }
 
 }  // namespace allot::observe

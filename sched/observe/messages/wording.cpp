@@ -185,202 +185,20 @@ std::string_view processor_name(Processor processor) {
   return names.at(number(processor));
 }
 
-std::string describe_request(const Refusal& refusal) {
-  switch (refusal.reason) {
-    case Reason::sending_off:
-      return "the project is not sending tasks at present";
-    case Reason::server_disk:
-      return "the project's server is short of disk space";
-    case Reason::unsupported_platform:
-      return "the project does not support this type of computer";
-    case Reason::banned_system:
-      return "the project does not support this operating system";
-    case Reason::banned_cpu:
-      return "the project does not support this type of CPU";
-    case Reason::targeted_only:
-      return "this account takes only jobs that are assigned to it, and there are none";
-    case Reason::client_too_old:
-      return fmt::format("needs BOINC {} or later, this computer has {}",
-                         three_part_version(refusal.needed), three_part_version(refusal.found));
-    case Reason::wrong_key:
-      return "the project has changed its security key; remove the project and add it again";
-    case Reason::too_soon:  // Clients look for the words "too recent".
-      return fmt::format("the last request was too recent; please wait {:.0f} seconds",
-                         refusal.needed - refusal.found);
-    case Reason::resent_first:
-      return "lost tasks were resent instead";
-    case Reason::reply_limit:
-      return fmt::format("the limit of {:.0f} tasks in one reply has been reached", refusal.needed);
-    case Reason::user_task_limit:
-      return fmt::format("your preferences limit this computer to {:.0f} tasks in progress",
-                         refusal.needed);
-    case Reason::in_progress_limit:
-      return fmt::format("this computer has reached the limit of {:.0f} tasks in progress",
-                         refusal.needed);
-    case Reason::daily_quota:
-      return fmt::format("this computer has reached its daily quota of {:.0f} tasks",
-                         refusal.needed);
-    case Reason::unproven_limit:
-      return fmt::format("this computer is limited to {:.0f} tasks until it has returned a few",
-                         refusal.needed);
-    case Reason::new_account_limit:
-      return fmt::format("this account is limited to {:.0f} tasks until one has been found valid",
-                         refusal.needed);
-    case Reason::failure_limit:
-    case Reason::weak_card_limit:
-      return fmt::format("tasks often fail on this computer, so it is limited to {:.0f} at a time",
-                         refusal.needed);
-    default:
-      return "no tasks are available";
-  }
-}
-
-std::string describe_node(const Refusal& refusal) {
-  switch (refusal.reason) {
-    case Reason::kept_for_other_host:
-      return fmt::format(
-          "has jobs that are kept for the next call of host {:.0f}, which suits them better",
-          refusal.needed);
-    case Reason::outranked:
-      return fmt::format("has priority {:.0f}, and needs more than {:.0f} to preempt a task here",
-                         refusal.found, refusal.needed);
-    case Reason::reserved:
-      if (refusal.needed == 0)
-        return fmt::format("is kept out by reservation {}", refusal.reservation);
-      return fmt::format("would run for {}, into reservation {}, which begins in {}",
-                         duration(refusal.found), refusal.reservation, duration(refusal.needed));
-    case Reason::cpus_promised:
-      return "must wait: a suspended task gets the next free CPUs";
-    case Reason::cpus_taken:
-      return fmt::format("needs {:g} CPU(s) to start at once, and {:g} are idle", refusal.needed,
-                         refusal.found);
-    case Reason::memory_taken:
-      return fmt::format("needs {} of memory to start at once, and the other tasks leave {}",
-                         bytes(refusal.needed), bytes(refusal.found));
-    case Reason::not_asked:
-      return "is no preemptor, and so waits until the computer asks for work";
-    case Reason::class_limit:
-      return fmt::format("would use {:g} CPUs, and its class allows {:g}", refusal.needed,
-                         refusal.found);
-    default:
-      return describe_request(refusal);
-  }
-}
-
-std::string describe_job(const Refusal& refusal) {
-  switch (refusal.reason) {
-    case Reason::deadline:
-      return fmt::format("would not meet the deadline: it is {} away, and this computer needs {}",
-                         duration(refusal.found), duration(refusal.needed));
-    case Reason::disk:
-      return fmt::format("needs {} of disk space, BOINC may use {} more", bytes(refusal.needed),
-                         bytes(refusal.found));
-    case Reason::memory:
-      return fmt::format("needs {} of memory (RAM), BOINC may use {}", bytes(refusal.needed),
-                         bytes(refusal.found));
-    case Reason::bandwidth:
-      return fmt::format("needs a download bandwidth of {:.0f} kB/s, this computer has {:.0f}",
-                         refusal.needed / 1e3, refusal.found / 1e3);
-    case Reason::has_copy:
-      return "has only further copies of jobs that you already had";
-    case Reason::other_class:
-      return "has jobs whose other copies went to a different type of computer";
-    case Reason::needs_reliable_host:
-      return "has urgent jobs, which need a computer with a run of prompt, valid results";
-    case Reason::needs_quick_host:
-      return "has urgent jobs, which need a computer that returns results sooner than most";
-    case Reason::needs_credit:
-      return "is only for computers that have already earned credit";
-    case Reason::needs_trust:
-      return "has jobs that are only for accounts that the project trusts";
-    case Reason::needs_wrapper:
-      return "has jobs that need a version with a newer wrapper";
-    case Reason::keyword:
-      return fmt::format("has jobs with keyword {:.0f}, which your preferences rule out",
-                         refusal.needed);
-    case Reason::other_owner:
-      return "has jobs that belong to another account";
-    case Reason::withheld:
-      return "has jobs to which the project gives no share";
-    case Reason::job_unneeded:
-      return "is no longer needed";
-    case Reason::processor_unwanted:
-      return fmt::format("runs on the {}, which your project preferences turn off",
-                         processor_name(static_cast<Processor>(whole(refusal.needed))));
-    case Reason::app_unselected:
-      return "is not among the apps selected in your project preferences";
-    case Reason::beta:
-      return "is in beta test, which your project preferences do not allow";
-    default:
-      return describe_node(refusal);
-  }
+std::string some_gpu(Processor processor) {
+  return processor == Processor::other ? "a type of GPU that this computer lacks"
+                                       : fmt::format("an {}", processor_name(processor));
 }
 
 }  // namespace
 
-std::string_view name_of(Reason reason) {
-  static constexpr std::array names{"sending_off",
-                                    "server_disk",
-                                    "unsupported_platform",
-                                    "banned_system",
-                                    "banned_cpu",
-                                    "client_too_old",
-                                    "wrong_key",
-                                    "too_soon",
-                                    "resent_first",
-                                    "targeted_only",
-                                    "reply_limit",
-                                    "user_task_limit",
-                                    "in_progress_limit",
-                                    "daily_quota",
-                                    "weak_card_limit",
-                                    "failure_limit",
-                                    "unproven_limit",
-                                    "new_account_limit",
-                                    "kept_for_other_host",
-                                    "outranked",
-                                    "reserved",
-                                    "cpus_promised",
-                                    "cpus_taken",
-                                    "memory_taken",
-                                    "not_asked",
-                                    "class_limit",
-                                    "deadline",
-                                    "disk",
-                                    "memory",
-                                    "bandwidth",
-                                    "has_copy",
-                                    "other_class",
-                                    "needs_reliable_host",
-                                    "needs_quick_host",
-                                    "needs_credit",
-                                    "needs_trust",
-                                    "job_unneeded",
-                                    "processor_unwanted",
-                                    "app_unselected",
-                                    "beta",
-                                    "keyword",
-                                    "needs_64_bit",
-                                    "requirement",
-                                    "threads_unwanted",
-                                    "client_too_new",
-                                    "no_plan_class_support",
-                                    "declared_too_old",
-                                    "outside_job_range",
-                                    "needs_wrapper",
-                                    "other_version_pinned",
-                                    "too_few_gpus",
-                                    "no_such_gpu",
-                                    "class_undefined",
-                                    "unclassified",
-                                    "no_variant",
-                                    "not_declared",
-                                    "no_version",
-                                    "other_owner",
-                                    "withheld",
-                                    "no_jobs"};
-  static_assert(names.size() == number(Reason::no_jobs) + 1);
-  return names.at(number(reason));
+const ReasonText& text_of(Reason reason) {
+  static constexpr std::array texts{
+#define REASON(name, wording, advice) ReasonText{#name, wording, advice},
+#include "model/reasons.def"
+#undef REASON
+  };
+  return texts.at(number(reason));
 }
 
 std::string_view why_not_assessed(const AppVersion& version, const Request& request) {
@@ -401,48 +219,22 @@ std::string resource_name(const Host& host, Resource resource) {
 }
 
 std::string describe(const Refusal& refusal) {
-  switch (refusal.reason) {
-    case Reason::needs_64_bit:
-      return fmt::format("needs {} of memory, more than a 32-bit version can use",
-                         bytes(refusal.needed));
-    case Reason::requirement:
-      return std::visit(Unmet{refusal.found}, *refusal.requirement);
-    case Reason::threads_unwanted:
-      return fmt::format("uses {:g} CPUs, your project preferences allow {:g}", refusal.needed,
-                         refusal.found);
-    case Reason::client_too_new:
-      return fmt::format("needs BOINC {} or earlier, this computer has {}",
-                         three_part_version(refusal.needed), three_part_version(refusal.found));
-    case Reason::no_plan_class_support:
-      return "needs a BOINC client that understands plan classes";
-    case Reason::declared_too_old:
-      return fmt::format("needs version {}, your app_info.xml has {}", hundredths(refusal.needed),
-                         hundredths(refusal.found));
-    case Reason::outside_job_range:
-      return "has jobs that this computer's versions are not meant for";
-    case Reason::other_version_pinned:
-      return "has jobs that are tied to a version which this computer cannot run";
-    case Reason::too_few_gpus:
-      return fmt::format("needs {:g} GPUs for each task, this computer has {:g}", refusal.needed,
-                         refusal.found);
-    case Reason::no_such_gpu: {
-      const auto processor = static_cast<Processor>(whole(refusal.needed));
-      if (processor == Processor::other) return "needs a type of GPU that this computer lacks";
-      return fmt::format("needs an {}", processor_name(processor));
-    }
-    case Reason::class_undefined:
-      return "has a plan class that the project has not defined, or has defined wrongly";
-    case Reason::unclassified:
-      return "compares results between like computers, and has no class for this system and CPU";
-    case Reason::no_variant:
-      return "has container jobs with no variant for this type of computer and processor";
-    case Reason::not_declared:
-      return "has no usable version in your app_info.xml";
-    case Reason::no_version:
-      return "has no version for this type of computer and processor";
-    default:
-      return describe_job(refusal);
-  }
+  const auto& [reason, needed, found, requirement, reservation] = refusal;
+  if (reason == Reason::reserved && needed == 0)
+    return fmt::format("is kept out by reservation {}", reservation);
+  const auto processor =
+      static_cast<Processor>(std::clamp<long long>(whole(needed), 0, number(Processor::other)));
+  using fmt::arg;
+  return fmt::format(
+      fmt::runtime(text_of(reason).wording), arg("needed", needed), arg("found", found),
+      arg("lacking", needed - found), arg("needed_kilo", needed / 1e3),
+      arg("found_kilo", found / 1e3), arg("needed_bytes", bytes(needed)),
+      arg("found_bytes", bytes(found)), arg("needed_time", duration(needed)),
+      arg("found_time", duration(found)), arg("needed_version", three_part_version(needed)),
+      arg("found_version", three_part_version(found)), arg("needed_hundredths", hundredths(needed)),
+      arg("found_hundredths", hundredths(found)), arg("processor", processor_name(processor)),
+      arg("some_gpu", some_gpu(processor)), arg("reservation", reservation),
+      arg("unmet", requirement != nullptr ? std::visit(Unmet{found}, *requirement) : ""));
 }
 
 }  // namespace allot::observe

@@ -16,8 +16,15 @@ namespace allot::observe {
 // A clause for a current version that is not among a plan's candidates.
 [[nodiscard]] std::string_view why_not_assessed(const AppVersion& version, const Request& request);
 
-// As the enumerator is spelt, for metrics and JSON.
-[[nodiscard]] std::string_view name_of(Reason reason);
+// One entry of model/reasons.def.
+struct ReasonText {
+  std::string_view name;
+  std::string_view wording;
+  std::string_view advice;
+};
+
+[[nodiscard]] const ReasonText& text_of(Reason reason);
+[[nodiscard]] inline std::string_view name_of(Reason reason) { return text_of(reason).name; }
 
 // "CPU", "NVIDIA GPU", or another maker's own name.
 [[nodiscard]] std::string resource_name(const Host& host, Resource resource);

@@ -1,4 +1,4 @@
-// How fast a version will run on this host. docs/estimates.md explains the model.
+// How fast a version will run on this host. docs/explanation/estimates.md explains the model.
 #pragma once
 
 #include "model/plan.h"

@@ -33,47 +33,46 @@ std::string moment(const TimeAxis& axis, int index) {
                                           : fmt::format("{:%H:%M}", time);
 }
 
-// Invisible columns that give a step's figures to the pointer.
-Html tooltips(const TimeAxis& axis, std::span<const Series> series) {
-  Html columns;
+Json tooltips(const TimeAxis& axis, std::span<const Series> series) {
+  Json tips = Json::array();
   for (int i = 0; i < axis.steps; ++i) {
     std::string text = moment(axis, i) + " UTC";
     for (const Series& one : series) {
       if (const auto found = one.values.find(axis.at(i)); found != one.values.end())
         text += fmt::format("\n{}: {}", one.name, short_count(found->second));
     }
-    columns += Html("<rect class='tip' x='{}' width='1' height='{}'><title>{}</title></rect>", i,
-                    plot_height, text);
+    tips.push_back({{"x", i}, {"text", text}});
   }
-  return columns;
+  return tips;
 }
 
-Html framed(const TimeAxis& axis, std::span<const Series> series, const Html& drawing) {
-  Html legend;
+Json drawn(std::string_view sort, const Series& series, const std::string& outline) {
+  return {{"classes", fmt::format("{} {}", sort, series.colour)}, {"outline", outline}};
+}
+
+Json framed(const TimeAxis& axis, std::span<const Series> series, const Json& paths) {
+  Json legend;
   std::string names;
   for (const Series& one : series) {
-    legend += Html("<span><i class='{}'></i>{}</span>", one.colour, one.name);
+    legend.push_back({{"colour", one.colour}, {"name", one.name}});
     names += fmt::format("{}{}", names.empty() ? "" : " and ", one.name);
   }
-  Html times;
+  Json times;
   for (int quarter = 0; quarter < 4; ++quarter)
-    times += Html("<span>{}</span>", moment(axis, axis.steps * quarter / 4));
+    times.push_back(moment(axis, axis.steps * quarter / 4));
   const double top = ceiling_of(series);
-  return Html(
-      "<div class='chart'><div class='scale'><span>{0}</span><span>{1}</span><span>0</span></div>"
-      "<svg viewBox='0 0 {2} {3}' preserveAspectRatio='none' role='img' aria-label='{4} over time'>"
-      "<path class='grid' d='M0 0H{2}M0 50H{2}M0 100H{2}'/>{5}{6}</svg>"
-      "<div class='times'>{7}</div></div><p class='legend'>{8}</p>",
-      short_count(top), short_count(top / 2), axis.steps, plot_height, names, drawing,
-      tooltips(axis, series), times, legend);
+  return {{"top", short_count(top)}, {"middle", short_count(top / 2)},
+          {"steps", axis.steps},     {"names", names},
+          {"paths", paths},          {"tips", tooltips(axis, series)},
+          {"times", times},          {"legend", legend}};
 }
 
 }  // namespace
 
-Html bar_chart(const TimeAxis& axis, std::span<const Series> series) {
+Json bar_chart(const TimeAxis& axis, std::span<const Series> series) {
   const double top = ceiling_of(series);
   double width = 0.86;
-  Html drawing;
+  Json drawing;
   for (const Series& one : series) {
     std::string path;
     for (const auto& [time, value] : one.values) {
@@ -81,15 +80,15 @@ Html bar_chart(const TimeAxis& axis, std::span<const Series> series) {
       path += fmt::format("M{0:.2f} {1}v-{2:.1f}h{3:.2f}V{1}z", left, plot_height,
                           plot_height * value / top, width);
     }
-    drawing += Html("<path class='bars {}' d='{}'/>", one.colour, path);
+    drawing.push_back(drawn("bars", one, path));
     width /= 2;
   }
   return framed(axis, series, drawing);
 }
 
-Html line_chart(const TimeAxis& axis, std::span<const Series> series) {
+Json line_chart(const TimeAxis& axis, std::span<const Series> series) {
   const double top = ceiling_of(series);
-  Html drawing;
+  Json drawing;
   for (const Series& one : series) {
     if (one.values.empty()) continue;
     const auto x = [&](TimePoint time) {
@@ -100,9 +99,8 @@ Html line_chart(const TimeAxis& axis, std::span<const Series> series) {
     std::string path = fmt::format("M{} {:.1f}", x(first), y(first_value));
     for (const auto& [time, value] : one.values)
       path += fmt::format("L{} {:.1f}", x(time) + 0.5, y(value));
-    drawing +=
-        Html("<path class='area {0}' d='{1}h.5V{2}H{3}z'/><path class='line {0}' d='{1}h.5'/>",
-             one.colour, path, plot_height, x(first));
+    drawing.push_back(drawn("area", one, fmt::format("{}h.5V{}H{}z", path, plot_height, x(first))));
+    drawing.push_back(drawn("line", one, path + "h.5"));
   }
   return framed(axis, series, drawing);
 }

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "model/units.h"
-#include "web/pages/html.h"
+#include "web/pages/page_frame.h"
 
 namespace allot::web {
 
@@ -27,7 +27,7 @@ struct Series {
 
 // Counts are bars, each series narrower and before the last, and levels are lines. Both stretch to
 // any width.
-[[nodiscard]] Html bar_chart(const TimeAxis& axis, std::span<const Series> series);
-[[nodiscard]] Html line_chart(const TimeAxis& axis, std::span<const Series> series);
+[[nodiscard]] Json bar_chart(const TimeAxis& axis, std::span<const Series> series);
+[[nodiscard]] Json line_chart(const TimeAxis& axis, std::span<const Series> series);
 
 }  // namespace allot::web

@@ -6,12 +6,12 @@
 
 #include "base/http.h"
 #include "db/reports/history.h"
-#include "web/pages/html.h"
+#include "web/pages/page_frame.h"
 
 namespace allot::web {
 
 // "3 tasks", "no work" or "asked for none".
-[[nodiscard]] Html outcome_pill(const db::PastContact& contact);
+[[nodiscard]] Json outcome_pill(const db::PastContact& contact);
 
 [[nodiscard]] http::Response host_page(db::Connection& connection, HostId host);
 

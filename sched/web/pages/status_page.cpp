@@ -68,18 +68,24 @@ std::string reason_title(const std::string& reason) {
   return title;
 }
 
-Html tile(std::string_view name, std::string_view value, const Html& note) {
-  return Html("<div class='tile'><dt>{}</dt><dd>{}<small>{}</small></dd></div>", name, value, note);
+Json meter_part(std::string_view colour, double part, double whole, std::string_view name) {
+  return {{"colour", colour},
+          {"width", fmt::format("{:.1f}", 100 * part / whole)},
+          {"name", name},
+          {"share", percentage(part, whole)}};
 }
 
-Html meter_part(std::string_view colour, double part, double whole, std::string_view name) {
-  return Html("<i class='{}' style='width:{:.1f}%' title='{}: {}'></i>", colour, 100 * part / whole,
-              name, percentage(part, whole));
-}
+// Of the real run time over the estimate.
+struct Band {
+  std::string_view name;
+  std::string_view colour;
+  std::string_view buckets;  // Labels of the histogram.
+};
 
-Html table_or(const Html& head, const Html& rows, std::string_view otherwise) {
-  return rows.empty() ? nothing(otherwise) : Html("<table><tr>{}</tr>\n{}</table>", head, rows);
-}
+constexpr std::array bands{Band{"Under half the estimate", "blue", "0.1 0.5"},
+                           Band{"Shorter", "blue pale", "0.8"},
+                           Band{"0.8 to 1.25 times", "teal", "1.25"}, Band{"Longer", "amber", "2"},
+                           Band{"Over twice", "red", "10 +Inf"}};
 
 struct VersionRow {
   AppId app{};
@@ -89,7 +95,6 @@ struct VersionRow {
   double reported = 0;
   double failed = 0;
 
-  [[nodiscard]] Html cell() const { return Html("<td>{}<small>{}</small></td>", name, build); }
   [[nodiscard]] bool is_alarming() const {
     return reported >= reports_that_tell && failed >= reported * alarming_failures;
   }
@@ -116,27 +121,33 @@ class StatusPage {
     }
   }
 
-  [[nodiscard]] Html body(bool stopped) const {
-    const Html problems = alerts(stopped);
-    Html main = problems.empty() ? Html() : Html("<ul class='alerts wide'>{}</ul>\n", problems);
-    for (const Html& part : {tiles(), throughput(), queues(), reasons(), apps(), run_times(),
-                             failing_versions(), failing_hosts(), latest_hosts()}) {
-      main += part;
-    }
-    if (catalog_.dedicated_hosts)
-      main += reservation_timeline(connection_, *catalog_.dedicated_hosts, now_);
-    Html links;
-    for (const Range& range : ranges_shown) {
-      links +=
-          Html("<a href='?hours={}'{}>{}</a>", range.hours,
-               range.hours == range_.hours ? Html(" aria-current='page'") : Html(), range.name);
-    }
-    return Html(
-        "<header><h1>{}</h1><span class='pill {}'>{}</span><nav>{}</nav></header>\n"
-        "<main>{}</main><footer>{} · Allot {}</footer>",
-        project_.options.long_name, problems.empty() ? "teal" : "amber",
-        problems.empty() ? "Serving" : "Needs attention", links, main, utc_time(now_),
-        ALLOT_VERSION);
+  [[nodiscard]] Json values(bool stopped) const {
+    Json ranges;
+    for (const Range& range : ranges_shown)
+      ranges.push_back(
+          {{"hours", range.hours}, {"name", range.name}, {"current", range.hours == range_.hours}});
+    Json legend;
+    for (const Band& band : bands) legend.push_back({{"colour", band.colour}, {"name", band.name}});
+    const auto& dedicated = catalog_.dedicated_hosts;
+    return {{"project", project_.options.long_name},
+            {"ranges", ranges},
+            {"period", range_.name},
+            {"step", range_.step_name},
+            {"alerts", alerts(stopped)},
+            {"totals", totals()},
+            {"throughput", throughput()},
+            {"queues", queues()},
+            {"reasons", reasons()},
+            {"apps", apps()},
+            {"run_times", run_times()},
+            {"legend", legend},
+            {"failing_versions", failing_versions()},
+            {"failing_hosts", failing_hosts()},
+            {"contacts_kept", db::contacts_kept},
+            {"latest_hosts", latest_hosts()},
+            {"timeline", dedicated ? reservation_timeline(connection_, *dedicated, now_) : Json()},
+            {"now", utc_time(now_)},
+            {"release", ALLOT_VERSION}};
   }
 
  private:
@@ -156,9 +167,9 @@ class StatusPage {
     return static_cast<double>(all);
   }
 
-  [[nodiscard]] Html alerts(bool stopped) const {
-    Html items;
-    const auto alert = [&](const std::string& text) { items += Html("<li>{}</li>", text); };
+  [[nodiscard]] Json alerts(bool stopped) const {
+    Json items;
+    const auto alert = [&](const std::string& text) { items.push_back(text); };
     if (stopped) alert("The file stop_sched has shut the scheduler down.");
     if (project_.options.scheduling.dont_send_jobs) alert("dont_send_jobs is on.");
     if (!project_.options.record_decisions)
@@ -182,24 +193,21 @@ class StatusPage {
     return items;
   }
 
-  [[nodiscard]] Html tiles() const {
+  [[nodiscard]] Json totals() const {
     const double requests = sum({Metric::requests});
     const double asked = sum({Metric::work_requests});
     const double reported = sum({Metric::reported});
     const auto hosts = static_cast<double>(db::count_hosts(connection_, axis_.start));
-    const Html period("in {}", range_.name);
-    return Html(
-        "<dl class='tiles wide'>{}{}{}{}{}{}</dl>\n",
-        tile("Unsent", short_count(depth(&db::QueueDepth::unsent)), Html("tasks, now")),
-        tile("In progress", short_count(depth(&db::QueueDepth::in_progress)), Html("tasks, now")),
-        tile("Sent", short_count(sum({Metric::sent})), period),
-        tile("Reported", short_count(reported),
-             Html("{} failed", percentage(sum({Metric::reported, "error"}), reported))),
-        tile("Requests", short_count(requests),
-             Html("{}, mean {:.0f} ms", counted(hosts, "host"),
-                  1e3 * sum({Metric::latency_sum}) / std::max(1.0, requests))),
-        tile("Empty replies", percentage(sum({Metric::empty_replies}), asked),
-             Html("of requests for work")));
+    return {{"unsent", short_count(depth(&db::QueueDepth::unsent))},
+            {"in_progress", short_count(depth(&db::QueueDepth::in_progress))},
+            {"sent", short_count(sum({Metric::sent}))},
+            {"reported", short_count(reported)},
+            {"failed", percentage(sum({Metric::reported, "error"}), reported)},
+            {"requests", short_count(requests)},
+            {"hosts", counted(hosts, "host")},
+            {"latency",
+             fmt::format("{:.0f}", 1e3 * sum({Metric::latency_sum}) / std::max(1.0, requests))},
+            {"empty", percentage(sum({Metric::empty_replies}), asked)}};
   }
 
   [[nodiscard]] Series series(std::string_view name, std::string_view colour, Metric metric) const {
@@ -209,160 +217,134 @@ class StatusPage {
     return found;
   }
 
-  [[nodiscard]] Html throughput() const {
-    return card("Throughput", fmt::format("Tasks in each {}. Times are UTC.", range_.step_name),
-                bar_chart(axis_, std::array{series("Sent", "blue pale", Metric::sent),
-                                            series("Reported", "teal", Metric::reported)}));
+  [[nodiscard]] Json throughput() const {
+    return bar_chart(axis_, std::array{series("Sent", "blue pale", Metric::sent),
+                                       series("Reported", "teal", Metric::reported)});
   }
 
-  [[nodiscard]] Html queues() const {
+  [[nodiscard]] Json queues() const {
     std::array levels{series("Unsent", "blue", Metric::unsent),
                       series("In progress", "amber", Metric::in_progress)};
     levels[0].values[axis_.at(axis_.steps - 1)] = depth(&db::QueueDepth::unsent);
     levels[1].values[axis_.at(axis_.steps - 1)] = depth(&db::QueueDepth::in_progress);
-    return card("Queues", "Tasks that wait, and tasks that hosts hold.", line_chart(axis_, levels));
+    return line_chart(axis_, levels);
   }
 
-  [[nodiscard]] Html reasons() const {
+  [[nodiscard]] Json reasons() const {
     std::vector<std::pair<double, std::string>> counts;
     for (const auto& [key, count] : counters_) {
       if (key.metric == Metric::empty_replies) counts.emplace_back(count, key.label);
     }
     std::ranges::sort(counts, std::greater{});
     const double all = sum({Metric::empty_replies});
-    Html list;
+    Json list;
     for (const auto& [count, reason] : counts) {
       const auto example = db::latest_refusal(connection_, reason);
-      list += Html(
-          "<div class='reason'><p><b>{}</b><span>{} · {}</span></p><div class='meter'>{}</div>"
-          "<small>{}</small></div>\n",
-          reason_title(reason), short_count(count), percentage(count, all),
-          meter_part("amber", count, all, reason),
-          example ? Html("<a href='?host={0}'>Host {0}</a>: {1}", number(example->host),
-                         example->message)
-                  : Html());
+      list.push_back({{"title", reason_title(reason)},
+                      {"count", short_count(count)},
+                      {"share", percentage(count, all)},
+                      {"meter", Json::array({meter_part("amber", count, all, reason)})},
+                      {"example", example ? Json{{"host", number(example->host)},
+                                                 {"message", example->message}}
+                                          : Json()}});
     }
-    return card("Why hosts leave empty-handed", "The reason given first, with its latest case.",
-                list.empty() ? nothing("No request for work went without.") : list);
+    return list;
   }
 
-  [[nodiscard]] Html apps() const {
-    Html rows;
+  [[nodiscard]] Json apps() const {
+    Json rows;
     for (const auto& [id, depth] : depths_) {
       if (depth.deprecated) continue;
-      rows += Html(
-          "<tr><td>{}</td><td>{}</td><td>{}</td><td class='optional'>{}</td><td>{}</td></tr>\n",
-          depth.app, short_count(static_cast<double>(depth.unsent)),
-          short_count(static_cast<double>(depth.in_progress)),
-          short_count(sum({Metric::sent, "", id})), short_count(sum({Metric::reported, "", id})));
+      rows.push_back({{"name", depth.app},
+                      {"unsent", short_count(static_cast<double>(depth.unsent))},
+                      {"in_progress", short_count(static_cast<double>(depth.in_progress))},
+                      {"sent", short_count(sum({Metric::sent, "", id}))},
+                      {"reported", short_count(sum({Metric::reported, "", id}))}});
     }
-    return card("Apps", fmt::format("Tasks now, and in the last {}.", range_.name),
-                table_or(Html("<th>App</th><th>Unsent</th><th>In progress</th>"
-                              "<th class='optional'>Sent</th><th>Reported</th>"),
-                         rows, "There are no apps yet."));
+    return rows;
   }
 
-  [[nodiscard]] Html run_times() const {
-    struct Band {
-      std::string_view name;
-      std::string_view colour;
-      std::vector<std::string> buckets;
-    };
-    static const std::array bands{
-        Band{"Under half the estimate", "blue", {"0.1", "0.5"}},
-        Band{"Shorter", "blue pale", {"0.8"}}, Band{"0.8 to 1.25 times", "teal", {"1.25"}},
-        Band{"Longer", "amber", {"2"}}, Band{"Over twice", "red", {"10", "+Inf"}}};
-    Html rows;
+  [[nodiscard]] Json run_times() const {
+    Json rows;
     for (const VersionRow& version : versions_) {
       const auto of = [&](Metric metric, const std::string& label) {
         return sum({metric, label, version.app, version.id});
       };
       const double count = of(Metric::ratio, "");
       if (count == 0) continue;
-      Html spread;
+      Json spread;
       for (const Band& band : bands) {
         double within = 0;
-        for (const std::string& bucket : band.buckets) within += of(Metric::ratio, bucket);
-        spread += meter_part(band.colour, within, count, band.name);
+        for (const std::string_view bucket : split(band.buckets, " "))
+          within += of(Metric::ratio, std::string(bucket));
+        spread.push_back(meter_part(band.colour, within, count, band.name));
       }
       const Seconds estimated{of(Metric::estimated, "") / count};
       const Seconds real{of(Metric::elapsed, "") / count};
       const double ratio = real / estimated;
-      rows += Html(
-          "<tr>{}<td class='optional'>{}</td><td>{}</td><td>{}</td>"
-          "<td class='optional {}'>{:.2f}×</td><td class='spread'><div "
-          "class='meter'>{}</div></td></tr>\n",
-          version.cell(), short_count(count), short_time(estimated), short_time(real),
-          ratio > 2 || ratio < 0.5 ? "mark red" : "", ratio, spread);
+      rows.push_back({{"name", version.name},
+                      {"build", version.build},
+                      {"count", short_count(count)},
+                      {"estimated", short_time(estimated)},
+                      {"real", short_time(real)},
+                      {"alarming", ratio > 2 || ratio < 0.5},
+                      {"ratio", fmt::format("{:.2f}", ratio)},
+                      {"meter", spread}});
     }
-    Html content = table_or(Html("<th>Version</th><th class='optional'>Tasks</th><th>Estimated</th>"
-                                 "<th>Real</th><th class='optional'>Ratio</th>"
-                                 "<th class='text'>Share of tasks</th>"),
-                            rows, "No task has succeeded in this time.");
-    Html legend;
-    for (const Band& band : bands)
-      legend += Html("<span><i class='{}'></i>{}</span>", band.colour, band.name);
-    if (!rows.empty()) content += Html("<p class='legend'>{}</p>", legend);
-    return card("Estimated against real run time",
-                "The mean of successful tasks, against the estimates that they were sent with.",
-                content, "wide run-times");
+    return rows;
   }
 
-  [[nodiscard]] Html failing_versions() const {
+  [[nodiscard]] Json failing_versions() const {
     std::vector<VersionRow> failing = versions_;
     std::erase_if(failing, [](const VersionRow& version) { return version.failed == 0; });
     std::ranges::stable_sort(failing, std::greater{}, [](const VersionRow& version) {
       return std::pair(version.is_alarming(), version.failed);
     });
     failing.resize(std::min(failing.size(), rows_shown));
-    Html rows;
+    Json rows;
     for (const VersionRow& version : failing) {
-      rows += Html("<tr>{}<td>{} of {}</td><td class='{}'>{}</td></tr>\n", version.cell(),
-                   short_count(version.failed), short_count(version.reported),
-                   version.is_alarming() ? "mark red" : "",
-                   percentage(version.failed, version.reported));
+      rows.push_back({{"name", version.name},
+                      {"build", version.build},
+                      {"failed", short_count(version.failed)},
+                      {"reported", short_count(version.reported)},
+                      {"alarming", version.is_alarming()},
+                      {"share", percentage(version.failed, version.reported)}});
     }
-    return card("Failing versions", "Errors, without aborts and failed transfers.",
-                table_or(Html("<th>Version</th><th>Failed</th><th>Share</th>"), rows,
-                         "No task has failed in this time."));
+    return rows;
   }
 
-  [[nodiscard]] Html host_cell(HostId id) const {
+  [[nodiscard]] Json host_cell(HostId id) const {
     const auto host = db::host_profile(connection_, id).value_or(db::HostProfile{id});
-    return Html("<td><a href='?host={0}'>{1}</a><small>Host {0} · {2}</small></td>", number(id),
-                host.name.empty() ? "unnamed" : host.name, host.owner);
+    return {{"id", number(id)},
+            {"name", host.name.empty() ? "unnamed" : host.name},
+            {"owner", host.owner}};
   }
 
-  [[nodiscard]] Html failing_hosts() const {
-    Html rows;
+  [[nodiscard]] Json failing_hosts() const {
+    Json rows;
     for (const db::FailingHost& host : db::failing_hosts(connection_, axis_.start, rows_shown)) {
-      rows += Html("<tr>{}<td>{} of {}</td><td>{}</td></tr>\n", host_cell(host.host),
-                   short_count(host.failed), short_count(host.reported), host.exit_status);
+      rows.push_back({{"host", host_cell(host.host)},
+                      {"failed", short_count(host.failed)},
+                      {"reported", short_count(host.reported)},
+                      {"exit_status", host.exit_status}});
     }
-    return card("Failing hosts",
-                fmt::format("Errors in each host's last {} contacts.", db::contacts_kept),
-                table_or(Html("<th>Host</th><th>Failed</th><th>Last exit status</th>"), rows,
-                         "No host has reported an error in this time."));
+    return rows;
   }
 
-  [[nodiscard]] Html latest_hosts() const {
+  [[nodiscard]] Json latest_hosts() const {
     std::vector<db::PastContact> latest;
     for (const HostId host : db::latest_hosts(connection_, rows_shown)) {
       std::vector<db::PastContact> contacts = db::past_contacts(connection_, host);
       if (!contacts.empty()) latest.push_back(std::move(contacts.front()));
     }
     std::ranges::stable_sort(latest, std::greater{}, &db::PastContact::time);
-    Html rows;
+    Json rows;
     for (const db::PastContact& contact : latest) {
-      rows += Html("<tr>{}<td>{}</td><td>{} ago</td></tr>\n", host_cell(contact.host),
-                   outcome_pill(contact), short_time(std::max<Seconds>(now_ - contact.time, {})));
+      rows.push_back({{"host", host_cell(contact.host)},
+                      {"outcome", outcome_pill(contact)},
+                      {"age", short_time(std::max<Seconds>(now_ - contact.time, {}))}});
     }
-    return card("Recent hosts", "Each has a page with its last decisions.",
-                Html("{}<form><input name='host' type='number' min='1' placeholder='Host id' "
-                     "aria-label='Host id' required><button>Show</button></form>",
-                     table_or(Html("<th>Host</th><th>Last reply</th><th>When</th>"), rows,
-                              "No host has called yet.")),
-                "wide");
+    return rows;
   }
 
   db::Connection& connection_;
@@ -382,8 +364,8 @@ http::Response status_page(db::Connection& connection, const config::Project& pr
                            double hours, TimePoint now) {
   const auto* range = std::ranges::find(ranges_shown, hours, &Range::hours);
   if (range == ranges_shown.end()) range = &ranges_shown[1];
-  return html_page(project.options.long_name + " status",
-                   StatusPage(connection, project, *range, now).body(stopped));
+  return html_page(project.options.long_name + " status", "status_html",
+                   StatusPage(connection, project, *range, now).values(stopped));
 }
 
 }  // namespace allot::web

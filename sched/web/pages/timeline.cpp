@@ -24,7 +24,7 @@ std::string what_it_holds(const project::Booking& booking, const DedicatedHosts&
 
 }  // namespace
 
-Html reservation_timeline(db::Connection& connection, const DedicatedHosts& dedicated_hosts,
+Json reservation_timeline(db::Connection& connection, const DedicatedHosts& dedicated_hosts,
                           TimePoint now) {
   const std::vector<project::Booking> bookings =
       project::read_bookings(connection, dedicated_hosts, now);
@@ -37,9 +37,9 @@ Html reservation_timeline(db::Connection& connection, const DedicatedHosts& dedi
     return std::clamp(100 * ((time - now) / span), 0.0, 100.0);
   };
 
-  Html rows;
+  Json rows;
   for (const StandingReservation& reservation : dedicated_hosts.reservations) {
-    Html bars;
+    Json bars;
     std::string first;
     for (const project::Booking& booking : bookings) {
       const Occurrence& occurrence = booking.occurrence;
@@ -49,26 +49,17 @@ Html reservation_timeline(db::Connection& connection, const DedicatedHosts& dedi
           occurrence.start <= now ? "Now" : config::local_time(dedicated_hosts, occurrence.start),
           what_it_holds(booking, dedicated_hosts, now));
       if (first.empty()) first = about;
-      bars += Html("<i class='{}' style='left:{:.2f}%;width:{:.2f}%' title='{}'></i>",
-                   booking.is_partial() ? "amber" : "teal", percent(occurrence.start),
-                   percent(occurrence.end) - percent(occurrence.start), about);
+      bars.push_back(
+          {{"colour", booking.is_partial() ? "amber" : "teal"},
+           {"left", fmt::format("{:.2f}", percent(occurrence.start))},
+           {"width", fmt::format("{:.2f}", percent(occurrence.end) - percent(occurrence.start))},
+           {"about", about}});
     }
-    rows += Html(
-        "<div class='reason'><p><b>{}</b><span>{}</span></p><div class='meter "
-        "timeline'>{}</div></div>\n",
-        reservation.name, first.empty() ? "Not booked in this time" : first, bars);
+    rows.push_back({{"name", reservation.name}, {"first", first}, {"bars", bars}});
   }
-  if (rows.empty())
-    return card("Reservations", "Of the dedicated hosts.", nothing("reservations.cfg has none."),
-                "wide");
-  rows += Html(
-      "<div class='reason'><p><small>{}</small><small>{}</small></p></div>"
-      "<p class='legend'><span><i class='teal'></i>Filled</span><span><i "
-      "class='amber'></i>Partial</span></p>",
-      config::local_time(dedicated_hosts, now),
-      config::local_time(dedicated_hosts, later(now, span)));
-  return card("Reservations", "Each occurrence that is booked, in the project's time zone.", rows,
-              "wide");
+  return {{"rows", rows},
+          {"from", config::local_time(dedicated_hosts, now)},
+          {"until", config::local_time(dedicated_hosts, later(now, span))}};
 }
 
 }  // namespace allot::web

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "base/html.h"
+#include "base/http.h"
+
+namespace allot::web {
+
+using Json = nlohmann::json;
+
+// A whole page, whose body is that file of the templates folder. It may run no script and load
+// nothing.
+[[nodiscard]] http::Response html_page(const std::string& title, const std::string& file,
+                                       const Json& values);
+
+}  // namespace allot::web
