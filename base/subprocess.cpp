@@ -1,6 +1,7 @@
 #include "base/subprocess.h"
 
 #include <array>
+#include <charconv>
 #include <cstdlib>
 #include <ctime>
 #include <fstream>
@@ -62,11 +63,32 @@ std::string start_time(pid_t id) {
   return status[0] != "Z" || status[threads_field] != "1" ? status[start_time_field] : "";
 }
 
+// For a process that adopts orphans: those of each child that it kills are its next children.
+void kill_all_children() {
+  for (bool any = true; any;) {
+    std::array<char, 4096> list{};
+    const Descriptor file(open("/proc/thread-self/children", O_RDONLY));
+    const char* const end =
+        list.data() + std::max<ssize_t>(0, read(file.get(), list.data(), list.size()));
+    any = false;
+    for (const char* at = list.data(); at < end; ++at) {
+      pid_t child = 0;
+      at = std::from_chars(at, end, child).ptr;
+      if (at == end || child <= 0 || kill(child, SIGKILL) != 0)
+        continue;  // A space follows each whole id.
+      waitpid(child, nullptr, 0);
+      any = true;
+    }
+  }
+}
+
 // Returns only in a new child, which the caller then guards. Every signal must be blocked.
 void fork_under_guard(pid_t parent, int failures) {
   prctl(PR_SET_NAME, "allot-guard");
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
   const pid_t child = getppid() == parent ? fork() : -1;
   if (child == 0) {
+    setpgid(0, 0);  // So that it may signal its own group.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     return;
   }
@@ -80,7 +102,9 @@ void fork_under_guard(pid_t parent, int failures) {
     if (WIFEXITED(status)) _exit(WEXITSTATUS(status));
     break;
   }
-  kill(0, SIGKILL);
+  if (child > 0) kill(-child, SIGKILL);
+  kill_all_children();
+  kill(getpid(), SIGKILL);
   _exit(EXIT_FAILURE);
 }
 

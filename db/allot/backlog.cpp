@@ -55,7 +55,8 @@ Sql any_in_need(Need need, TimePoint now) {
 
 std::vector<WorkunitId> jobs_in_need(Connection& connection, Need need, const Share& share,
                                      TimePoint now, std::size_t most) {
-  const Sql of_app("w.appid = {} AND w.id % {} = {}", share.app, share.of, share.index);
+  const Sql of_app("w.appid = {} AND w.id % {} % {} = {}", share.app, Share::slots, share.of,
+                   share.index);
   Sql query;
   for (const Waiting& waiting : waiting_for(need, of_app, now)) {
     for (const char* end : {"ASC", "DESC"}) {

@@ -14,8 +14,11 @@ namespace allot::db {
 
 enum class Need : std::uint8_t { transition, validation, assimilation, deletion };
 
-// The jobs of an app that one lane validates and assimilates: every `of`th, by id.
+// The jobs of an app that one lane validates and assimilates. A job's id puts it in one of
+// the slots, and the lane has every `of`th slot.
 struct Share {
+  static constexpr int slots = 16;
+
   AppId app{};
   int index = 0;
   int of = 1;

@@ -38,6 +38,8 @@ void count_states(Connection& connection, const Sql& query, BatchProgress& progr
   });
 }
 
+}  // namespace
+
 // A submission may be adding jobs, which `njobs` then counts before this can see them.
 void complete_if_ended(Connection& connection, int batch, TimePoint now) {
   if (connection.value<bool>(
@@ -56,8 +58,6 @@ void complete_if_ended(Connection& connection, int batch, TimePoint now) {
           static_cast<double>(at.done) / std::max(1.0, static_cast<double>(at.jobs)),
           at.failed + at.cancelled, batch, BatchState::in_progress, at.jobs));
 }
-
-}  // namespace
 
 BatchProgress batch_progress(Connection& connection, int batch) {
   // Read first, so that a submission in between does not look like a purge.
@@ -153,6 +153,14 @@ void sweep_outcomes(Connection& connection, TimePoint now) {
           connection.value<int>(Sql("SELECT batch_id FROM allot_job WHERE id = {}", from)), from,
           jobs_per_sweep));
   in_batches(jobs, [&](auto some) { record_outcomes(connection, some, now); });
+  // A server may have died between a batch's last job and its completion.
+  for (const int batch : connection.column<int>(
+           Sql("SELECT id FROM batch b WHERE state = {} AND description LIKE 'allot submit %' AND "
+               "NOT EXISTS"
+               " (SELECT 1 FROM allot_job j WHERE j.state = {} AND j.batch_id = b.id) LIMIT 20",
+               BatchState::in_progress, JobStatus::unfinished))) {
+    complete_if_ended(connection, batch, now);
+  }
   const std::int64_t to = jobs.size() == jobs_per_sweep ? number(jobs.back()) : 0;
   if (to != from) write_state(connection, cursor, static_cast<double>(to));
 }

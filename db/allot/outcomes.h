@@ -46,6 +46,10 @@ struct JobOutcome {
 // Those whose rows are still there.
 [[nodiscard]] std::vector<WorkunitId> failed_jobs(Connection& connection, int batch);
 
+// Two transactions that end a batch's last jobs each see the other's as unfinished. So this must
+// follow their commits.
+void complete_if_ended(Connection& connection, int batch, TimePoint now);
+
 // Notes how those of the jobs have ended that have, and completes the batches that this finishes.
 void record_outcomes(Connection& connection, std::span<const WorkunitId> jobs, TimePoint now);
 void record_answers(Connection& connection, std::span<const Workunit> jobs);

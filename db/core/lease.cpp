@@ -6,20 +6,20 @@ namespace {
 constexpr int lease_seconds = 30;
 
 // The database's clock is used, so those of the servers need not agree.
-bool is_leading_node(Connection& connection) {
+bool is_leading_node(Connection& connection, std::string_view work) {
   const Sql node("CONCAT(@@hostname, ':', @@port)");
   const auto leads = [&] {
     return connection.value<bool>(
-        Sql("SELECT 1 FROM allot_lease WHERE name = 'background' AND holder = {}"
-            " AND expires > UNIX_TIMESTAMP() + {}",
-            node, lease_seconds * 2 / 3));
+        Sql("SELECT 1 FROM allot_lease WHERE name = {} AND holder = {} AND expires > "
+            "UNIX_TIMESTAMP() + {}",
+            work, node, lease_seconds * 2 / 3));
   };
   if (leads()) return true;
-  connection.execute(Sql("INSERT IGNORE INTO allot_lease VALUES ('background', '', 0)"));
+  connection.execute(Sql("INSERT IGNORE INTO allot_lease VALUES ({}, '', 0)", work));
   connection.execute(
       Sql("UPDATE allot_lease SET holder = {0}, expires = UNIX_TIMESTAMP() + {1}"
-          " WHERE name = 'background' AND (holder = {0} OR expires < UNIX_TIMESTAMP())",
-          node, lease_seconds));
+          " WHERE name = {2} AND (holder = {0} OR expires < UNIX_TIMESTAMP())",
+          node, lease_seconds, work));
   return leads();
 }
 
@@ -38,13 +38,13 @@ Lease::~Lease() {
   }
 }
 
-bool Lease::hold() {
+bool Lease::hold(std::string_view work) {
   if (!locked_ || refused_) return false;
   const auto now = std::chrono::steady_clock::now();
   if (!connection_.is_clustered() || now < renew_at_) return true;
   renew_at_ = now + std::chrono::seconds{lease_seconds / 6};
   try {
-    refused_ = !is_leading_node(connection_);
+    refused_ = !is_leading_node(connection_, work);
   } catch (const Error&) {
     refused_ = true;
   }

@@ -23,10 +23,10 @@ class Lease {
   // commits at once, since a Galera cluster refuses the second of two such commits.
   explicit operator bool() const { return locked_; }
 
-  // Whether it is ours among all the nodes of a cluster too. One node at a time can say so, and
-  // passes that on half a minute after it last asked. So long work must keep asking. Once refused,
-  // it stays so. Never throws, and must not be called inside a transaction.
-  [[nodiscard]] bool hold();
+  // Whether it is ours among all the nodes of a cluster too. For each sort of `work`, one node at a
+  // time can say so, and passes that on half a minute after it last asked. So long work must keep
+  // asking. Once refused, it stays so. Never throws, and must not be called inside a transaction.
+  [[nodiscard]] bool hold(std::string_view work);
 
  private:
   Connection& connection_;

@@ -6,10 +6,10 @@
 
 namespace allot::daemons {
 
-bool take_step(const Lane& lane, StepContext context) {
+bool take_step(const Work& work, const Lane& lane, StepContext context) {
   db::Lease lease(context.connection, lane.name);
-  context.interrupted = [&lease, stopped = context.interrupted] {
-    return stopped() || !lease.hold();
+  context.interrupted = [&, stopped = context.interrupted] {
+    return stopped() || !lease.hold(work.name);
   };
   return !context.interrupted() && lane.step(context);
 }
@@ -20,7 +20,7 @@ bool take_steps(const Work& work, const StepContext& context) {
   for (bool again = work.is_on(context.project); again;) {
     again = false;
     for (const Lane& lane : work.due_lanes(context)) {
-      if (stepped.insert(lane.name).second && take_step(lane, context)) found = again = true;
+      if (stepped.insert(lane.name).second && take_step(work, lane, context)) found = again = true;
     }
   }
   return found;

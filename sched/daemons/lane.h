@@ -26,17 +26,20 @@ struct StepContext {
 struct Lane {
   std::string name;                              // Of its lease.
   std::function<bool(const StepContext&)> step;  // Returns whether it found anything to do.
+  bool is_spare =
+      false;  // It only speeds another lane's work up, so a busy runner leaves it waiting.
 };
 
 // A sort of background work.
 struct Work {
+  std::string_view name;       // On a cluster, one node at a time does all of it.
   std::string_view complaint;  // For the log, when it fails.
   bool (*is_on)(const config::Project&);
   std::vector<Lane> (*due_lanes)(const StepContext&);
 };
 
 // One step under the lane's lease. Returns false if it found nothing, or another has the lease.
-bool take_step(const Lane& lane, StepContext context);
+bool take_step(const Work& work, const Lane& lane, StepContext context);
 
 // One step of each lane that is due, or becomes so meanwhile. Returns whether any found something.
 bool take_steps(const Work& work, const StepContext& context);

@@ -1,11 +1,17 @@
 #include "daemons/life_cycle.h"
 
+#include <algorithm>
+#include <array>
+#include <deque>
 #include <map>
+#include <random>
 #include <set>
+#include <utility>
 
 #include "base/text.h"
 #include "db/allot/backlog.h"
 #include "db/allot/batches.h"
+#include "db/core/lease.h"
 #include "db/stock/credit.h"
 #include "db/stock/life_cycle.h"
 #include "policy/lifecycle/transition.h"
@@ -31,6 +37,13 @@ struct Pending {
   Workunit seen;
   Change change;
 };
+
+// Slow scripts leave a step time for a few jobs, or for one. Both ends get their share of those.
+void alternate_ends(std::vector<Workunit>& workunits) {
+  if (std::random_device()() % 2 == 0) std::ranges::reverse(workunits);
+  for (auto at = workunits.begin() + 1; at != workunits.end(); ++at)
+    std::reverse(at, workunits.end());
+}
 
 class Step {
  public:
@@ -67,7 +80,9 @@ class Step {
     if (ids.empty() || interrupted_()) return false;
     apps_ = db::load_app_terms(connection_);
     std::vector<Pending> group;
-    for (const Workunit& workunit : db::read_workunits(connection_, ids)) {
+    std::vector<Workunit> workunits = db::read_workunits(connection_, ids);
+    if (workunits.size() >= jobs_per_commit) alternate_ends(workunits);
+    for (const Workunit& workunit : workunits) {
       attempt(workunit, [&] { group.push_back({workunit, prepare(need, workunit)}); });
       if (!has_time()) break;
     }
@@ -162,7 +177,18 @@ class Step {
       db::record_outcomes(connection_, ids, now_);
     }
     transaction.commit();
+    if (need == db::Need::assimilation) complete_batches(workunits);
     for (std::size_t i = 0; i < workunits.size(); ++i) log_changes(before[i], workunits[i]);
+  }
+
+  // If it fails, a periodic task makes up for it.
+  void complete_batches(std::span<const Workunit> workunits) {
+    std::set<int> batches;
+    for (const Workunit& workunit : workunits) batches.insert(workunit.batch);
+    try {
+      for (const int batch : batches) db::complete_if_ended(connection_, batch, now_);
+    } catch (const db::Error&) {  // NOLINT(bugprone-empty-catch)
+    }
   }
 
   void write_new_results(Workunit& workunit) {
@@ -233,16 +259,36 @@ bool delete_files(const StepContext& context) {
   return Step(context, {}).serve({db::Need::deletion});
 }
 
+// The step holds each of its slots. So when the number of lanes changes, the old and the new never
+// have the same job.
+bool judge_and_assimilate(const StepContext& context, const db::Share& share) {
+  std::deque<db::Lease> slots;
+  for (int slot = share.index; slot < db::Share::slots; slot += share.of) {
+    if (!slots.emplace_back(context.connection, fmt::format("slot_{}_{}", number(share.app), slot)))
+      return false;
+  }
+  return Step(context, share).serve({db::Need::validation, db::Need::assimilation});
+}
+
+bool has_jobs(const StepContext& context, const db::Share& share) {
+  return std::ranges::any_of(
+      std::array{db::Need::validation, db::Need::assimilation}, [&](db::Need need) {
+        return !db::jobs_in_need(context.connection, need, share, context.now, 2).empty();
+      });
+}
+
 std::vector<Lane> life_cycle_lanes(const StepContext& context) {
   const db::Backlog backlog = db::read_backlog(context.connection, context.now);
   std::vector<Lane> lanes;
   if (backlog.transitions) lanes.push_back({"transitions", make_transitions});
   for (const auto& [app, count] : backlog.apps) {
+    bool is_spare = false;
     for (db::Share share{app, 0, count}; share.index < count; ++share.index) {
+      if (count > 1 && !has_jobs(context, share)) continue;
       lanes.push_back(
-          {fmt::format("app_{}_{}", number(app), share.index), [share](const StepContext& step) {
-             return Step(step, share).serve({db::Need::validation, db::Need::assimilation});
-           }});
+          {fmt::format("app_{}_{}", number(app), share.index),
+           [share](const StepContext& step) { return judge_and_assimilate(step, share); },
+           std::exchange(is_spare, true)});
     }
   }
   if (backlog.deletions || project::is_short_of_space(context.project))
@@ -252,7 +298,7 @@ std::vector<Lane> life_cycle_lanes(const StepContext& context) {
 
 }  // namespace
 
-constexpr Work life_cycle_work{"the life cycle is held up",
+constexpr Work life_cycle_work{"life_cycle", "the life cycle is held up",
                                [](const config::Project& project) {
                                  return project.options.life_cycle && daemons_may_run(project);
                                },

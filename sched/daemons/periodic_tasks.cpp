@@ -130,7 +130,7 @@ bool run_due_tasks(const StepContext& step) {
 }  // namespace
 
 constexpr Work periodic_work{
-    "periodic duties failed",
+    "periodic", "periodic duties failed",
     [](const config::Project& project) { return !fs::exists(project.directory / "stop_sched"); },
     [](const StepContext& step) {
       return due_tasks(step).empty() ? std::vector<Lane>{}

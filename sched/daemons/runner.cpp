@@ -11,6 +11,9 @@ namespace {
 
 constexpr std::size_t most_idle_connections = 4;
 
+// Each lane has a connection, and requests need theirs too.
+constexpr std::size_t lanes_that_leave_no_room = 32;
+
 }  // namespace
 
 void Runner::run(const std::stop_token& stop) {
@@ -52,6 +55,7 @@ bool Runner::save_record(db::Database& database) {
 void Runner::start_due_lanes(const Work& work, db::Database& database) {
   attempt(work, "", database, [&](const StepContext& context) {
     for (const Lane& lane : work.due_lanes(context)) {
+      if (lane.is_spare && running_.size() >= lanes_that_leave_no_room) continue;
       if (!running_.contains(lane.name) && !resting_.contains(lane.name)) start(work, lane);
     }
   });
@@ -68,7 +72,7 @@ void Runner::start(const Work& work, const Lane& lane) {
       bool found = false;
       attempt(work, lane.name, running.database, [&](StepContext context) {
         context.interrupted = [&] { return stop.stop_requested(); };
-        found = take_step(lane, std::move(context));
+        found = take_step(work, lane, std::move(context));
       });
       const std::scoped_lock lock(mutex_);
       running.ended = true;

@@ -56,7 +56,7 @@ TEST_CASE_METHOD(TwoApps, "a script that hangs holds up its own app alone", "[ru
 
 TEST_CASE_METHOD(TwoApps, "a script and its children die with their server, and its job goes on",
                  "[runner]") {
-  check_with("[ -e child ] || { sleep 600 & echo $! >child; wait; }");
+  check_with("[ -e child ] || { timeout 600 sleep 600 & echo $! >child; wait; }");
   return_jobs("app", 1);
   FastCgiServer server(*this);
   REQUIRE(eventually([&] { return !ids_in("child").empty(); }));
@@ -89,6 +89,55 @@ TEST_CASE_METHOD(TwoApps, "an app that opts in has that many scripts running at 
 
   CHECK(has_done("app"));
   CHECK(ids_in("started").size() == 9);
+}
+
+TEST_CASE_METHOD(TwoApps,
+                 "a script that hangs gets no rival for its job, and ends when it is replaced",
+                 "[runner]") {
+  check_with("sleep 600");
+  return_jobs("app", 4);
+  const FastCgiServer server(*this);
+  REQUIRE(eventually([&] { return !ids_in("started").empty(); }));
+
+  types("app set app --parallel-scripts 4");
+  return_jobs("other", 1);
+  REQUIRE(has_done("other"));
+  CHECK(ids_in("started").size() == 1);
+
+  check_with("true");
+  CHECK(has_done("app"));
+}
+
+TEST_CASE_METHOD(TwoApps, "a script may signal its own process group", "[runner]") {
+  check_with("trap '' TERM; kill -TERM -$$; sleep 0.1");
+  return_jobs("app", 1);
+  settle();
+
+  CHECK(fates() == "11");
+}
+
+TEST_CASE_METHOD(TwoApps, "a batch whose last jobs have ended unnoticed is completed", "[runner]") {
+  return_jobs("app", 2);
+  settle();
+  execute("UPDATE batch SET state = 1");
+
+  run_work(daemons::periodic_work, later(current_time(), Seconds{60}));
+
+  CHECK(query("SELECT state FROM batch") == 2);
+}
+
+TEST_CASE_METHOD(TwoApps, "a slow script comes to a new job before the end of a long backlog",
+                 "[runner]") {
+  handle_by({.assimilator = script("take", "echo $ALLOT_BATCH >>order; sleep 0.1")});
+  types("submit app --batch old --count 100");
+  types("submit app --batch new");
+  types("cancel old new");
+  const FastCgiServer server(*this);
+
+  REQUIRE(eventually([&] {
+    return fs::exists(folder() / "order") && contains(read_file(folder() / "order"), "new");
+  }));
+  CHECK(read_file(folder() / "order").find("new") < 50 * std::string_view("old\n").size());
 }
 
 TEST_CASE_METHOD(TwoApps, "a script that cannot start rejects nothing", "[runner]") {

@@ -11,6 +11,7 @@
 #include "cli/manual.h"
 #include "cli/simulate.h"
 #include "config/reference.h"
+#include "db/allot/backlog.h"
 #include "diagnose/commands.h"
 
 namespace {
@@ -112,7 +113,7 @@ void add_handler_options(CLI::App& command, project::Handlers& handlers) {
   command
       .add_option("--parallel-scripts", handlers.parallel_scripts,
                   "How many of the app's scripts may run at once; at first 1")
-      ->check(CLI::Range(1, 16));
+      ->check(CLI::Range(1, db::Share::slots));
 }
 
 void add_version_options(CLI::App& command, cli::VersionRequest& version) {

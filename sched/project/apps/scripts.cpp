@@ -78,11 +78,19 @@ ScriptEnding Scripts::run(std::string_view role, std::vector<std::string> argume
   for (const char* name : {"PATH", "HOME", "LANG", "TMPDIR"}) {
     if (const char* value = std::getenv(name)) command.environment[name] = value;
   }
+  const auto edition = [&] {
+    std::error_code missing;
+    return fs::last_write_time(command.arguments[0], missing);
+  };
+  const auto started_as = edition();
   Process script(command);
 
   const auto deadline = std::chrono::steady_clock::now() + script_time_limit;
   while (script.is_running()) {
     if (interrupted() || std::chrono::steady_clock::now() > deadline) script.stop();
+    // The admin may be mending it because it hangs. An assimilator's work must not be cut short.
+    if (role != "assimilator" && edition() != started_as)
+      throw std::runtime_error(command.arguments[0] + " was replaced while it ran");
     output.take(2);
   }
   output.take(0);

@@ -51,7 +51,7 @@ void copy_answer(const config::Project& project, const fs::path& from, const fs:
       continue;
     }
     fs::remove(target);
-    if (guarded && !has_room(project, to, entry.file_size(), Writer::adding))
+    if (guarded && !has_room(project, to, entry.file_size(), Writer::finishing))
       throw NoRoom(project, target);
     fs::copy_file(entry, target);
     fs::permissions(target, fs::perms::owner_write, fs::perm_options::add);
