@@ -27,8 +27,9 @@ mustache::data data_of(const nlohmann::json& value) {
     return list;
   }
   if (value.is_number()) return value.dump();
-  if (value.is_string() && value != "") return valid_utf8(value.get<std::string>());
-  return value == true;
+  if (!value.is_string()) return value == true;
+  const std::string text = valid_utf8(value.get<std::string>());
+  return text.empty() ? mustache::data(false) : mustache::data(text);
 }
 
 }  // namespace

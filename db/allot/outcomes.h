@@ -20,7 +20,7 @@ enum class JobStatus : std::uint8_t {
   done = 1,
   failed = 2,
   cancelled = 3,
-  unknown
+  unknown = 4,
 };
 
 struct BatchProgress {

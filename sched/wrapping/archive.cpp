@@ -128,9 +128,7 @@ bool is_pattern(std::string_view output) {
 bool belongs_to(const std::string& output, const std::string& path) {
   const fs::path wanted(output);
   const fs::path parts(path);
-  return output == "." ||
-         std::mismatch(wanted.begin(), wanted.end(), parts.begin(), parts.end(), matches_name)
-                 .first == wanted.end();
+  return output == "." || std::ranges::mismatch(wanted, parts, matches_name).in1 == wanted.end();
 }
 
 std::vector<std::string> select_output(const fs::path& root, const std::string& output) {

@@ -163,7 +163,7 @@ TEST_CASE_METHOD(Workshop, "while the disk is short, work and uploads stop and r
   Volunteer first = take_jobs("right");
   Volunteer second = take_jobs("right");
   types("submit app --batch later --quorum 2 --output out");
-  Volunteer uploader = take_jobs("");
+  const Volunteer uploader = take_jobs("");
   Volunteer idle = new_volunteer();
   // The disk has less than this reserve, and more than half of it.
   const double reserve_mb = 1.6e-6 * static_cast<double>(fs::space(folder()).available);

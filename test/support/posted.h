@@ -38,7 +38,7 @@ struct Posted {
 inline http::Response respond(server::Instance& server, http::Form variables,
                               std::string body = "") {
   Posted posted(server, std::move(body), std::move(variables));
-  posted.reply.wait();
+  std::ignore = posted.reply.get();
   return posted.response;
 }
 

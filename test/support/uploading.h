@@ -15,11 +15,12 @@ inline std::string upload_request(const xml::Element& info, const std::string& c
   return fleet::upload_request(fleet::certificate_in(info), content, offset);
 }
 
-inline project::UploadReply post_upload(
-    const config::Project& project, std::string_view body,
-    const project::NeedForUpload& need_for = [](const std::string&) {
-      return db::UploadNeed::awaited;
-    }) {
+inline db::UploadNeed always_awaited(const std::string& /*name*/) {
+  return db::UploadNeed::awaited;
+}
+
+inline project::UploadReply post_upload(const config::Project& project, std::string_view body,
+                                        const project::NeedForUpload& need_for = always_awaited) {
   const auto read = [&](std::span<char> to) {
     const std::size_t size = body.copy(to.data(), to.size());
     body.remove_prefix(size);

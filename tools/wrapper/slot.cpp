@@ -45,7 +45,7 @@ std::vector<fs::path> job_files_in(const fs::path& folder) {
 void write_whole(const fs::path& path, const std::function<void(const wrapping::Sink&)>& produce) {
   fs::remove(slot_draft);
   std::ofstream file(slot_draft, std::ios::binary);
-  produce([&](std::string_view bytes) { file.write(bytes.data(), std::ssize(bytes)); });
+  produce([&](std::string_view bytes) { file << bytes; });
   file.close();
   if (!file)
     throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
@@ -60,7 +60,10 @@ fs::path new_place(const fs::path& name) {
 }
 
 void set_mode(const fs::path& file, bool executable) {
-  fs::permissions(file, fs::perms{executable ? 0755U : 0644U});
+  using enum fs::perms;
+  fs::permissions(file, owner_read | owner_write | group_read | others_read);
+  if (executable)
+    fs::permissions(file, owner_exec | group_exec | others_exec, fs::perm_options::add);
 }
 
 void place_input(const fs::path& source, const Instructions::Input& input) {

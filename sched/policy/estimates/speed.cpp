@@ -11,8 +11,6 @@ namespace allot::policy {
 namespace {
 
 // The stock scheduler's figures.
-constexpr double host_samples_needed = 10;
-constexpr double version_samples_needed = 100;
 constexpr double most_times_projected = 250;
 constexpr double gpu_to_cpu_ratio = 10;  // A cautious guess, for a card that nobody has measured.
 

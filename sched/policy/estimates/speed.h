@@ -6,6 +6,10 @@
 
 namespace allot::policy {
 
+// The stock statistics of a host, and of a version, count once they have this many samples.
+inline constexpr double host_samples_needed = 10;
+inline constexpr double version_samples_needed = 100;
+
 [[nodiscard]] Speed project_speed(const Candidate& candidate, const Snapshot& snapshot);
 
 // Whether the reply tells the client to drop its duration correction factor. A measured speed

@@ -5,6 +5,8 @@
 #include <numbers>
 #include <vector>
 
+#include "policy/estimates/speed.h"
+
 namespace allot::policy {
 namespace {
 
@@ -16,8 +18,6 @@ struct Smoothing {
 constexpr Smoothing for_hosts{20, 0.01};
 constexpr Smoothing for_versions{100, 0.001};
 
-constexpr double host_samples_needed = 10;
-constexpr double version_samples_needed = 100;
 constexpr int streak_for_trust = 10;
 constexpr double greatest_ratio = 10;
 constexpr Seconds half_life = 7 * one_day;
@@ -57,13 +57,13 @@ void pay(Balance& balance, double credit, TimePoint started, TimePoint now) {
   balance.updated = time;
 }
 
-struct Claim {
+struct CreditClaim {
   Fpops workunit;
   bool normalised = false;  // Both the host's and the version's efficiency are known.
 };
 
-Claim claim_of(const Result& result, const AppTerms& app, const HostAppVersion& record,
-               const CreditRows::Version* version, Fpops expected) {
+CreditClaim claim_of(const Result& result, const AppTerms& app, const HostAppVersion& record,
+                     const CreditRows::Version* version, Fpops expected) {
   const Fpops peak{result.elapsed.count() * result.peak_speed.value};
   const bool host_known =
       record.pfc.count >= host_samples_needed && record.pfc.mean > 0 &&
@@ -90,11 +90,11 @@ void take_samples(const Workunit& workunit, const Result& result, HostAppVersion
 }
 
 // A mean in which a claim weighs the more, the nearer it is to what was expected.
-Fpops blend(const std::vector<Claim>& claims, Fpops expected) {
-  const auto normalised = std::ranges::count(claims, true, &Claim::normalised);
+Fpops blend(const std::vector<CreditClaim>& claims, Fpops expected) {
+  const auto normalised = std::ranges::count(claims, true, &CreditClaim::normalised);
   Fpops sum;
   double weights = 0;
-  for (const Claim& claim : claims) {
+  for (const CreditClaim& claim : claims) {
     if (normalised > 1 && !claim.normalised) continue;
     const double distance = (0.1 * expected.value) + std::abs((claim.workunit - expected).value);
     const double weight = (claim.normalised ? 2 : 1) / std::max(distance, 1.0);
@@ -109,14 +109,14 @@ Fpops blend(const std::vector<Claim>& claims, Fpops expected) {
 double appraise(CreditRows& rows, const Workunit& workunit, const AppTerms& app,
                 std::span<Result* const> valid, TimePoint now) {
   const Fpops expected = workunit.estimate * app.least_pfc;
-  std::vector<Claim> claims;
+  std::vector<CreditClaim> claims;
   for (Result* result : valid) {
     HostAppVersion* record = row_in(rows.host_versions, CreditRows::key(workunit, *result));
     CreditRows::Version* version = row_in(rows.versions, result->version);
     // Exactly 1 GFLOPS is what a client claims until it has run its benchmarks.
     if (result->peak_speed.value <= 0 || result->peak_speed == Flops{1e9}) result->outlier = true;
 
-    Claim claim{expected};
+    CreditClaim claim{expected};
     if (record != nullptr && result->peak_speed.value > 0) {
       claim = claim_of(*result, app, *record, version, expected);
     }

@@ -21,6 +21,12 @@ struct Outlook {
   bool has_barred = false;  // Somebody is kept out by failures.
 };
 
+bool has_standing_result(const Taker& taker, const std::vector<Holder>& holders) {
+  return std::ranges::any_of(holders, [&](const Holder& holder) {
+    return holder.fate == Holder::Fate::standing && taker.strikes_for(holder) > 0;
+  });
+}
+
 std::optional<Outlook> shortfall(const Workunit& workunit, const policy::Voting& voting,
                                  const std::vector<db::Participant>& participants,
                                  const std::vector<Holder>& holders, const Settings& settings) {
@@ -38,13 +44,9 @@ std::optional<Outlook> shortfall(const Workunit& workunit, const policy::Voting&
     Taker taker = taker_of(workunit.rules, user, id, trusted, settings);
     if (taker.is_forgiven) taker.forgiven_before = never;
     int strikes = 0;
-    bool stands = false;
-    for (const Holder& holder : holders) {
-      strikes += taker.strikes_for(holder);
-      stands = stands || (holder.fate == Holder::Fate::standing && taker.strikes_for(holder) > 0);
-    }
+    for (const Holder& holder : holders) strikes += taker.strikes_for(holder);
     if (strikes >= Taker::most_strikes) {
-      outlook.has_barred = outlook.has_barred || !stands;
+      outlook.has_barred = outlook.has_barred || !has_standing_result(taker, holders);
     } else if (trusted || !workunit.rules.trusted_only) {
       voters.push_back({.host = id, .user = user, .trusted = trusted});
     }

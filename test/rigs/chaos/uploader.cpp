@@ -81,7 +81,7 @@ std::optional<fleet::ReportedFile> Uploader::upload(const fleet::UploadCertifica
     content += file.name;
     ++scene_.falsified;
   }
-  const fleet::ReportedFile report{file.name, content.size(), md5_hex(content)};
+  fleet::ReportedFile report{file.name, content.size(), md5_hex(content)};
   const std::string whole = fleet::upload_request(file, content);
   const std::size_t some = 1 + (random_() % content.size());
 
