@@ -34,6 +34,7 @@ mustache::data data_of(const nlohmann::json& value) {
 
 }  // namespace
 
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of the library's unique_ptr.
 Html::Html(const Templates& templates, const std::string& name, const nlohmann::json& values,
            const Html* content) {
   mustache::data data = data_of(values);
@@ -44,5 +45,6 @@ Html::Html(const Templates& templates, const std::string& name, const nlohmann::
   text_ = pattern.render(data);
   if (!pattern.is_valid()) throw std::logic_error(name + ": " + pattern.error_message());
 }
+// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
 
 }  // namespace allot
