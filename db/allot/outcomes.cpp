@@ -1,7 +1,5 @@
 #include "db/allot/outcomes.h"
 
-#include <set>
-
 #include "db/core/bulk.h"
 #include "db/core/schema.h"
 
@@ -100,7 +98,7 @@ std::vector<WorkunitId> failed_jobs(Connection& connection, int batch) {
           state_of_workunit(), JobStatus::failed));
 }
 
-void record_outcomes(Connection& connection, std::span<const WorkunitId> jobs, TimePoint now) {
+std::set<int> record_outcomes(Connection& connection, std::span<const WorkunitId> jobs) {
   std::vector<RowChange> ended;
   std::vector<WorkunitId> outside_batches;
   std::set<int> batches;
@@ -120,7 +118,7 @@ void record_outcomes(Connection& connection, std::span<const WorkunitId> jobs, T
   update_rows(connection, "allot_job", ended);
   if (!outside_batches.empty())
     connection.execute(Sql("DELETE FROM allot_job WHERE id IN ({})", outside_batches));
-  for (const int batch : batches) complete_if_ended(connection, batch, now);
+  return batches;
 }
 
 void record_answers(Connection& connection, std::span<const Workunit> jobs) {
@@ -138,7 +136,7 @@ void record_batch_outcome(Connection& connection, int batch, TimePoint now) {
                  Sql("SELECT j.id FROM allot_job j STRAIGHT_JOIN workunit w ON w.id = j.id"
                      " WHERE j.state = {0} AND j.batch_id = {1} AND {2} <> {0}",
                      JobStatus::unfinished, batch, state_of_workunit())),
-             [&](auto some) { record_outcomes(connection, some, now); });
+             [&](auto some) { record_outcomes(connection, some); });
   complete_if_ended(connection, batch, now);
 }
 
@@ -152,7 +150,10 @@ void sweep_outcomes(Connection& connection, TimePoint now) {
           JobStatus::unfinished,
           connection.value<int>(Sql("SELECT batch_id FROM allot_job WHERE id = {}", from)), from,
           jobs_per_sweep));
-  in_batches(jobs, [&](auto some) { record_outcomes(connection, some, now); });
+  in_batches(jobs, [&](auto some) {
+    for (const int batch : record_outcomes(connection, some))
+      complete_if_ended(connection, batch, now);
+  });
   // A server may have died between a batch's last job and its completion.
   for (const int batch : connection.column<int>(
            Sql("SELECT id FROM batch b WHERE state = {} AND description LIKE 'allot submit %' AND "

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -50,8 +51,9 @@ struct JobOutcome {
 // follow their commits.
 void complete_if_ended(Connection& connection, int batch, TimePoint now);
 
-// Notes how those of the jobs have ended that have, and completes the batches that this finishes.
-void record_outcomes(Connection& connection, std::span<const WorkunitId> jobs, TimePoint now);
+// Notes how those of the jobs have ended that have. Returns their batches, which may now be
+// complete.
+std::set<int> record_outcomes(Connection& connection, std::span<const WorkunitId> jobs);
 void record_answers(Connection& connection, std::span<const Workunit> jobs);
 
 // The same for a whole batch, and for the next few thousand of all unfinished jobs. The stock

@@ -172,19 +172,18 @@ class Step {
     db::store_workunits(connection_, before, workunits);
     db::store_credit_rows(connection_, rows_before, rows);
     db::end_postponement(connection_, ids);
+    std::set<int> batches;
     if (need == db::Need::assimilation) {
       db::record_answers(connection_, workunits);
-      db::record_outcomes(connection_, ids, now_);
+      batches = db::record_outcomes(connection_, ids);
     }
     transaction.commit();
-    if (need == db::Need::assimilation) complete_batches(workunits);
+    complete_batches(batches);
     for (std::size_t i = 0; i < workunits.size(); ++i) log_changes(before[i], workunits[i]);
   }
 
   // If it fails, a periodic task makes up for it.
-  void complete_batches(std::span<const Workunit> workunits) {
-    std::set<int> batches;
-    for (const Workunit& workunit : workunits) batches.insert(workunit.batch);
+  void complete_batches(const std::set<int>& batches) {
     try {
       for (const int batch : batches) db::complete_if_ended(connection_, batch, now_);
     } catch (const db::Error&) {  // NOLINT(bugprone-empty-catch)

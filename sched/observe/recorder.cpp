@@ -5,8 +5,6 @@
 #include <utility>
 
 #include "base/text.h"
-#include "db/core/schema.h"
-#include "db/reports/inspection.h"
 #include "observe/log/decision_log.h"
 #include "observe/messages/messages.h"
 #include "observe/messages/wording.h"
