@@ -109,9 +109,9 @@ std::optional<fleet::ReportedFile> Uploader::upload(const fleet::UploadCertifica
     ++scene_.extended;
     const fs::path path = project::upload_path(scene_.project, file.name);
     if (scene_.writable_uploads && fs::exists(path)) {
+      // The bytes overwrite others, because `collect` would notice a change of size by itself.
       fs::permissions(path, fs::perms::owner_write, fs::perm_options::add);
-      hold_back(Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)),
-                std::string(extension));
+      hold_back(Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC)), std::string(extension));
       project::make_read_only(path);
     } else {
       hold_back(begin(fleet::upload_request(file, content + std::string(extension), content.size()),
