@@ -10,7 +10,7 @@
 
 #include "base/text.h"
 #include "db/allot/backlog.h"
-#include "db/allot/batches.h"
+#include "db/batches/batches.h"
 #include "db/core/lease.h"
 #include "db/stock/credit.h"
 #include "db/stock/life_cycle.h"

@@ -4,9 +4,9 @@
 
 #include "db/allot/dedicated_hosts.h"
 #include "db/allot/holdings.h"
-#include "db/allot/outcomes.h"
 #include "db/allot/queue.h"
 #include "db/allot/runtimes.h"
+#include "db/batches/outcomes.h"
 #include "db/core/schema.h"
 #include "db/reports/counters.h"
 #include "db/reports/history.h"

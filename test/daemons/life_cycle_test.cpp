@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "db/allot/batches.h"
+#include "db/batches/batches.h"
 #include "project/apps/apps.h"
 #include "project/files/storage.h"
 #include "stack/network.h"

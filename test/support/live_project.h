@@ -9,7 +9,7 @@
 #include "db/core/connection.h"
 #include "fleet/computer.h"
 #include "project/jobs/submission.h"
-#include "project/jobs/sweep.h"
+#include "project/sweeps/sweep.h"
 #include "stack/mariadb.h"
 #include "support/posted.h"
 #include "support/scenario.h"

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "project/jobs/command_line.h"
 #include "project/jobs/figures.h"
 #include "project/jobs/input_template.h"
 #include "project/results/templates.h"
+#include "project/sweeps/command_line.h"
 
 namespace allot::project {
 

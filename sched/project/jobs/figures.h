@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "db/allot/batches.h"
+#include "db/batches/batches.h"
 
 namespace allot::project {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "db/allot/batches.h"
+#include "db/batches/batches.h"
 #include "project/apps/abilities.h"
 #include "project/jobs/batch_spec.h"
 #include "project/jobs/job_inputs.h"

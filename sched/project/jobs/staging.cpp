@@ -4,7 +4,7 @@
 #include <sys/file.h>
 
 #include "base/digest.h"
-#include "db/allot/batches.h"
+#include "db/batches/batches.h"
 #include "project/files/storage.h"
 #include "project/jobs/submit_error.h"
 

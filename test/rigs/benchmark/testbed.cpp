@@ -12,7 +12,7 @@
 #include "project/apps/apps.h"
 #include "project/init.h"
 #include "project/jobs/submission.h"
-#include "project/jobs/sweep.h"
+#include "project/sweeps/sweep.h"
 #include "stack/mariadb.h"
 #include "stack/network.h"
 

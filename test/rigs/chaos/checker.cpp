@@ -10,8 +10,8 @@
 #include "base/text.h"
 #include "chaos/rules.h"
 #include "chaos/uploader.h"
+#include "project/batches/collection.h"
 #include "project/files/storage.h"
-#include "project/results/collection.h"
 
 namespace allot::chaos {
 namespace {

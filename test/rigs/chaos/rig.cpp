@@ -10,7 +10,7 @@
 #include "project/apps/apps.h"
 #include "project/init.h"
 #include "project/jobs/submission.h"
-#include "project/jobs/sweep.h"
+#include "project/sweeps/sweep.h"
 #include "stack/nginx.h"
 
 namespace allot::chaos {

@@ -3,7 +3,7 @@
 #include <fstream>
 
 #include "base/text.h"
-#include "project/jobs/command_line.h"
+#include "project/sweeps/command_line.h"
 
 namespace allot::test {
 

@@ -8,7 +8,7 @@
 #include "cli/session.h"
 #include "project/apps/apps.h"
 #include "project/jobs/submission.h"
-#include "project/jobs/sweep.h"
+#include "project/sweeps/sweep.h"
 
 namespace allot::cli {
 

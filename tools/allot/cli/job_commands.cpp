@@ -11,12 +11,12 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "db/allot/backlog.h"
-#include "db/allot/batches.h"
+#include "db/batches/batches.h"
 #include "db/stock/life_cycle.h"
+#include "project/batches/collection.h"
 #include "project/files/disk.h"
 #include "project/jobs/quorum_outlook.h"
 #include "project/results/answers.h"
-#include "project/results/collection.h"
 
 namespace allot::cli {
 namespace {

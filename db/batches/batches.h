@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "db/allot/outcomes.h"
+#include "db/batches/outcomes.h"
 #include "db/core/connection.h"
 #include "model/jobs/workunit.h"
 

@@ -1,4 +1,4 @@
-#include "db/allot/outcomes.h"
+#include "db/batches/outcomes.h"
 
 #include "db/core/bulk.h"
 #include "db/core/schema.h"

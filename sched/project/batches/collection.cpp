@@ -1,4 +1,4 @@
-#include "project/results/collection.h"
+#include "project/batches/collection.h"
 
 #include <algorithm>
 #include <stdexcept>

@@ -1,4 +1,4 @@
-#include "db/allot/batches.h"
+#include "db/batches/batches.h"
 
 #include <map>
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "config/project.h"
-#include "db/allot/batches.h"
+#include "db/batches/batches.h"
 
 namespace allot::project {
 

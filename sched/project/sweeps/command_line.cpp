@@ -1,4 +1,4 @@
-#include "project/jobs/command_line.h"
+#include "project/sweeps/command_line.h"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "project/jobs/sweep.h"
+#include "project/sweeps/sweep.h"
 
 #include <algorithm>
 #include <memory>
