@@ -31,6 +31,16 @@ std::string short_time(std::chrono::duration<double> time) {
   return fmt::format("{:.{}f} s", seconds, seconds > 0 && seconds < 1 ? 2 : 0);
 }
 
+std::string short_size(double bytes) {
+  if (bytes < 1024) return counted(bytes, "byte");
+  std::size_t steps = 0;
+  constexpr std::string_view prefixes = "KMGT";
+  for (; bytes >= 1024 && steps < prefixes.size(); ++steps) bytes /= 1024;
+  return fmt::format("{:g} {}B", std::round(bytes * 10) / 10, prefixes[steps - 1]);
+}
+
+std::string version_text(int number) { return fmt::format("{}.{:02}", number / 100, number % 100); }
+
 std::string utc_time(std::chrono::sys_seconds time) {
   return fmt::format("{:%Y-%m-%d %H:%M:%S} UTC", fmt::gmtime(time.time_since_epoch().count()));
 }

@@ -19,6 +19,12 @@ namespace allot {
 // "45 s", "12 min", "3.5 h", "2.0 days".
 [[nodiscard]] std::string short_time(std::chrono::duration<double> time);
 
+// "840 bytes", "1.5 KB", "3.2 GB", in powers of 1,024.
+[[nodiscard]] std::string short_size(double bytes);
+
+// An app version's number: 105 is "1.05".
+[[nodiscard]] std::string version_text(int number);
+
 // "2026-03-01 14:05:09 UTC".
 [[nodiscard]] std::string utc_time(std::chrono::sys_seconds time);
 

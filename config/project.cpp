@@ -61,6 +61,28 @@ void keep_sound_classes(PlanClassFile& classes, const PlanClassFile& last_good) 
   }
 }
 
+// `allot init` writes three folders' full paths into config.xml, as the stock programs need them.
+// They follow the project when it is moved, and also when it is copied with its database.
+void follow_move(Project& project) {
+  Options& options = project.options;
+  const fs::path old = fs::path(options.key_dir).parent_path();
+  const std::array folders{std::pair(&options.key_dir, "keys"),
+                           std::pair(&options.download_dir, "download"),
+                           std::pair(&options.upload_dir, "upload")};
+  std::error_code unreadable;
+  const bool is_gone = !fs::exists(options.key_dir, unreadable);
+  const bool is_copy =
+      fs::exists(old / "config.xml", unreadable) && fs::exists(project.directory / "database");
+  if (!old.is_absolute() || fs::equivalent(old, project.directory, unreadable) ||
+      (!is_gone && !is_copy) || old / "keys" != options.key_dir ||
+      !fs::exists(project.directory / "keys/code_sign_public")) {
+    return;
+  }
+  for (const auto& [path, name] : folders) {
+    if (old / name == *path) *path = project.directory / name;
+  }
+}
+
 }  // namespace
 
 fs::path find_project_directory() {
@@ -83,6 +105,7 @@ Project load_project(const fs::path& directory, const Project* last_good) {
   const bool again = last_good != nullptr;
   project.options = read_config(read_file(directory / "config.xml"), project.faults,
                                 again ? &last_good->options : nullptr);
+  follow_move(project);
   // As in the stock programs, whose database accounts are made for "localhost".
   DatabaseLogin& login = project.options.database;
   if (login.host == host_name() && login.tls_authority.empty()) login.host = "localhost";

@@ -1,5 +1,6 @@
 #include "db/allot/backlog.h"
 
+#include "db/batches/pauses.h"
 #include "model/jobs/states.h"
 
 namespace allot::db {
@@ -53,6 +54,10 @@ Sql any_in_need(Need need, TimePoint now) {
 
 }  // namespace
 
+std::string lease_of_slot(AppId app, int slot) {
+  return fmt::format("slot_{}_{}", number(app), slot);
+}
+
 std::vector<WorkunitId> jobs_in_need(Connection& connection, Need need, const Share& share,
                                      TimePoint now, std::size_t most) {
   const Sql of_app("w.appid = {} AND w.id % {} % {} = {}", share.app, Share::slots, share.of,
@@ -77,6 +82,7 @@ Backlog read_backlog(Connection& connection, TimePoint now) {
                       " ON l.app_id = a.id WHERE {} OR {}",
                       any_in_need(Need::validation, now), any_in_need(Need::assimilation, now)),
                   [&](Row& row) { row.read(backlog.apps[row.get<AppId>()]); });
+  backlog.pauses = !batches_to_align(connection).empty();
   return backlog;
 }
 

@@ -24,6 +24,9 @@ struct Share {
   int of = 1;
 };
 
+// The name of the lease that a lane holds while it has jobs of that slot in hand.
+[[nodiscard]] std::string lease_of_slot(AppId app, int slot);
+
 // Half of them are the oldest and half the newest, so that a long backlog delays no other job.
 // Postponed jobs are left out. `share` applies to validation and assimilation.
 [[nodiscard]] std::vector<WorkunitId> jobs_in_need(Connection& connection, Need need,
@@ -33,6 +36,7 @@ struct Share {
 struct Backlog {
   bool transitions = false;
   bool deletions = false;
+  bool pauses = false;
   std::map<AppId, int> apps;  // With jobs to validate or assimilate, and how many lanes each has.
 };
 

@@ -95,8 +95,9 @@ Sql fitting(const JobSearch& search) {
   if (search.redundancy_class != 0)
     fits += Sql(" AND w.hr_class IN (0, {})", search.redundancy_class);
   if (search.taker) {
-    fits += Sql(" AND IF({} OR w.target_nresults > 1, {}, 0) < {}", search.single_copies_too,
-                strikes_against(*search.taker), Taker::most_strikes);
+    fits +=
+        Sql(" AND IF({} OR w.target_nresults > 1, {}, 0) < {}", search.taker->minds_single_copies,
+            strikes_against(*search.taker), search.taker->strikes_that_bar);
   }
   return fits;
 }

@@ -9,8 +9,10 @@ void trust_user(Connection& connection, UserId user, TimePoint now) {
   connection.execute(Sql("REPLACE INTO allot_trusted VALUES ({}, TRUE)", user));
   const auto waiting = connection.column<ResultId>(
       Sql("SELECT r.id FROM result r STRAIGHT_JOIN allot_job j ON j.id = r.workunitid"
-          " WHERE r.userid = {} AND r.outcome = {} AND r.validate_state IN ({}, {})",
-          user, Outcome::success, Validation::pending, Validation::inconclusive));
+          " WHERE r.userid = {} AND (r.outcome = {} AND r.validate_state IN ({}, {})"
+          " OR r.outcome = {} AND j.state = {})",
+          user, Outcome::success, Validation::pending, Validation::inconclusive,
+          Outcome::client_error, JobStatus::unfinished));
   in_batches(waiting, [&](auto some) {
     Transaction transaction(connection);
     connection.execute(
@@ -34,6 +36,10 @@ void distrust_user(Connection& connection, UserId user) {
 
 Sql is_trusted(const Sql& column) {
   return Sql("(SELECT COUNT(*) FROM allot_trusted t WHERE t.user_id = {} AND t.trusted)", column);
+}
+
+Sql is_established(const Sql& column) {
+  return Sql("(SELECT e.total_credit > 0 FROM user e WHERE e.id = {})", column);
 }
 
 std::vector<Participant> participants(Connection& connection, std::size_t most) {

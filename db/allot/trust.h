@@ -17,6 +17,9 @@ void trust_unless_decided(Connection& connection, UserId user, TimePoint now);
 // An expression that says whether the account with the id in `column` is trusted.
 [[nodiscard]] Sql is_trusted(const Sql& column);
 
+// One that says whether it has had a valid result. Its credit shows that, even after a purge.
+[[nodiscard]] Sql is_established(const Sql& column);
+
 struct Participant {
   UserId user{};
   HostId host{};  // None for an account that has no host yet.

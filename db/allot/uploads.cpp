@@ -62,6 +62,12 @@ void forget_failed_uploads(Connection& connection, const std::string& folder) {
   connection.execute(Sql("DELETE FROM allot_failed_upload WHERE folder = {}", Blob{folder}));
 }
 
+void forget_failed_uploads_in(Connection& connection, const std::string& batch_folder) {
+  connection.execute(
+      Sql("DELETE FROM allot_failed_upload WHERE SUBSTRING_INDEX(folder, '/', 1) = {}",
+          Blob{batch_folder}));
+}
+
 std::int64_t failed_upload_bytes(Connection& connection) {
   return connection.value<std::int64_t>(Sql("SELECT SUM(bytes) FROM allot_failed_upload"));
 }

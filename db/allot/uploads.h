@@ -26,6 +26,7 @@ struct FailedUploads {
 
 void add_failed_uploads(Connection& connection, const FailedUploads& kept);
 void forget_failed_uploads(Connection& connection, const std::string& folder);
+void forget_failed_uploads_in(Connection& connection, const std::string& batch_folder);
 [[nodiscard]] std::int64_t failed_upload_bytes(Connection& connection);
 [[nodiscard]] std::optional<FailedUploads> oldest_failed_uploads(Connection& connection);
 

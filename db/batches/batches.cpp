@@ -1,8 +1,11 @@
 #include "db/batches/batches.h"
 
+#include <algorithm>
+#include <limits>
 #include <map>
 
 #include "base/text.h"
+#include "db/batches/removal.h"
 #include "db/stock/life_cycle.h"
 #include "db/stock/workunits.h"
 
@@ -32,11 +35,15 @@ Cells workunit_row(const NewJob& job, TimePoint now) {
           {"max_error_results", workunit.max_errors},
           {"max_success_results", workunit.max_successes},
           {"max_total_results", workunit.max_total_results},
+          {"keywords", job.keywords},
+          {"opaque", job.opaque},
           {"result_template_file", workunit.output_template}};
 }
 
-Cells job_entry(const Workunit& workunit) {
+Cells job_entry(const Workunit& workunit, std::int64_t position) {
   return {{"id", workunit.id},
+          {"position", position},
+          {"cpus", workunit.rules.cpus},
           {"batch_id", workunit.batch},
           {"name", workunit.name},
           {"by_trust", workunit.rules.by_trust},
@@ -64,14 +71,21 @@ void insert_some_jobs(Connection& connection, std::span<const NewJob> jobs, Time
                   });
   rows.clear();
   std::vector<Cells> entries;
+  std::vector<Cells> sources;
   for (const NewJob& job : jobs) {
     Workunit workunit = job.workunit;
     workunit.id = ids.at(workunit.name);
-    if (workunit.batch != 0 || workunit.rules != JobRules{}) entries.push_back(job_entry(workunit));
+    const std::int64_t position = job.position != 0 ? job.position : number(workunit.id);
+    if (workunit.batch != 0 || workunit.rules != JobRules{})
+      entries.push_back(job_entry(workunit, position));
+    if (workunit.batch != 0 && !(job.input.empty() && job.row.empty()))
+      sources.push_back(
+          {{"position", position}, {"input", Blob{job.input}}, {"cells", Blob{job.row}}});
     for (const Result& result : workunit.results)
       rows.push_back(unsent_result(workunit, result, now));
   }
   upsert_rows(connection, "allot_job", entries, 1);
+  upsert_rows(connection, "allot_job_source", sources, 1);
   insert_rows(connection, "result", rows);
 }
 
@@ -110,13 +124,15 @@ std::map<std::string, NewJob> submitted_jobs(Connection& connection,
   for (const Workunit& workunit : read_workunits(connection, ids))
     jobs[lower(workunit.name)].workunit = workunit;
   connection.each(Sql("SELECT w.name, w.rsc_memory_bound, w.rsc_disk_bound, w.rsc_bandwidth_bound,"
-                      " IFNULL(j.quorum, w.min_quorum), IFNULL(j.copies, w.target_nresults)"
+                      " IFNULL(j.quorum, w.min_quorum), IFNULL(j.copies, w.target_nresults),"
+                      " IFNULL(j.position, w.id), w.keywords, w.opaque"
                       " FROM workunit w LEFT JOIN allot_job j ON j.id = w.id WHERE w.id IN ({})",
                       ids),
                   [&](Row& row) {
                     NewJob& job = jobs[lower(row.get<std::string>())];
                     row.read(job.figures.memory, job.figures.disk, job.figures.bandwidth,
-                             job.workunit.quorum, job.workunit.target_nresults);
+                             job.workunit.quorum, job.workunit.target_nresults, job.position,
+                             job.keywords, job.opaque);
                   });
   return jobs;
 }
@@ -135,12 +151,33 @@ std::optional<Batch> find_unannounced_batch(Connection& connection,
       connection, Sql("state = {} AND description = {}", BatchState::forming, description));
 }
 
+std::optional<Batch> batch_titled(Connection& connection, const std::string& title) {
+  if (title.empty()) return std::nullopt;
+  if (auto batch = find_batch(connection, title)) return batch;
+  const std::vector<int> numbers = dotted_numbers(title);
+  const int id = numbers.empty() ? 0 : numbers.front();
+  if (id <= 0 || std::to_string(id) != title) return std::nullopt;
+  if (auto batch = batch_with_id(connection, id)) return batch;
+  return connection.value<bool>(Sql("SELECT 1 FROM workunit WHERE batch = {} LIMIT 1", id))
+             ? std::optional(Batch{id, "", true})
+             : std::nullopt;
+}
+
 std::string batch_name(Connection& connection, int batch) {
   return connection.value<std::string>(Sql("SELECT name FROM batch WHERE id = {}", batch));
 }
 
 std::vector<Batch> newest_batches(Connection& connection, std::size_t most) {
-  return select_batches(connection, Sql("TRUE"), most);
+  std::vector<Batch> batches = select_batches(connection, Sql("TRUE"), most);
+  for (int id = std::numeric_limits<int>::max(); batches.size() < 2 * most;) {
+    id = connection.value<int>(Sql("SELECT MAX(batch) FROM workunit WHERE batch < {}", id));
+    if (id <= 0) break;
+    if (std::ranges::count(batches, id, &Batch::id) == 0)
+      batches.push_back(batch_with_id(connection, id).value_or(Batch{id, "", true}));
+  }
+  std::ranges::sort(batches, std::greater{}, &Batch::id);
+  batches.resize(std::min(batches.size(), most));
+  return batches;
 }
 
 Batch insert_batch(Connection& connection, const std::string& name, AppId app,
@@ -164,8 +201,10 @@ void rename_batch(Connection& connection, int batch, const std::string& name) {
 
 std::size_t forget_purged_jobs(Connection& connection, int batch,
                                std::span<const std::string> names) {
-  return connection.execute(
-      Sql("DELETE FROM allot_job WHERE batch_id = {} AND name IN ({})", batch, names));
+  const auto jobs = connection.column<WorkunitId>(
+      Sql("SELECT id FROM allot_job WHERE batch_id = {} AND name IN ({})", batch, names));
+  if (!jobs.empty()) forget_jobs(connection, jobs);
+  return jobs.size();
 }
 
 void announce_batch(Connection& connection, int batch, bool has_grown) {
@@ -195,18 +234,19 @@ bool is_trusted_only(Connection& connection, int batch) {
 std::size_t cancel_and_commit(Connection& connection, const std::vector<WorkunitId>& jobs,
                               TimePoint now) {
   std::size_t count = 0;
+  std::set<int> batches;
   in_batches(jobs, [&](auto some) {
     Transaction transaction(connection);
     count += cancel_jobs(connection, some, now);
+    batches.merge(record_outcomes(connection, some));
     transaction.commit();
   });
+  for (const int batch : batches) complete_if_ended(connection, batch, now);
   return count;
 }
 
 std::size_t cancel_batch(Connection& connection, int batch, TimePoint now) {
-  const std::size_t count = cancel_and_commit(
-      connection,
-      connection.column<WorkunitId>(Sql("SELECT id FROM workunit WHERE batch = {}", batch)), now);
+  const std::size_t count = cancel_and_commit(connection, jobs_of_batch(connection, batch), now);
   if (count > 0) {
     connection.execute(
         Sql("UPDATE batch SET state = {} WHERE id = {}", BatchState::aborted, batch));

@@ -17,6 +17,11 @@ namespace allot::db {
 struct NewJob {
   Workunit workunit;       // With its results, and no ids.
   SendableResult figures;  // For the demands and the pinned version.
+  std::string input;       // These two are as in a JobRecord.
+  std::string row;
+  std::int64_t position = 0;  // These three are carried over by a retry.
+  std::string keywords;
+  double opaque = 0;
 };
 
 // Inserts the workunits with their unsent results. Throws Error::duplicate_key for a taken name.
@@ -33,6 +38,9 @@ struct Batch {
   int id = 0;
   std::string name;
   bool announced = false;  // Whether its submitter has been told that it exists.
+
+  // The stock tools can give jobs a batch number that has no row, and so no name.
+  [[nodiscard]] std::string title() const { return name.empty() ? std::to_string(id) : name; }
 };
 
 // The newest of that name.
@@ -40,6 +48,9 @@ struct Batch {
 [[nodiscard]] std::optional<Batch> find_unannounced_batch(Connection& connection,
                                                           const std::string& description);
 [[nodiscard]] std::optional<Batch> batch_with_id(Connection& connection, int id);
+// By its name, or else by its number.
+[[nodiscard]] std::optional<Batch> batch_titled(Connection& connection, const std::string& title);
+
 [[nodiscard]] std::string batch_name(Connection& connection, int batch);
 [[nodiscard]] std::vector<Batch> newest_batches(Connection& connection, std::size_t most);
 

@@ -6,22 +6,10 @@
 namespace allot::db {
 namespace {
 
-Sql state_of_workunit() {
-  return Sql(
-      "CASE WHEN w.canonical_resultid > 0 THEN IF(w.assimilate_state = {}, {}, {})"
-      " WHEN w.error_mask & {} THEN {} WHEN w.error_mask > 0 THEN {} ELSE {} END",
-      Stage::done, JobStatus::done, JobStatus::unfinished, failure::cancelled, JobStatus::cancelled,
-      JobStatus::failed, JobStatus::unfinished);
-}
-
 Sql purged_jobs(int batch) {
   return Sql(
       "FROM allot_job j LEFT JOIN workunit w ON w.id = j.id WHERE j.batch_id = {} AND w.id IS NULL",
       batch);
-}
-
-Sql state_of_purged() {
-  return Sql("IF(j.state = {}, {}, j.state)", JobStatus::unfinished, JobStatus::unknown);
 }
 
 void count_states(Connection& connection, const Sql& query, BatchProgress& progress) {
@@ -38,11 +26,41 @@ void count_states(Connection& connection, const Sql& query, BatchProgress& progr
 
 }  // namespace
 
+Sql state_of_workunit() {
+  return Sql(
+      "CASE WHEN w.canonical_resultid > 0 THEN IF(w.assimilate_state = {}, {}, {})"
+      " WHEN w.error_mask & {} THEN {} WHEN w.error_mask > 0 THEN {} ELSE {} END",
+      Stage::done, JobStatus::done, JobStatus::unfinished, failure::cancelled, JobStatus::cancelled,
+      JobStatus::failed, JobStatus::unfinished);
+}
+
+Sql state_of_purged() {
+  return Sql("IF(j.state = {}, {}, j.state)", JobStatus::unfinished, JobStatus::unknown);
+}
+
+BatchProgress recorded_progress(Connection& connection, int batch) {
+  using enum JobStatus;
+  Sql query;
+  for (const JobStatus state : {unfinished, done, failed, cancelled}) {
+    query.add(Sql("SELECT {0}, COUNT(*) FROM allot_job FORCE INDEX (by_state)"
+                  " WHERE state = {0} AND batch_id = {1}",
+                  state, batch),
+              " UNION ALL ");
+  }
+  BatchProgress progress;
+  count_states(connection, query, progress);
+  return progress;
+}
+
+bool has_recorded_job(Connection& connection, int batch, JobStatus state) {
+  return connection.value<bool>(Sql(
+      "SELECT 1 FROM allot_job FORCE INDEX (by_state) WHERE state = {} AND batch_id = {} LIMIT 1",
+      state, batch));
+}
+
 // A submission may be adding jobs, which `njobs` then counts before this can see them.
 void complete_if_ended(Connection& connection, int batch, TimePoint now) {
-  if (connection.value<bool>(
-          Sql("SELECT 1 FROM allot_job WHERE state = {} AND batch_id = {} LIMIT 1",
-              JobStatus::unfinished, batch)) ||
+  if (has_recorded_job(connection, batch, JobStatus::unfinished) ||
       connection.value<BatchState>(Sql("SELECT state FROM batch WHERE id = {}", batch)) !=
           BatchState::in_progress) {
     return;
@@ -78,43 +96,36 @@ BatchProgress batch_progress(Connection& connection, int batch) {
   return progress;
 }
 
-std::vector<JobOutcome> job_outcomes(Connection& connection, int batch) {
-  std::vector<JobOutcome> outcomes;
-  connection.each(
-      Sql("SELECT CAST(w.name AS BINARY), {}, IFNULL(j.answer_files, -1), j.answer_bytes"
-          " FROM workunit w LEFT JOIN allot_job j ON j.id = w.id WHERE w.batch = {}"
-          " UNION ALL SELECT j.name, {}, j.answer_files, j.answer_bytes {}",
-          state_of_workunit(), batch, state_of_purged(), purged_jobs(batch)),
-      [&](Row& row) {
-        JobOutcome& job = outcomes.emplace_back();
-        row.read(job.name, job.state, job.answer.files, job.answer.bytes);
-      });
-  return outcomes;
-}
-
-std::vector<WorkunitId> failed_jobs(Connection& connection, int batch) {
-  return connection.column<WorkunitId>(
-      Sql("SELECT id FROM workunit w WHERE batch = {} AND {} = {} ORDER BY id", batch,
-          state_of_workunit(), JobStatus::failed));
-}
-
 std::set<int> record_outcomes(Connection& connection, std::span<const WorkunitId> jobs) {
   std::vector<RowChange> ended;
   std::vector<WorkunitId> outside_batches;
   std::set<int> batches;
-  connection.each(Sql("SELECT j.id, j.batch_id, {0} FROM allot_job j FORCE INDEX (PRIMARY)"
-                      " LEFT JOIN workunit w ON w.id = j.id WHERE j.id IN ({1}) AND j.state = {2}"
-                      " AND ({0} <> {2} OR (w.id IS NULL AND j.batch_id = 0))",
-                      state_of_workunit(), jobs, JobStatus::unfinished),
-                  [&](Row& row) {
-                    const auto id = row.get<WorkunitId>();
-                    if (const int batch = row.get<int>(); batch == 0) {
-                      outside_batches.push_back(id);
-                    } else {
-                      ended.push_back({number(id), {{"state", row.get<JobStatus>()}}});
-                      batches.insert(batch);
-                    }
-                  });
+  connection.each(
+      Sql("SELECT j.id, j.batch_id, {0}, IFNULL(c.received_time, UNIX_TIMESTAMP()), c.hostid,"
+          " IFNULL(v.version_num, c.app_version_num), c.elapsed_time FROM allot_job j FORCE INDEX "
+          "(PRIMARY)"
+          " LEFT JOIN workunit w ON w.id = j.id LEFT JOIN result c ON c.id = w.canonical_resultid"
+          " LEFT JOIN app_version v ON v.id = c.app_version_id"
+          " WHERE j.id IN ({1}) AND j.state = {2} AND ({0} <> {2} OR (w.id IS NULL AND j.batch_id "
+          "= 0))",
+          state_of_workunit(), jobs, JobStatus::unfinished),
+      [&](Row& row) {
+        const auto id = row.get<WorkunitId>();
+        const int batch = row.get<int>();
+        if (batch == 0) {
+          outside_batches.push_back(id);
+          return;
+        }
+        const auto state = row.get<JobStatus>();
+        const auto time = row.get<TimePoint>();
+        ended.push_back({number(id),
+                         {{"state", state},
+                          {"ended", state == JobStatus::cancelled ? TimePoint{} : time},
+                          {"host_id", row.get<HostId>()},
+                          {"version_num", row.get<int>()},
+                          {"run_seconds", row.get<Seconds>()}}});
+        batches.insert(batch);
+      });
   update_rows(connection, "allot_job", ended);
   if (!outside_batches.empty())
     connection.execute(Sql("DELETE FROM allot_job WHERE id IN ({})", outside_batches));

@@ -15,15 +15,6 @@ namespace allot::db {
 // The numbers are those of the stock `batch.state`.
 enum class BatchState : std::uint8_t { forming = 0, in_progress = 1, complete = 2, aborted = 3 };
 
-// All but the last are stored.
-enum class JobStatus : std::uint8_t {
-  unfinished = 0,
-  done = 1,
-  failed = 2,
-  cancelled = 3,
-  unknown = 4,
-};
-
 struct BatchProgress {
   std::int64_t jobs = 0;
   std::int64_t done = 0;  // With an answer, and assimilated.
@@ -36,16 +27,15 @@ struct BatchProgress {
 
 [[nodiscard]] BatchProgress batch_progress(Connection& connection, int batch);
 
-struct JobOutcome {
-  std::string name;
-  JobStatus state{};
-  Extent answer;
-};
+// The JobStatus of `workunit w`.
+[[nodiscard]] Sql state_of_workunit();
 
-[[nodiscard]] std::vector<JobOutcome> job_outcomes(Connection& connection, int batch);
+// That of `allot_job j`, whose workunit is gone.
+[[nodiscard]] Sql state_of_purged();
 
-// Those whose rows are still there.
-[[nodiscard]] std::vector<WorkunitId> failed_jobs(Connection& connection, int batch);
+// Both go by what has been noted, and so read an index alone.
+[[nodiscard]] BatchProgress recorded_progress(Connection& connection, int batch);
+[[nodiscard]] bool has_recorded_job(Connection& connection, int batch, JobStatus state);
 
 // Two transactions that end a batch's last jobs each see the other's as unfinished. So this must
 // follow their commits.

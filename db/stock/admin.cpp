@@ -1,5 +1,6 @@
 #include "db/stock/admin.h"
 
+#include <algorithm>
 #include <array>
 
 #include "db/core/bulk.h"
@@ -107,16 +108,33 @@ std::vector<AppProgress> progress_by_app(Connection& connection) {
   constexpr std::array failures{Outcome::could_not_send, Outcome::client_error, Outcome::no_reply,
                                 Outcome::validate_error, Outcome::detached};
   std::vector<AppProgress> apps;
-  connection.each(Sql("SELECT a.name, SUM(r.server_state = {}), SUM(r.server_state = {}),"
-                      " SUM(r.outcome = {}), SUM(r.outcome IN ({}))"
-                      " FROM app a LEFT JOIN result r ON r.appid = a.id WHERE a.deprecated = 0"
-                      " GROUP BY a.name ORDER BY a.name",
-                      ServerState::unsent, ServerState::in_progress, Outcome::success, failures),
+  // The first two are counted in the index alone.
+  const auto of_app = [](ServerState state) {
+    return Sql(
+        "(SELECT COUNT(*) FROM result FORCE INDEX (res_app_state)"
+        " WHERE appid = a.id AND server_state = {})",
+        state);
+  };
+  connection.each(Sql("SELECT a.name, {}, {}, e.succeeded, e.failed FROM app a LEFT JOIN"
+                      " (SELECT appid, SUM(outcome = {}) succeeded, SUM(outcome IN ({})) failed"
+                      " FROM result WHERE server_state = {} GROUP BY appid) e ON e.appid = a.id"
+                      " WHERE a.deprecated = 0 ORDER BY a.name",
+                      of_app(ServerState::unsent), of_app(ServerState::in_progress),
+                      Outcome::success, failures, ServerState::over),
                   [&](Row& row) {
                     AppProgress& app = apps.emplace_back();
                     row.read(app.app, app.unsent, app.in_progress, app.succeeded, app.failed);
                   });
   return apps;
+}
+
+Flops median_cpu_speed(Connection& connection, TimePoint seen_since) {
+  auto speeds = connection.column<Flops>(
+      Sql("SELECT p_fpops FROM host WHERE rpc_time >= {} AND p_fpops BETWEEN 1e8 AND 1e11"
+          " ORDER BY id DESC LIMIT 1000",
+          seen_since));
+  std::ranges::sort(speeds);
+  return speeds.empty() ? Flops{} : speeds[(speeds.size() - 1) / 2];
 }
 
 std::int64_t count_hosts(Connection& connection, TimePoint seen_since) {

@@ -53,6 +53,9 @@ struct AppProgress {
 };
 
 [[nodiscard]] std::vector<AppProgress> progress_by_app(Connection& connection);
+// Of up to a thousand hosts that have called since then. 0 if there is none.
+[[nodiscard]] Flops median_cpu_speed(Connection& connection, TimePoint seen_since);
+
 [[nodiscard]] std::int64_t count_hosts(Connection& connection, TimePoint seen_since);
 
 }  // namespace allot::db

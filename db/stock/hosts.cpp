@@ -135,6 +135,12 @@ void store_contacts(Connection& connection, std::span<const Contact> contacts, T
   update_rows(connection, "host", bare);
 }
 
+bool has_other_host(Connection& connection, HostId host, TimePoint since) {
+  return connection.value<bool>(
+      Sql("SELECT 1 FROM host WHERE id <> {} AND rpc_time >= {} ORDER BY id DESC LIMIT 1", host,
+          since));
+}
+
 void store_trickles(Connection& connection, HostId host, std::span<const Trickle> trickles,
                     TimePoint now) {
   std::vector<Cells> rows;

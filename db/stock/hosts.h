@@ -24,6 +24,9 @@ namespace allot::db {
 // A blank row for store_contacts() to fill in.
 [[nodiscard]] HostRecord insert_host(Connection& connection, const UserRecord& user, TimePoint now);
 
+// That has called since then. This takes no lock.
+[[nodiscard]] bool has_other_host(Connection& connection, HostId host, TimePoint since);
+
 struct Contact {
   const HostRecord& record;  // As it was before.
   const Request& request;

@@ -37,16 +37,17 @@ std::vector<Workunit> select_workunits(Connection& connection, std::span<const W
       Sql("SELECT workunitid, id, name, xml_doc_in, priority, hostid, app_version_id, sent_time,"
           " report_deadline, received_time, exit_status, IF(elapsed_time > 0, elapsed_time,"
           " cpu_time), flops_estimate, server_state, outcome, validate_state, file_delete_state,"
-          " runtime_outlier, granted_credit, userid, {}, xml_doc_out"
+          " runtime_outlier, granted_credit, userid, {}, {}, xml_doc_out"
           " FROM result FORCE INDEX (res_wuid) WHERE workunitid IN ({}) ORDER BY workunitid, id {}",
-          is_trusted(Sql("userid")), ids, locking),
+          is_trusted(Sql("userid")), is_established(Sql("result.userid")), ids, locking),
       [&](Row& row) {
         const auto place = places.find(row.get<WorkunitId>());
         if (place == places.end()) return;
         Result& r = workunits[place->second].results.emplace_back();
         row.read(r.id, r.name, r.xml, r.priority, r.host, r.version, r.sent, r.deadline, r.received,
                  r.exit_status, r.elapsed, r.peak_speed, r.state, r.outcome, r.validation,
-                 r.deletion, r.outlier, r.credit, r.user, r.trusted, r.reported_files);
+                 r.deletion, r.outlier, r.credit, r.user, r.trusted, r.established,
+                 r.reported_files);
       });
   return workunits;
 }
@@ -99,6 +100,8 @@ void store_workunits(Connection& connection, std::span<const Workunit> before,
     const Workunit& workunit = after[i];
     if (workunit == before[i]) continue;
     workunits.push_back(change_of(workunit));
+    if (workunit.rules.known_only && !before[i].rules.known_only)
+      connection.execute(Sql("UPDATE allot_job SET known_only = TRUE WHERE id = {}", workunit.id));
     for (std::size_t k = 0; k < workunit.results.size(); ++k) {
       if (k >= before[i].results.size()) {
         new_results.push_back(unsent_result(workunit, workunit.results[k], current_time()));

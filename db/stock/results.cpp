@@ -99,6 +99,7 @@ class Writer {
   }
 
   void receive(const Receipt& receipt, const ResultChanges& changes) {
+    constexpr int compute_error = 3;
     const Report& report = *receipt.report;
     received_.push_back(
         {number(receipt.ending.result),
@@ -108,8 +109,9 @@ class Writer {
           {"received_time", now_},
           {"hostid", changes.host},
           {"teamid", changes.user.team_id},
-          {"client_state", report.client_state},
-          {"exit_status", report.exit_status},
+          {"client_state",
+           receipt.ending.has_program_failure() ? compute_error : report.client_state},
+          {"exit_status", receipt.ending.exit_status},
           {"cpu_time", receipt.cpu_time},
           {"elapsed_time", receipt.elapsed},
           {"app_version_num", report.version_number},

@@ -78,13 +78,19 @@ QueueRules queue_rules(Connection& connection, const Settings& settings) {
 
 Sql rules_column() {
   return Sql(
-      "(SELECT j.by_trust + 2 * j.trusted_only + 4 * j.needs_wrapper FROM allot_job j"
+      "(SELECT j.by_trust + 2 * j.trusted_only + 4 * j.needs_wrapper + 8 + 16 * j.known_only"
+      " + 32 * j.cpus FROM allot_job j"
       " WHERE j.id = w.id)");
 }
 
 JobRules read_rules(Row& row) {
   const auto bits = row.get<unsigned>();
-  return {(bits & 1U) != 0, (bits & 2U) != 0, (bits & 4U) != 0};
+  return {.by_trust = (bits & 1U) != 0,
+          .trusted_only = (bits & 2U) != 0,
+          .needs_wrapper = (bits & 4U) != 0,
+          .cpus = static_cast<int>(bits / 32),
+          .is_ours = (bits & 8U) != 0,
+          .known_only = (bits & 16U) != 0};
 }
 
 Sql fate_column() {

@@ -11,10 +11,14 @@
 #include "base/text.h"
 #include "db/allot/backlog.h"
 #include "db/batches/batches.h"
+#include "db/batches/pauses.h"
 #include "db/core/lease.h"
 #include "db/stock/credit.h"
 #include "db/stock/life_cycle.h"
+#include "db/stock/sendable_row.h"
 #include "policy/lifecycle/transition.h"
+#include "project/batches/causes.h"
+#include "project/batches/pausing.h"
 #include "project/files/disk.h"
 #include "project/results/answers.h"
 #include "project/results/examiner.h"
@@ -153,7 +157,9 @@ class Step {
       changes[seen.id] = &change;
       ids.push_back(seen.id);
       for (const Result& result : seen.results) {
-        if (result.is_overdue(now_) || (need == db::Need::validation && result.succeeded())) {
+        const bool is_judged = need == db::Need::validation;
+        if (result.is_overdue(now_) || (is_judged && result.succeeded()) ||
+            (result.has_program_failure() && (is_judged || seen.has_canonical_result()))) {
           records.insert(CreditRows::key(seen, result));
         }
       }
@@ -179,6 +185,7 @@ class Step {
     }
     transaction.commit();
     complete_batches(batches);
+    if (need == db::Need::assimilation) pause_broken_batches(workunits);
     for (std::size_t i = 0; i < workunits.size(); ++i) log_changes(before[i], workunits[i]);
   }
 
@@ -186,6 +193,22 @@ class Step {
   void complete_batches(const std::set<int>& batches) {
     try {
       for (const int batch : batches) db::complete_if_ended(connection_, batch, now_);
+    } catch (const db::Error&) {  // NOLINT(bugprone-empty-catch)
+    }
+  }
+
+  // If it fails, the batch's next failure makes up for it.
+  void pause_broken_batches(const std::vector<Workunit>& ended) {
+    std::set<int> batches;
+    for (const Workunit& workunit : ended) {
+      if (!workunit.has_canonical_result() && (workunit.error_mask & failure::cancelled) == 0)
+        batches.insert(workunit.batch);
+    }
+    try {
+      for (const int batch : batches) {
+        if (const auto reason = project::pause_if_broken(connection_, batch))
+          log_.line(Level::warn, "[life] batch {} is paused: {}", batch_names_[batch], *reason);
+      }
     } catch (const db::Error&) {  // NOLINT(bugprone-empty-catch)
     }
   }
@@ -252,6 +275,14 @@ bool make_transitions(const StepContext& context) {
   return Step(context, {}).serve({db::Need::transition});
 }
 
+bool align_paused_batches(const StepContext& context) {
+  const QueueRules rules = db::queue_rules(context.connection, context.project.options.scheduling);
+  bool found = false;
+  for (const int batch : db::batches_to_align(context.connection))
+    found = db::align_results(context.connection, batch, rules) || found;
+  return found;
+}
+
 bool delete_files(const StepContext& context) {
   if (project::is_short_of_space(context.project))
     project::trim_failed_uploads(context.connection, context.project);
@@ -263,8 +294,7 @@ bool delete_files(const StepContext& context) {
 bool judge_and_assimilate(const StepContext& context, const db::Share& share) {
   std::deque<db::Lease> slots;
   for (int slot = share.index; slot < db::Share::slots; slot += share.of) {
-    if (!slots.emplace_back(context.connection, fmt::format("slot_{}_{}", number(share.app), slot)))
-      return false;
+    if (!slots.emplace_back(context.connection, db::lease_of_slot(share.app, slot))) return false;
   }
   return Step(context, share).serve({db::Need::validation, db::Need::assimilation});
 }
@@ -280,6 +310,7 @@ std::vector<Lane> life_cycle_lanes(const StepContext& context) {
   const db::Backlog backlog = db::read_backlog(context.connection, context.now);
   std::vector<Lane> lanes;
   if (backlog.transitions) lanes.push_back({"transitions", make_transitions});
+  if (backlog.pauses) lanes.push_back({"pauses", align_paused_batches});
   for (const auto& [app, count] : backlog.apps) {
     bool is_spare = false;
     for (db::Share share{app, 0, count}; share.index < count; ++share.index) {

@@ -43,6 +43,8 @@ struct Speed {
   double doubt = 0;                // The standard error of `ranked`, likewise.
 };
 
+inline constexpr std::string_view cpus_class_ending = "_cpus";
+
 // One version as it stands on this host.
 struct Candidate {
   const App* app = nullptr;
@@ -66,6 +68,8 @@ struct Candidate {
   const Variant* variant = nullptr;
   std::size_t wrapper = 0;
 
+  int cpus = 0;  // For jobs that name a number. The usage is then theirs, and the speed is not.
+
   [[nodiscard]] VersionId key() const { return host_version_key(app->id, id); }
   [[nodiscard]] int number() const {
     return version != nullptr ? version->number : declared->number;
@@ -75,6 +79,13 @@ struct Candidate {
   }
   [[nodiscard]] const std::string& plan_class() const {
     return version != nullptr ? version->plan_class : declared->plan_class;
+  }
+  // Before 8.2 a client keeps one usage for each version and plan class. So each number of CPUs
+  // gets a class of its own.
+  [[nodiscard]] std::string class_for_client() const {
+    if (cpus == 0) return plan_class();
+    return plan_class() + (plan_class().empty() ? "" : "_") + std::to_string(cpus) +
+           std::string(cpus_class_ending);
   }
   [[nodiscard]] JobRange jobs() const {
     if (variant != nullptr && variant->definition) return variant->definition->jobs;

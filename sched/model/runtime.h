@@ -18,7 +18,8 @@ struct Sample {
     outlier = 2,  // Its time says nothing about other jobs.
     invalid = 3,
     error = 4,
-    killed = 5,  // By the time limit, so it needed at least this long.
+    killed = 5,   // By the time limit, so it needed at least this long.
+    suspect = 6,  // The program failed. That is an error if the job succeeds elsewhere.
   };
 
   ResultId result{};
@@ -32,8 +33,9 @@ struct Sample {
     return elapsed >= Seconds{1e-3} &&
            (state == State::pending || state == State::valid || state == State::killed);
   }
+  [[nodiscard]] bool is_success() const { return state <= State::outlier; }
   [[nodiscard]] bool is_revocable() const {
-    return state == State::pending || state == State::valid;
+    return state == State::pending || state == State::valid || state == State::suspect;
   }
   [[nodiscard]] bool is_like_in_size(Fpops other) const {
     return estimate < other * 3 && other < estimate * 3;

@@ -39,7 +39,7 @@ bool has_failed(const Ending& ending) {
 
 std::string outcome_label(const Ending& ending) {
   if (ending.outcome == Outcome::success) return "success";
-  return has_failed(ending) ? "error" : "aborted";
+  return has_failed(ending) || ending.has_program_failure() ? "error" : "aborted";
 }
 
 db::PastContact contact_of(const RequestContext& call, HostId host, TimePoint now) {

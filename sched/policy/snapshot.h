@@ -33,7 +33,9 @@ struct Snapshot {
   bool retry = false;  // The last reply never arrived.
   bool trusts_our_key = true;
   bool targeted_only = false;
-  bool trusted = false;  // The account is.
+  bool trusted = false;     // The account is.
+  bool has_credit = false;  // The account has.
+  bool has_peers = false;  // Other hosts have called lately. Set only if has_only_failed() says so.
   bool server_is_short_of_space = false;
   Keywords keywords;
   std::vector<Assignment> assignments;

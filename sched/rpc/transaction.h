@@ -83,6 +83,7 @@ class Transaction {
   void count_new_accounts();
   void learn();
   void settle_key(Member& member) const;
+  void look_for_peers(policy::Snapshot& snapshot);
   void look_for_weak_cards(Member& member);
 
   void load_texts();

@@ -3,7 +3,9 @@
 #include <set>
 #include <utility>
 
+#include "db/stock/hosts.h"
 #include "db/stock/results.h"
+#include "policy/dispatch/holders.h"
 #include "policy/hosts/identity.h"
 #include "policy/hosts/quota.h"
 #include "policy/versions/weak_cards.h"
@@ -29,6 +31,7 @@ void Transaction::load(std::span<RequestContext* const> calls, Identities identi
     settle_key(member);
     look_for_weak_cards(member);
     if (!may_get_work(member)) continue;
+    look_for_peers(member.snapshot);
     assigned_.offer(member.snapshot, member.identity.user, member.answer.warnings);
     member.files.offer(connection_, context_.cached.rules, member.snapshot);
   }
@@ -57,6 +60,7 @@ void Transaction::join(RequestContext& call, Identity identity) {
   policy::Snapshot snapshot{request, *context_.catalog, settings(),
                             now_,    identity.user.id,  identity.host};
   snapshot.trusted = identity.user.trusted;
+  snapshot.has_credit = identity.user.credit.total > 0;
   Answer answer{.match = identity.match};
   if (identity.match == Match::id) {
     snapshot.retry = policy::repeats_last_request(identity.host, request);
@@ -140,6 +144,15 @@ void Transaction::settle_key(Member& member) const {
   member.snapshot.trusts_our_key = update.trusted;
   member.answer.reply.code_sign_key = std::move(update.key);
   member.answer.reply.code_sign_key_signature = std::move(update.signature);
+}
+
+void Transaction::look_for_peers(policy::Snapshot& snapshot) {
+  constexpr Seconds lately{3600};
+  const auto only_fails = [&](const auto& entry) {
+    return policy::has_only_failed(snapshot, entry.second.app);
+  };
+  snapshot.has_peers = std::ranges::any_of(snapshot.runtimes, only_fails) &&
+                       db::has_other_host(connection_, snapshot.host.id, later(now_, -lately));
 }
 
 void Transaction::look_for_weak_cards(Member& member) {

@@ -1,2 +1,2 @@
 allot_layer(wire
-  USES base model)
+  USES base model wrapping)

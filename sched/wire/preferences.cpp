@@ -81,7 +81,9 @@ ComputingPreferences read_computing_preferences(std::string_view xml, std::strin
           .memory_share = busy > 0 && idle > 0 ? std::max(busy, idle) : 1,
           .cpu_share = share("max_ncpus_pct", 0),
           .buffer_min =
-              one_day * amount(section["work_buf_min_days"], defaults.buffer_min / one_day, 365)};
+              one_day * amount(section["work_buf_min_days"], defaults.buffer_min / one_day, 365),
+          .buffer_extra = one_day * amount(section["work_buf_additional_days"],
+                                           defaults.buffer_extra / one_day, 365)};
 }
 
 ProjectPreferences read_project_preferences(std::string_view xml, std::string_view venue) {

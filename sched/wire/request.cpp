@@ -5,10 +5,12 @@
 
 #include <fmt/format.h>
 
+#include "model/plan.h"
 #include "wire/fields.h"
 #include "wire/gpus.h"
 #include "wire/host.h"
 #include "wire/preferences.h"
+#include "wrapping/failure.h"
 
 namespace allot::wire {
 namespace {
@@ -71,6 +73,7 @@ Report read_report(const xml::Element& result) {
       result["app_version_num"] ? result["app_version_num"] : result["version_num"];
   // Windows exit codes are unsigned, and the column is not.
   const double status = std::clamp(result["exit_status"].number().value_or(0), -0x1p31, 0x1p32 - 1);
+  const auto failure = wrapping::failure_in(wrapping::task_part_of(result["stderr_out"].raw()));
   return {.name = name_in(result),
           .client_state = integer(result["state"]),
           .exit_status = static_cast<int>(static_cast<std::int64_t>(status)),
@@ -81,7 +84,9 @@ Report read_report(const xml::Element& result) {
           .peak_swap = {amount(result["final_peak_swap_size"])},
           .peak_disk = {amount(result["final_peak_disk_usage"])},
           .stderr_text = fit_in_blob(trim(result["stderr_out"].raw())),
-          .output_files = read_output_files(result)};
+          .output_files = read_output_files(result),
+          .program_status = failure ? failure->status : 0,
+          .has_cpus_of_its_job = result["plan_class"].text().ends_with(cpus_class_ending)};
 }
 
 Trickle read_trickle(std::string_view body) {

@@ -79,7 +79,8 @@ void write_version(xml::Writer& out, const Candidate& candidate, const Host& hos
            if (!contains(stored, "<version_num>")) out.field("version_num", candidate.number());
            out.raw(stored);
            out.field("platform", candidate.platform());
-           if (!candidate.plan_class().empty()) out.field("plan_class", candidate.plan_class());
+           if (const std::string name = candidate.class_for_client(); !name.empty())
+             out.field("plan_class", name);
            write_usage(out, candidate, host);
            if (usage.gpu_memory.value > 0) out.field("gpu_ram", usage.gpu_memory.value);
          });
@@ -108,8 +109,14 @@ void write_task(xml::Writer& out, const Task& task, const Candidate& candidate, 
     out.field("report_deadline", number(task.steering_deadline.value_or(task.deadline)));
     out.field("platform", candidate.platform());
     out.field("version_num", candidate.number());
-    out.field("plan_class", candidate.plan_class());
-    out.raw(stored);
+    out.field("plan_class", candidate.class_for_client());
+    if (task.job.rules.needs_wrapper) {
+      // A failed program leaves no outputs. The wrapper and the validator see to it that no other
+      // one does.
+      out.raw(replace_all(stored, "</file_ref>", "<optional/>\n</file_ref>"));
+    } else {
+      out.raw(stored);
+    }
   });
 }
 

@@ -21,6 +21,10 @@ inline constexpr std::string_view instructions_option = "--allot-job=";
 inline constexpr const char* program_file = "allot_program";
 inline constexpr std::string_view resumable_line = "resumable";
 
+// Two archives that a version may have: its folders, and the libraries that its programs need.
+inline constexpr const char* files_bundle = "allot_files";
+inline constexpr const char* library_bundle = "allot_libraries";
+
 // The input that becomes standard input, and the output that stands for standard output.
 inline constexpr const char* standard_input = "stdin";
 inline constexpr const char* standard_output = "stdout";
@@ -40,6 +44,11 @@ struct Instructions {
   std::vector<std::string> outputs;           // Names or patterns. Each leaves under output_slot().
   std::vector<std::string> template_outputs;  // The client takes these itself, as plain files.
   bool resumable = false;
+  std::vector<std::uintmax_t> limits;         // In bytes, for each output of either sort.
+  std::vector<std::string> optional_outputs;  // Among the template's.
+  bool keeps_stdout = false;     // It leaves after `outputs`, cut to the first one's limit.
+  bool reports_failure = false;  // As wrapping/failure.h says, and not by the exit status.
+  int cpus = 0;                  // That the client sets aside, if the submitter has said.
 
   friend bool operator==(const Instructions&, const Instructions&) = default;
 };

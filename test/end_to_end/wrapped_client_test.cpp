@@ -48,11 +48,8 @@ struct OneClient : Admin {
     return read_file(folder() / batch / file);
   }
 
-  // The client backs off for minutes after a failed task, and forgets that when it is restarted.
   void restart_client() const {
     crash("client1");
-    const fs::path state = folder() / "clients/client1/client_state.xml";
-    write_file(state, replace_all(read_file(state), "min_rpc_time>", "forgotten>"));
     succeeds({"up", "--clients", "1"});
   }
 };
@@ -86,12 +83,6 @@ TEST_CASE_METHOD(OneClient, "a job gives what it gives in a shell, though the cl
             .value<int>(db::Sql("SELECT COUNT(*) FROM result")) == 3);
 
   submit("flaky", {"--", "flaky", midway + ".failed"});
-  const fs::path state = folder() / "clients/client1/client_state.xml";
-  REQUIRE(eventually([&] {
-    return contains(allot({"status", "--json"}).output, R"("failed": 1)") ||
-           contains(read_file(state), "<exit_status>1<");
-  }));
-  restart_client();
   CHECK(collected("flaky", "flaky/stdout") == "second try\n");
 }
 

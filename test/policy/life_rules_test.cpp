@@ -15,7 +15,8 @@ namespace {
 // Hosts take, fail, forget and falsify results, while the four daemons run in any order.
 class JobHistory {
  public:
-  explicit JobHistory(std::uint64_t seed) : rng_(seed) {
+  explicit JobHistory(std::uint64_t seed, bool is_ours = false) : rng_(seed) {
+    workunit.rules.is_ours = is_ours;
     workunit.target_nresults = workunit.quorum = 1 + below(3);
     workunit.max_errors = below(4);
     workunit.max_successes = workunit.quorum + below(4);
@@ -40,17 +41,20 @@ class JobHistory {
 
   Workunit workunit{.name = "job", .estimate = {1e12}, .delay_bound = Seconds{1500}};
   CreditRows rows;
+  bool has_known_accounts = false;  // They then take every result, and always succeed.
   bool steady = true;  // No second look changed anything, and no file went while it was needed.
 
  private:
   int below(int limit) { return static_cast<int>(rng_() % static_cast<unsigned>(limit)); }
 
   void send(Result& result) {
-    if (result.state != ServerState::unsent) return;
+    if (result.state != ServerState::unsent || (workunit.rules.known_only && !has_known_accounts))
+      return;
+    result.established = has_known_accounts;
     result.state = ServerState::in_progress;
     result.host = HostId{number(result.id)};
     result.sent = now_;
-    result.deadline = later(now_, workunit.delay_bound);
+    result.deadline = later(now_, has_known_accounts ? 365 * one_day : workunit.delay_bound);
     workunit.transition_time = std::min(workunit.transition_time, result.deadline);
     rows.hosts[result.host].user = UserId{1};
     rows.users.try_emplace(UserId{1});
@@ -60,9 +64,11 @@ class JobHistory {
   void report(Result& result) {
     if (result.state != ServerState::in_progress && result.outcome != Outcome::no_reply) return;
     result.state = ServerState::over;
-    result.outcome = below(5) == 0 ? Outcome::client_error : Outcome::success;
+    result.outcome = !result.established && below(workunit.rules.is_ours ? 2 : 5) == 0
+                         ? Outcome::client_error
+                         : Outcome::success;
     result.received = workunit.transition_time = now_;
-    outputs_[result.id] = below(4) == 0 ? number(result.id) : 0;
+    outputs_[result.id] = !result.established && below(4) == 0 ? number(result.id) : 0;
   }
 
   policy::Judgement judged() {
@@ -122,6 +128,27 @@ TEST_CASE("whatever hosts do, a job ends within its limits and each copy is paid
   }
   CHECK(answered > 100);
   CHECK(failed > 20);
+}
+
+TEST_CASE("whatever strangers do, one of our jobs does not fail, and their share is bounded",
+          "[life]") {
+  int held_back = 0;
+  for (std::uint64_t seed = 0; seed < 300; ++seed) {
+    CAPTURE(seed);
+    JobHistory history(seed, true);
+    const Workunit& workunit = history.workunit;
+    for (int step = 0; step < 1000; ++step) history.take_a_step();
+    REQUIRE(workunit.error_mask == 0);
+    REQUIRE(std::ranges::count(workunit.results, ServerState::over, &Result::state) <=
+            workunit.max_total_results + workunit.target_nresults);
+    held_back += workunit.has_canonical_result() ? 0 : 1;
+
+    history.has_known_accounts = true;
+    for (int step = 0; step < 1500; ++step) history.take_a_step();
+    REQUIRE(history.steady);
+    REQUIRE(workunit.has_canonical_result());
+  }
+  CHECK(held_back > 50);
 }
 
 TEST_CASE("a day at 2 GFLOPS earns 400, and teaches the host's record", "[life]") {

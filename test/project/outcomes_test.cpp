@@ -73,11 +73,13 @@ TEST_CASE_METHOD(Workshop, "the uploads of failed jobs are kept, the newest firs
   execute("UPDATE workunit SET max_success_results = 1");
   run_jobs(std::string(10'000, 'a'));
   run_jobs(std::string(10'000, 'b'));
+  execute("UPDATE user SET total_credit = 1");
   settle();
 
   CHECK(files_in("upload") == 4);
   CHECK(read_file(folder() / "upload/failed/b/b_2/b_2_1/out") == std::string(10'000, 'b'));
-  CHECK_THAT(allot("wait b").output, Has("b_2: its copies do not agree; its uploads are in"));
+  CHECK_THAT(allot("wait b --timeout 0").output,
+             Has("b_2: its copies do not agree; its uploads are in"));
 
   configure("<allot_disk_reserve_mb>1e12</allot_disk_reserve_mb>");
   settle();
@@ -173,7 +175,9 @@ TEST_CASE_METHOD(FinishedBatch, "a purged job that is submitted again runs again
 TEST_CASE_METHOD(Workshop, "jobs from schema 8 keep their quorum, and their batch gets its outcome",
                  "[outcomes]") {
   types("submit app --batch b --count 2 --output out --quorum 1");
-  execute("DROP TABLE allot_job, allot_trusted, allot_proven_script, allot_failed_upload");
+  execute(
+      "DROP TABLE allot_job, allot_job_source, allot_attempt, allot_pause, allot_trusted,"
+      " allot_proven_script, allot_failed_upload");
   db::write_state(database(), "schema_version", 8);
   run_jobs("right");
   settle();

@@ -273,14 +273,13 @@ TEST_CASE_METHOD(Submitter, "waiting ends with the batch, and says what failed",
   is_refused("wait b --timeout 0", "0 failed, 0 cancelled, 3 unfinished");
   execute("UPDATE workunit SET error_mask = 2 WHERE name = 'b_1'");
   execute(
-      "UPDATE result SET server_state = 5, outcome = 3, exit_status = 7,"
+      "UPDATE result SET server_state = 5, outcome = 3, exit_status = 7, hostid = 1,"
       " stderr_out = '<stderr_txt>\nstarting\nno \033such file\n</stderr_txt>' WHERE name = "
       "'b_1_0'");
   CHECK(types("cancel b_2") == "Cancelled 1 job.\n");
   CHECK(types("cancel b") == "Cancelled 1 job.\n");
 
-  is_refused("wait b",
-             "b_1: too many of its copies ended in an error; exit status 7: no ?such file");
+  is_refused("wait b", "b_1: the program exited with status 7: no ?such file");
 }
 
 TEST_CASE_METHOD(Submitter, "versions are taken from the stock folder layout, and signed",

@@ -18,9 +18,9 @@ struct OpenProject : Workshop {
     settle();
   }
 
-  void fail_on(Volunteer& volunteer) {
+  void fail_on(Volunteer& volunteer, int exit_status = 1) {
     REQUIRE(fetch(volunteer) == 1);
-    report(volunteer, "", 1);
+    report(volunteer, "", exit_status);
     settle();
   }
 
@@ -181,7 +181,7 @@ TEST_CASE_METHOD(OpenProject, "an account that has failed a job twice lets other
   types("submit app --batch b --output out --quorum 1");
   Volunteer failing = new_volunteer(trusted);
   fail_on(failing);
-  fail_on(failing);
+  fail_on(failing, 2);
   CHECK(fetch(failing) == 0);
   CHECK(contains(waiting(), "the others have failed it") == !trusted);
 

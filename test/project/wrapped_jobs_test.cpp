@@ -309,5 +309,33 @@ TEST_CASE_METHOD(WrappedApp, "jobs and wrappers of different releases find each 
   CHECK_THAT(host.reply.messages(), Has("need a version with a newer wrapper"));
 }
 
+TEST_CASE_METHOD(WrappedApp, "standard output comes back beside the outputs, and is not compared",
+                 "[wrapped_jobs]") {
+  publish("echo same >out; echo $$");
+  handle_by({.checker = script("check", "[ $# = 1 ]")});
+  types("submit app --batch b --output out --quorum 2");
+  run_task();
+  run_task();
+
+  const Tree tree = collected();
+  CHECK(tree.at("out") == "same\n");
+  CHECK(to_number(trim(tree.at("stdout"))));
+}
+
+TEST_CASE_METHOD(WrappedApp, "a version brings its folders and libraries", "[wrapped_jobs]") {
+  write_file(folder() / "my pkg/sub/é.txt", "deep\n");
+  write_file(folder() / "my pkg/.git/config", "private");
+  write_file(
+      folder() / "run",
+      "#!/bin/sh\nfind 'my pkg' -type f; ./factor 6; ldd ./factor | grep -c allot_lib/libgmp\n");
+  CHECK_THAT(types("version add app 2 run 'my pkg/' /usr/bin/factor"),
+             Has("brings libgmp.so.10 along"));
+  CHECK_THAT(allot("submit app --input 'my pkg'").output, Has("one of the app's own files"));
+  types("submit app --batch b");
+  run_task();
+
+  CHECK(collected().at("stdout") == "my pkg/sub/é.txt\n6: 2 3\n1\n");
+}
+
 }  // namespace
 }  // namespace allot::test

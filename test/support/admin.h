@@ -17,7 +17,8 @@ class Admin {
   Admin& operator=(const Admin&) = delete;
   ~Admin() { (void)allot({"down"}); }
 
-  [[nodiscard]] fs::path folder() const { return scratch_.path() / "my project"; }
+  [[nodiscard]] fs::path folder() const { return folder_; }
+  void move_to(const fs::path& folder) { folder_ = folder; }
 
   [[nodiscard]] Run allot(std::vector<std::string> arguments) const {
     arguments.insert(arguments.begin(), sibling_program("allot"));
@@ -52,6 +53,7 @@ class Admin {
 
  private:
   ScratchFolder scratch_;
+  fs::path folder_ = scratch_.path() / "my project";
 };
 
 inline std::string fetch_page(const std::string& url) {

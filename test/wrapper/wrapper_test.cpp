@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "support/catch.h"
 #include "support/servers/task_slot.h"
+#include "wrapping/failure.h"
 #include "wrapping/instructions.h"
 
 namespace allot::test {
@@ -38,9 +39,11 @@ TEST_CASE_METHOD(TaskFolder, "the wrapper gives a program its files, and the cli
   write_file(path("stdin"), "<soft_link>../../projects/input</soft_link>\n");
   write_file(path("stdout"), "<soft_link>../../projects/output</soft_link>\n");
 
-  CHECK(start(R"(echo "$1"; cat; exit 3)").wait() == 3);
-  CHECK(read_file(path("../../projects/output")) == "an argument\ntext\n");
-  CHECK(read_file(path("boinc_finish_called")) == "3\n");
+  const int status = GENERATE(0, 3);
+  CHECK(start(fmt::format(R"(echo "$1"; cat; exit {})", status)).wait() == status);
+  CHECK(read_file(path(status == 0 ? "../../projects/output" : "allot_stdout")) ==
+        "an argument\ntext\n");
+  CHECK(read_file(path("boinc_finish_called")) == fmt::format("{}\n", status));
 }
 
 TEST_CASE_METHOD(TaskFolder, "the client's orders reach whatever the program starts", "[wrapper]") {
@@ -170,6 +173,46 @@ TEST_CASE_METHOD(TaskFolder, "an output that cannot be sent fails the task, and 
 
   CHECK(start(script, wrapping::encode(job)).wait() == 1);
   CHECK_THAT(read_file(path("stderr.txt")), Has(message));
+}
+
+TEST_CASE_METHOD(TaskFolder, "a failure ends as a success that lacks an output, and says why",
+                 "[wrapper]") {
+  const auto [script, status, cause] = GENERATE(table<std::string, int, std::string>({
+      {"touch res; exit 3", 3, "exited with status 3"},
+      {"kill -SEGV $$", 139, "Segmentation fault"},
+      {"true", wrapping::output_missing, "left no output res"},
+      {"seq 2000 >res", wrapping::output_too_large, "res has 8893 bytes, and its limit is 8000"},
+      {"mkdir res; seq 2000 >res/a", wrapping::output_too_large, "its limit is 8000"},
+      {R"(yes é | head -c 300000 >&2; printf '\0unended' >&2; exit 1)", 1, "status 1"},
+  }));
+  const wrapping::Instructions job{
+      .outputs = {"res"}, .limits = {8000}, .keeps_stdout = true, .reports_failure = true};
+
+  CHECK(start("echo hello; " + script, wrapping::encode(job)).wait() == 0);
+  CHECK(read_file(path("boinc_finish_called")) == "0\n");
+  CHECK_FALSE(fs::exists(path(wrapping::output_slot(0))));
+  CHECK(read_file(path(wrapping::output_slot(1))) == "hello\n");
+  const std::string messages = read_file(path("stderr.txt"));
+  const wrapping::Failure failure = wrapping::failure_in(messages).value_or(wrapping::Failure{});
+  CHECK(failure.status == status);
+  CHECK_THAT(failure.cause, Has(cause));
+  CHECK_THAT(messages, Has("ended with:\nhello\n") && !Has(std::string(1, '\0')));
+  CHECK(contains(messages, "bytes cut on the client") == (status == 1));
+  const auto escapes = std::ranges::count_if(messages, [](unsigned char c) { return c > 127; });
+  CHECK(std::ssize(messages) + (5 * escapes) < 63 * 1024);
+}
+
+TEST_CASE_METHOD(TaskFolder, "a program that prints without end is stopped at its limit",
+                 "[wrapper]") {
+  const wrapping::Instructions job{
+      .outputs = {"res", "stdout"}, .limits = {100, 100}, .reports_failure = true};
+  CHECK(start("seq 100; sleep 1000", wrapping::encode(job)).wait() == 0);
+  CHECK_THAT(read_file(path("stderr.txt")), Has("the output stdout has 292 bytes"));
+}
+
+TEST_CASE_METHOD(TaskFolder, "a program cannot pass for failed by what it prints", "[wrapper]") {
+  CHECK(start(fmt::format("echo '{}' >&2", wrapping::failure_line({1, "so"}))).wait() == 0);
+  CHECK_FALSE(wrapping::failure_in(read_file(path("stderr.txt"))));
 }
 
 }  // namespace

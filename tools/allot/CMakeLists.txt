@@ -1,8 +1,9 @@
 add_subdirectory(stack)
 add_subdirectory(cli)
 add_subdirectory(diagnose)
+add_subdirectory(batches)
 
-add_executable(allot main.cpp)
-target_link_libraries(allot PRIVATE allot_cli allot_diagnose CLI11::CLI11)
+add_executable(allot job_definitions.cpp main.cpp)
+target_link_libraries(allot PRIVATE allot_batches allot_cli allot_diagnose CLI11::CLI11)
 add_dependencies(allot allot-wrapper)
 allot_lint_together(allot)

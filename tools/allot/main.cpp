@@ -6,12 +6,14 @@
 #include <fmt/core.h>
 
 #include "base/program.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/manual.h"
 #include "cli/simulate.h"
 #include "config/reference.h"
 #include "db/allot/backlog.h"
+#include "definitions.h"
 #include "diagnose/commands.h"
 
 namespace {
@@ -22,7 +24,7 @@ using namespace allot;
 struct Arguments {
   cli::Context context;
   cli::NewProject project;
-  int clients = 0;
+  std::optional<int> clients;
   bool foreground = false;
   std::string email;
   std::string user_name;
@@ -33,29 +35,10 @@ struct Arguments {
   cli::VersionRequest version{{.platform = cli::own_platform}};
   cli::Simulation simulation;
   diagnose::Question question;
-  cli::SubmitRequest submission;
-  std::int64_t owner = 0;
+  JobArguments jobs;
   std::string batch;
-  std::vector<std::string> names;
-  double timeout = std::numeric_limits<double>::infinity();
-  fs::path folder;
   std::string line;
 };
-
-CLI::App* add_command(CLI::App& parent, const char* name, const char* description) {
-  return parent.add_subcommand(name, description)->fallthrough();
-}
-
-CLI::Option* add_path(CLI::App& command, const char* name, auto& target, const char* description) {
-  return command.add_option(name, target, description)->type_name("PATH")->default_str("");
-}
-
-CLI::Option* add_time(CLI::App& command, const char* name, auto& seconds, const char* description) {
-  const std::map<std::string, double> units{{"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
-  return command.add_option(name, seconds, description)
-      ->transform(CLI::AsNumberWithUnit(units).description(""))
-      ->type_name("TIME");
-}
 
 void define_init(CLI::App& root, Arguments& args) {
   cli::NewProject& wanted = args.project;
@@ -82,14 +65,19 @@ void define_project_commands(CLI::App& root, Arguments& args) {
   CLI::App* up = add_command(root, "up", "Start the private MariaDB, the scheduler and nginx");
   up->add_option("--clients", args.clients,
                  "Also run this many BOINC clients here, to try the project")
-      ->check(CLI::Range(0, 64));
+      ->check(CLI::Range(0, 64))
+      ->default_str("as many as last time");
   up->add_flag("--foreground", args.foreground,
                "Stay until a signal comes or a server ends, then stop them all");
   up->callback([&] { cli::up(args.context, args.clients, args.foreground); });
 
   add_command(root, "down", "Stop what `up` started")->callback([&] { cli::down(args.context); });
-  add_command(root, "status", "Show the tasks, the newest batches and the hosts")->callback([&] {
-    cli::status(args.context);
+  CLI::App* status =
+      add_command(root, "status", "Show the tasks, the newest batches and the hosts; or one batch");
+  CLI::Option* batch =
+      status->add_option("batch", args.batch, "A batch's name: its counts, rate and time left");
+  status->callback([&args, batch] {
+    *batch ? batches::show_status(args.context, args.batch) : cli::status(args.context);
   });
   add_command(root, "options", "List every option of config.xml")->callback([] {
     fmt::print("{}", config::option_reference());
@@ -117,13 +105,16 @@ void add_handler_options(CLI::App& command, project::Handlers& handlers) {
 }
 
 void add_version_options(CLI::App& command, cli::VersionRequest& version) {
-  add_path(command, "files", version.files, "The program, then any files that it needs");
+  add_path(command, "files", version.files,
+           "The program, then any files and folders that it needs");
   command.add_option("--platform", version.platform, "What it runs on");
   command.add_option("--plan-class", version.plan_class, "What it needs and uses, such as mt");
   CLI::Option* wrapper =
       add_path(command, "--wrapper", version.wrapper, "An allot-wrapper built for that platform");
   command.add_flag("--no-wrapper", version.bare, "The program talks to the BOINC client by itself")
       ->excludes(wrapper);
+  command.add_flag("--no-libraries", version.without_libraries,
+                   "Leave out the shared libraries that it is linked with");
   command.add_flag("--resumable", version.resumable,
                    "The program makes its own checkpoints, so a restarted task keeps its files");
 }
@@ -154,7 +145,8 @@ void define_additions(CLI::App& root, Arguments& args) {
   CLI::Option* number = version->add_option("version", args.version.version, "Such as 1.05");
   add_version_options(*version, args.version);
   version->add_flag("--beta", args.version.beta, "Only for volunteers who allow test apps");
-  for (const char* name : {"--platform", "--plan-class", "--wrapper", "--beta", "--resumable"})
+  for (const char* name :
+       {"--platform", "--plan-class", "--wrapper", "--beta", "--resumable", "--no-libraries"})
     version->get_option(name)->needs(number);
   version->callback([&] { cli::add_version(args.context, args.version); });
 
@@ -211,6 +203,8 @@ void define_diagnosis(CLI::App& root, Arguments& args) {
       ->check(CLI::PositiveNumber)
       ->default_str("");
   CLI::Option* job = subject->add_option("--job", question.job, "A job's name or id: why it waits");
+  CLI::Option* batch = subject->add_option("--batch", args.batch,
+                                           "A batch's name: why its jobs wait, and the cures");
   explain
       ->add_option("--set", question.changes,
                    "Try NAME=VALUE for an option or a request's element; may be repeated")
@@ -220,12 +214,17 @@ void define_diagnosis(CLI::App& root, Arguments& args) {
       ->check(CLI::PositiveNumber)
       ->needs(request)
       ->default_str("");
-  explain->add_option("--hosts", question.hosts_tried, "How many recent hosts to offer the job to")
+  explain->add_option("--hosts", question.hosts_tried, "How many recent hosts to offer a job to")
       ->check(CLI::Range(1, 100'000))
-      ->needs(job);
+      ->excludes(request, subject->get_option("--host"));
   explain->add_option("--seed", question.seed, "Draws the random factors");
   explain->add_flag("--log", question.with_log, "Add the log's lines, in full")->excludes(job);
-  explain->callback([&] { diagnose::explain(args.context, args.question); });
+  batch->excludes(explain->get_option("--set"), explain->get_option("--seed"),
+                  explain->get_option("--log"));
+  explain->callback([&args, batch] {
+    *batch ? batches::explain(args.context, args.batch, args.question.hosts_tried)
+           : diagnose::explain(args.context, args.question);
+  });
 }
 
 void define_simulate(CLI::App& root, Arguments& args) {
@@ -239,117 +238,6 @@ void define_simulate(CLI::App& root, Arguments& args) {
   simulate->add_option("--trace", wanted.trace, "Write every 100th decision to this file")
       ->default_str("");
   simulate->callback([&] { cli::simulate(args.context, args.simulation); });
-}
-
-void add_file_options(CLI::App& submit, cli::SubmitRequest& jobs) {
-  CLI::Option* each = add_path(submit, "--each", jobs.sweep.each,
-                               "A job for each file, or each folder, in this folder")
-                          ->excludes("--count");
-  submit
-      .add_option("--input-name", jobs.sweep.input_name,
-                  "What the program calls that file; by default it is standard input")
-      ->needs(each);
-  add_path(submit, "--input", jobs.inputs,
-           "A file or folder for every job's folder; may be repeated")
-      ->allow_extra_args(false);
-  CLI::Option* output =
-      add_path(
-          submit, "--output", jobs.spec.outputs,
-          "A file, folder or pattern that the program writes; may be repeated; by default stdout")
-          ->allow_extra_args(false);
-  CLI::Option* limit = submit
-                           .add_option("--output-limit", jobs.spec.output_limit.value,
-                                       "Bytes that each output may have")
-                           ->check(CLI::Range(1.0, 1e15, "POSITIVE"))
-                           ->each([&](const std::string&) { jobs.has_output_limit = true; });
-  add_path(submit, "--input-template", jobs.input_template,
-           "A stock template; by default templates/APP_in, if it exists");
-  add_path(submit, "--output-template", jobs.output_template,
-           "A stock template; by default templates/APP_out, if it exists")
-      ->excludes(output, limit);
-}
-
-void add_figure_options(CLI::App& submit, project::Figures& figures) {
-  const auto add_count = [&](const char* name, std::optional<double>& target,
-                             const char* description) {
-    return submit.add_option_function<int>(
-        name, [&target](int value) { target = value; }, description);
-  };
-  const auto add_amount = [&](const char* name, std::optional<double>& target,
-                              const char* description, const char* usual) {
-    submit.add_option(name, target, description)
-        ->check(CLI::Range(1.0, 1e30, "POSITIVE"))
-        ->default_str(usual);
-  };
-  add_count("--quorum", figures.quorum, "How many results are compared")
-      ->check(CLI::Range(1, 100))
-      ->default_str("1 of a trusted account, or 2");
-  add_count("--copies", figures.copies,
-            "How many times each job is run at first; at least the quorum")
-      ->check(CLI::Range(1, 100));
-  add_count("--priority", figures.priority, "Higher goes first")->default_str("0");
-  add_amount("--fpops", figures.estimate, "Estimated floating-point operations", "3.6e12");
-  add_amount("--fpops-bound", figures.bound, "Operations before a task is aborted",
-             "24 times --fpops");
-  add_amount("--memory", figures.memory, "Bytes of memory needed", "5e8");
-  add_amount("--disk", figures.disk, "Bytes of disk needed", "1e9");
-  add_time(submit, "--deadline", figures.delay_bound,
-           "From sending to the deadline, such as 90 (seconds), 5m, 2h or 7d")
-      ->check(CLI::Range(1.0, 365 * one_day.count()).description(""))
-      ->default_str("7d");
-}
-
-void define_submit(CLI::App& root, Arguments& args) {
-  cli::SubmitRequest& jobs = args.submission;
-  project::BatchSpec& spec = jobs.spec;
-  CLI::App* submit = add_command(root, "submit", "Create jobs, all of them or none");
-  submit->footer("The program's exact arguments may follow --, in place of --command-line.");
-  submit->add_option("app", spec.app, "The app's name")->required();
-  submit->add_option("--batch", args.batch,
-                     "The batch's name; jobs that it has already are passed over");
-  submit->add_option("--count", jobs.sweep.count, "How many jobs")
-      ->check(CLI::Range(1, 10'000'000));
-  submit->add_option("--name", spec.job_name, "The job's name, or the stem of the jobs' names");
-  submit->add_option_function<std::string>(
-      "--command-line", [&](const std::string& line) { jobs.command_line = line; },
-      "Arguments, split as by a shell; {n} is the job's number, and {input} its file from --each");
-  submit->add_flag("--resumable", spec.resumable,
-                   "The program makes its own checkpoints, so a restarted task keeps its files");
-  submit->add_flag("--trusted-only", spec.trusted_only, "Send the batch to trusted accounts only");
-  submit->add_option("--class", spec.job_class,
-                     "The batch's class in reservations.cfg, if not the app's name");
-  submit
-      ->add_option("--user", args.owner,
-                   "The id of the user who submits the batch, for groups and shares")
-      ->check(CLI::PositiveNumber)
-      ->default_str("");
-  add_file_options(*submit, jobs);
-  add_figure_options(*submit, spec.figures);
-  submit->callback([&] {
-    if (jobs.command_line && !jobs.sweep.arguments.empty())
-      throw std::invalid_argument("give the arguments with --command-line or after --, not both");
-    spec.owner = UserId{args.owner};
-    if (!args.batch.empty()) spec.batch = args.batch;
-    cli::submit(args.context, jobs);
-  });
-}
-
-void define_batch_commands(CLI::App& root, Arguments& args) {
-  CLI::App* wait =
-      add_command(root, "wait", "Wait for a batch; fail unless every job has its answer");
-  CLI::App* collect = add_command(root, "collect", "Wait for a batch, and copy its outputs");
-  for (CLI::App* command : {wait, collect}) {
-    command->add_option("batch", args.batch, "The batch's name")->required();
-    add_time(*command, "--timeout", args.timeout, "Wait no longer than this, such as 0, 90 or 2h")
-        ->default_str("");
-    command->callback(
-        [&] { cli::wait_for_batch(args.context, args.batch, Seconds{args.timeout}, args.folder); });
-  }
-  add_path(*collect, "folder", args.folder, "Gets a folder for each job")->required();
-
-  CLI::App* cancel = add_command(root, "cancel", "Cancel the jobs that have not ended");
-  cancel->add_option("names", args.names, "Of batches or of jobs")->required()->default_str("");
-  cancel->callback([&] { cli::cancel(args.context, args.names); });
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): two levels deep.
@@ -400,18 +288,31 @@ void define_self_description(CLI::App& root, Arguments& args) {
   });
 }
 
-// The parser gives "[a,b]" and "++" meanings of its own, so it never sees what follows "--" in a
-// submission. Returns how many words are left for it.
-int take_exact_arguments(std::span<char*> words, project::Arguments& arguments) {
-  const auto place_of = [](auto range, std::string_view word) {
-    return std::ranges::find(range, word, [](const char* one) { return std::string_view(one); }) -
-           range.begin();
-  };
-  const auto dashes = place_of(words, "--");
-  if (place_of(words, "submit") >= dashes || dashes == std::ssize(words))
-    return static_cast<int>(words.size());
-  arguments.assign(words.begin() + dashes + 1, words.end());
-  return static_cast<int>(dashes);
+// Throws if the parser has stopped at a word that resembles a command or an option.
+void suggest_for_unknown_word(CLI::App& root) {
+  CLI::App* command = &root;
+  while (!command->get_subcommands().empty() &&
+         !command->get_subcommands().front()->get_name().empty())
+    command = command->get_subcommands().front();
+  const std::vector<std::string> unknown = root.remaining(true);
+  if (unknown.empty()) return;
+  std::vector<cli::Usage> usages(1);
+  list_usages(*command, 0, usages);
+  const std::string word = unknown.front().substr(0, unknown.front().find('='));
+  const bool is_option = word.starts_with('-');
+  std::vector<std::string_view> names;
+  for (const cli::Usage& usage : usages) {
+    if (!is_option && usage.words.size() == 1) names.push_back(usage.words.front());
+  }
+  if (!is_option && names.empty()) return;
+  for (const cli::Usage::Parameter& parameter : usages.front().parameters) {
+    if (is_option) names.insert(names.end(), parameter.flags.begin(), parameter.flags.end());
+  }
+  std::string hint = suggestion(word, names);
+  if (hint.empty())
+    hint = is_option ? "; see --help" : fmt::format("; there are {}", fmt::join(names, ", "));
+  throw std::invalid_argument(
+      fmt::format("there is no {} {}{}", is_option ? "option" : "command", word, hint));
 }
 
 int run(int argc, char** argv) {
@@ -428,14 +329,18 @@ int run(int argc, char** argv) {
   define_project_commands(root, args);
   define_additions(root, args);
   define_corrections(root, args);
-  define_submit(root, args);
-  define_batch_commands(root, args);
+  define_job_commands(root, args.context, args.jobs);
   define_diagnosis(root, args);
   define_simulate(root, args);
   define_self_description(root, args);
-  argc =
-      take_exact_arguments({argv, static_cast<std::size_t>(argc)}, args.submission.sweep.arguments);
-  CLI11_PARSE(root, argc, argv);
+  argc = take_exact_arguments({argv, static_cast<std::size_t>(argc)},
+                              args.jobs.submission.sweep.arguments);
+  try {
+    root.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() != 0) suggest_for_unknown_word(root);
+    return root.exit(error);
+  }
   return EXIT_SUCCESS;
 }
 

@@ -162,17 +162,18 @@ Response Server::serve(HostId id, const Request& request, TimePoint now) {
 }
 
 Server::Loaded Server::load(HostRow& host, const Request& request, TimePoint now) const {
-  policy::Snapshot snapshot{.request = request,
-                            .catalog = catalog_,
-                            .settings = rules_ == Rules::allot ? scenario_.allot : scenario_.stock,
-                            .now = now,
-                            .user = host.record.user,
-                            .host = host.record,
-                            .computing = {.buffer_min = host.spec->buffer_min},
-                            .preferences = {.apps = host.spec->apps},
-                            .host_versions = host.host_versions,
-                            .runtimes = host.runtimes,
-                            .held = host.held};
+  policy::Snapshot snapshot{
+      .request = request,
+      .catalog = catalog_,
+      .settings = rules_ == Rules::allot ? scenario_.allot : scenario_.stock,
+      .now = now,
+      .user = host.record.user,
+      .host = host.record,
+      .computing = {.buffer_min = host.spec->buffer_min, .buffer_extra = host.spec->buffer_extra},
+      .preferences = {.apps = host.spec->apps},
+      .host_versions = host.host_versions,
+      .runtimes = host.runtimes,
+      .held = host.held};
   time_out(snapshot);
   policy::roll_day(snapshot);
   policy::Intake intake = policy::take_reports(snapshot, host.results);

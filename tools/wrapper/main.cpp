@@ -8,6 +8,8 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include "wrapper/messages.h"
+#include "wrapper/outputs.h"
 #include "wrapper/program.h"
 #include "wrapper/slot.h"
 
@@ -28,14 +30,42 @@ wrapping::Instructions instructions_in(std::span<char*> arguments) {
   return job;
 }
 
+void set_environment(const wrapping::Instructions& job) {
+  if (fs::exists(wrapper::library_folder)) {
+    std::string folders = fs::absolute(wrapper::library_folder);
+    if (const char* others = std::getenv("LD_LIBRARY_PATH"); others != nullptr && *others != '\0')
+      (folders += ':') += others;
+    setenv("LD_LIBRARY_PATH", folders.c_str(), 1);
+  }
+  if (job.cpus == 0) return;
+  for (const char* name : {"ALLOT_CPUS", "OMP_NUM_THREADS"})
+    setenv(name, std::to_string(job.cpus).c_str(), 1);
+}
+
+// Returns the status that the client is to see.
+int finish(const wrapping::Instructions& job, int status) {
+  wrapper::unlock_folder();
+  const std::optional<wrapping::Failure> failure =
+      status == EXIT_SUCCESS ? wrapper::deliver_outputs(job) : wrapper::failure_with(status);
+  wrapper::deliver_kept_stdout(job);
+  wrapper::close_messages(failure, wrapper::standard_output_file());
+  if (!failure || job.reports_failure) return EXIT_SUCCESS;
+  return status == EXIT_SUCCESS ? EXIT_FAILURE : status;
+}
+
 std::optional<int> run_once(const std::string& name, const wrapping::Instructions& job,
                             wrapper::Client& client) {
   if (const std::optional<int> status = wrapper::recorded_status()) return status;
-  wrapper::Program program{job.arguments, fs::absolute(wrapper::job_folder), "/dev/null",
-                           wrapper::captured_output, [&] { return wrapper::output_bytes(job); }};
+  wrapper::Program program{job.arguments,
+                           fs::absolute(wrapper::job_folder),
+                           "/dev/null",
+                           wrapper::captured_output,
+                           [&] { return wrapper::output_bytes(job); },
+                           [&] { return wrapper::has_printed_too_much(job); }};
   program.arguments.insert(program.arguments.begin(), "./" + name);
   wrapper::kill_survivors(program.folder);
   wrapper::prepare_folder(job);
+  set_environment(job);
   if (const fs::path input = program.folder / wrapping::standard_input; fs::is_regular_file(input))
     program.input = input;
   const std::optional<int> status = wrapper::run(program, client);
@@ -60,10 +90,9 @@ int run_task(std::span<char*> arguments) {
   const std::optional<int> status = run_once(name, job, client);
   // Without the file below, the client takes the exit for an interruption, and starts again later.
   if (!status) return EXIT_SUCCESS;
-  wrapper::unlock_folder();
-  if (*status == EXIT_SUCCESS || job.outputs.empty()) wrapper::deliver_outputs(job);
-  std::ofstream("boinc_finish_called") << *status << '\n';
-  return *status;
+  const int ending = finish(job, *status);
+  std::ofstream("boinc_finish_called") << ending << '\n';
+  return ending;
 }
 
 }  // namespace

@@ -157,7 +157,7 @@ double cpu_seconds_of_ended_children() {
          (1e-6 * static_cast<double>(used.ru_utime.tv_usec + used.ru_stime.tv_usec));
 }
 
-std::optional<int> supervise(pid_t keeper, Client& client) {
+std::optional<int> supervise(const Program& program, pid_t keeper, Client& client) {
   Clock::time_point next_report;
   while (!is_told_to_stop(std::chrono::milliseconds{100})) {
     int ending = 0;
@@ -170,6 +170,7 @@ std::optional<int> supervise(pid_t keeper, Client& client) {
     if (client.is_gone() || order.starts_with("<quit") || order.starts_with("<abort")) break;
     if (order.starts_with("<suspend")) signal_descendants(keeper, SIGSTOP);
     if (order.starts_with("<resume")) signal_descendants(keeper, SIGCONT);
+    if (program.is_in_vain()) return EXIT_SUCCESS;
     if (Clock::now() < next_report) continue;
     client.report(cpu_seconds_of_descendants());
     next_report = Clock::now() + std::chrono::seconds{1};
@@ -197,7 +198,7 @@ std::optional<int> run(const Program& program, Client& client) {
   const pid_t wrapper = getpid();
   const pid_t keeper = checked(fork(), "cannot start " + program.arguments.at(0));
   if (keeper == 0) keep(program, wrapper, input, output);
-  const std::optional<int> status = supervise(keeper, client);
+  const std::optional<int> status = supervise(program, keeper, client);
   kill_own_descendants();
   return status;
 }

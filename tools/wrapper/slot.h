@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "wrapping/archive.h"
 #include "wrapping/instructions.h"
 
 namespace allot::wrapper {
@@ -15,6 +16,8 @@ namespace fs = std::filesystem;
 
 inline constexpr const char* job_folder = "allot_work";
 inline constexpr const char* captured_output = "allot_stdout";
+inline constexpr const char* library_folder = "allot_lib";
+inline constexpr const char* slot_draft = "allot_draft";
 
 // Makes the job's folder afresh. That of a resumable job is kept once it has been made whole.
 void prepare_folder(const wrapping::Instructions& job);
@@ -23,12 +26,14 @@ void prepare_folder(const wrapping::Instructions& job);
 void record_status(int status);
 [[nodiscard]] std::optional<int> recorded_status();
 
-// The size of what would be delivered now. It may be asked while files come and go.
-[[nodiscard]] std::uintmax_t output_bytes(const wrapping::Instructions& job);
+// For a file that it does not copy, the client leaves a link, or a note of where the real one is.
+[[nodiscard]] fs::path real_place(const fs::path& file);
 
-// Puts the outputs where the client looks for them. It may be repeated after an interruption.
-// Throws if one of the job's outputs is missing or cannot be sent.
-void deliver_outputs(const wrapping::Instructions& job);
+// The files that the client has set up under their own names, as paths from `folder`.
+[[nodiscard]] std::vector<fs::path> job_files_in(const fs::path& folder);
+
+// The file gets its name only once it is whole.
+void write_whole(const fs::path& path, const std::function<void(const wrapping::Sink&)>& produce);
 
 // Gives back the permissions that the program has taken from its folders, or nobody could remove
 // them.

@@ -17,6 +17,10 @@ struct ComputingPreferences {
   double memory_share = 0.9;  // The larger of the shares for a busy and an idle computer.
   double cpu_share = 0;
   Seconds buffer_min = one_day * 0.1;  // The client aims to finish this long before a deadline.
+  Seconds buffer_extra = one_day * 0.5;
+
+  // The work that the client tries to hold for each processor.
+  [[nodiscard]] Seconds buffer() const { return std::max(buffer_min, Seconds{180}) + buffer_extra; }
 };
 
 struct ProjectPreferences {

@@ -103,17 +103,18 @@ struct Ending {
   Outcome outcome{};
   Validation validation{};
   int exit_status = 0;
+
+  [[nodiscard]] constexpr bool has_program_failure() const {
+    return is_program_failure(outcome, validation);
+  }
 };
 
-// Aborts and failed transfers say nothing about how the host runs the version.
+// Whether it says something about how the host runs the version.
 constexpr bool tells_of_the_host(const Ending& ending) {
-  using namespace exit_status;
   if (ending.outcome != Outcome::client_error) {
     return ending.outcome == Outcome::success || ending.outcome == Outcome::validate_error;
   }
-  const int status = ending.exit_status;
-  return status != download_failed && status != upload_failed && status != unstarted_and_late &&
-         status != aborted_by_project && status != aborted_by_user;
+  return !ending.has_program_failure() && exit_status::tells_of_the_run(ending.exit_status);
 }
 
 // A report that is to be stored.

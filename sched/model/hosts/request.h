@@ -34,7 +34,9 @@ struct Report {
   Bytes peak_swap;
   Bytes peak_disk;
   std::string stderr_text;
-  std::string output_files;  // <file_info> elements, as the validator reads them.
+  std::string output_files;          // <file_info> elements, as the validator reads them.
+  int program_status = 0;            // Of a failure that the wrapper has passed off as a success.
+  bool has_cpus_of_its_job = false;  // And not those of its version.
 };
 
 // An app version that the client has. Under the anonymous platform these are all it can run.

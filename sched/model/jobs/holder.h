@@ -14,6 +14,11 @@ struct JobRules {
   bool by_trust = false;  // One result of a trusted account will do, or two of different accounts.
   bool trusted_only = false;
   bool needs_wrapper = false;  // A version whose wrapper takes instructions.
+  int cpus = 0;                // For each task, in place of its version's own figure.
+
+  // These two are not the submitter's to choose.
+  bool is_ours = false;     // Allot has submitted it, and so strangers cannot make it fail.
+  bool known_only = false;  // Strangers have used up its limits, and get no more of its results.
 
   friend bool operator==(const JobRules&, const JobRules&) = default;
 };
@@ -36,8 +41,10 @@ struct Taker {
 
   UserId user{};  // None if only the host's own results count.
   HostId host{};
+  int strikes_that_bar = most_strikes;
   int strikes_for_silence = most_strikes;
   int strikes_for_failure = most_strikes;
+  bool minds_single_copies = false;  // The rules also hold for a job that aims at one copy.
   bool is_forgiven = false;
   TimePoint forgiven_before;  // A single strike is void if the result ended before this.
 

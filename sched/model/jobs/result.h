@@ -16,7 +16,8 @@ struct Result {
   int priority = 0;
   HostId host{};
   UserId user{};
-  bool trusted = false;  // Its account is.
+  bool trusted = false;      // Its account is.
+  bool established = false;  // Its account has had a valid result.
   std::string reported_files;
   VersionId version{};
   TimePoint sent;
@@ -38,6 +39,8 @@ struct Result {
   [[nodiscard]] bool succeeded() const {
     return state == ServerState::over && outcome == Outcome::success;
   }
+  [[nodiscard]] bool has_program_failure() const { return is_program_failure(outcome, validation); }
+  [[nodiscard]] bool is_of_known_account() const { return trusted || established; }
   [[nodiscard]] bool awaits_check() const {
     return succeeded() && validation == Validation::pending;
   }

@@ -64,9 +64,11 @@ Bucket bucket_of(const SendableResult& job) {
             band(job.bandwidth, disk_ratio), band(job.estimate.value, estimate_ratio),
             band(job.delay_bound.count(), delay_ratio)});
   hash.add({job.stream, number(job.owner), job.size_class});
-  for (const bool trait : {job.needs_reliable_host, job.needs_quick_host, job.files.empty(),
-                           job.rules.by_trust, job.rules.trusted_only, job.rules.needs_wrapper})
+  for (const bool trait :
+       {job.needs_reliable_host, job.needs_quick_host, job.files.empty(), job.rules.by_trust,
+        job.rules.trusted_only, job.rules.needs_wrapper, job.rules.known_only})
     hash.add(trait ? 1 : 0);
+  hash.add(job.rules.cpus);
   for (const int keyword : job.keywords) hash.add(keyword);
   // Waiting raises a job's rank on a dedicated host, so only equal priorities keep their order.
   if (job.submitted != TimePoint{})

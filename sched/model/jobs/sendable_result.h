@@ -147,10 +147,9 @@ struct JobSearch {
   Bytes max_disk;
   double max_bandwidth = std::numeric_limits<double>::max();
   Flops pace_below{std::numeric_limits<double>::max()};
-  std::vector<JobRange> ranges;    // If there are any, one of them must hold the job.
-  int redundancy_class = 0;        // If set, jobs that are tied to another are left out.
-  std::optional<Taker> taker;      // If set, jobs at which it has had its turn are left out.
-  bool single_copies_too = false;  // That includes those that aim at one copy.
+  std::vector<JobRange> ranges;  // If there are any, one of them must hold the job.
+  int redundancy_class = 0;      // If set, jobs that are tied to another are left out.
+  std::optional<Taker> taker;    // If set, jobs at which it has had its turn are left out.
 };
 
 }  // namespace allot

@@ -19,7 +19,7 @@ void log_candidate(const DecisionLog& decision_log, const Candidate& candidate) 
   LogBlock& log = decision_log.log;
   const std::string label = version_label(candidate);
   const std::string title = version_title(label, *candidate.app, candidate.number(),
-                                          candidate.platform(), candidate.plan_class());
+                                          candidate.platform(), candidate.class_for_client());
   if (candidate.refusal) {
     log.add("[version] {} is unusable: {}", title, describe(*candidate.refusal));
     return;

@@ -182,7 +182,6 @@ class Filler {
         search.max_bandwidth = rate;
       }
       search.taker = taker_for(cursor.queue->example, snapshot_);
-      search.single_copies_too = has_holder_rules({}, snapshot_.settings);
       fill_.searches.push_back(search);
     }
   }

@@ -20,4 +20,7 @@ namespace allot::policy {
 [[nodiscard]] bool has_had_its_turn(const SendableResult& job, const Claims& claims,
                                     const Snapshot& snapshot);
 
+// The host has lately returned tasks of the app, and none was a success.
+[[nodiscard]] bool has_only_failed(const Snapshot& snapshot, AppId app);
+
 }  // namespace allot::policy

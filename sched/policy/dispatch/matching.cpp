@@ -72,6 +72,8 @@ Pull pull_of(const SendableResult& job, FileKey file, const Snapshot& snapshot) 
 Verdict check_match(const App& app, const SendableResult& job, const Snapshot& snapshot) {
   if (job.owner != UserId{} && job.owner != snapshot.user) return Refusal{Reason::other_owner};
   if (job.rules.trusted_only && !snapshot.trusted) return Refusal{Reason::needs_trust};
+  if (job.rules.known_only && !snapshot.trusted && !snapshot.has_credit)
+    return Refusal{Reason::needs_known_account};
   if (const Verdict refusal = check_choices(app, job, snapshot)) return refusal;
   if (const Verdict refusal = check_redundancy(app, job, snapshot.request.host)) return refusal;
   if (is_accelerated(app, job) && !snapshot.host.quick) return Refusal{Reason::needs_quick_host};

@@ -25,14 +25,18 @@ void forget_if_outdated(Runtime& runtime, VersionId key, const Snapshot& snapsho
 void judge(Runtime& runtime, const Judgements& judgements) {
   for (Sample& sample : runtime.samples) {
     const auto judgement = judgements.find(sample.result);
-    if (sample.is_revocable() && judgement != judgements.end()) {
+    if (!sample.is_revocable() || judgement == judgements.end()) continue;
+    if (sample.state != Sample::State::suspect) {
       sample.state = judgement->second;
+    } else if (judgement->second == Sample::State::invalid) {
+      sample.state = Sample::State::error;
     }
   }
 }
 
 Sample::State state_of(const Ending& ending) {
   if (ending.outcome == Outcome::success) return Sample::State::pending;
+  if (ending.has_program_failure()) return Sample::State::suspect;
   return ending.exit_status == exit_status::time_limit ? Sample::State::killed
                                                        : Sample::State::error;
 }
@@ -52,15 +56,27 @@ bool shows_correction(const Sample& latest, std::span<const Sample> samples) {
          total < latest.elapsed * count * 2;
 }
 
+// A run of broken jobs must not push out what is known of the host's speed.
+void make_room(std::vector<Sample>& samples) {
+  constexpr std::ptrdiff_t most_suspects = Runtime::window / 4;
+  if (samples.size() < Runtime::window) return;
+  const bool has_many =
+      std::ranges::count(samples, Sample::State::suspect, &Sample::state) >= most_suspects;
+  samples.erase(has_many ? std::ranges::find(samples, Sample::State::suspect, &Sample::state)
+                         : samples.begin());
+}
+
 void record(const Receipt& receipt, Snapshot& snapshot) {
   const Ending& ending = receipt.ending;
-  if (ending.version == VersionId{} || !tells_of_the_host(ending)) return;
+  if (ending.version == VersionId{} ||
+      (!tells_of_the_host(ending) && !ending.has_program_failure()))
+    return;
   const VersionId key = host_version_key(ending.app, ending.version);
   Runtime& runtime = snapshot.runtimes[key];
   if (runtime.samples.empty()) forget_if_outdated(runtime, key, snapshot);
   const Sample sample{ending.result, state_of(ending), receipt.estimate, receipt.elapsed};
   if (shows_correction(sample, runtime.samples)) runtime.samples.clear();
-  if (runtime.samples.size() == Runtime::window) runtime.samples.erase(runtime.samples.begin());
+  make_room(runtime.samples);
   runtime.samples.push_back(sample);
   runtime.app = ending.app;
   runtime.updated = snapshot.now;

@@ -68,6 +68,7 @@ int failure_streak(std::span<const Sample> samples) {
   bool unjudged_success = false;
   for (const Sample& sample : std::views::reverse(samples)) {
     if (sample.state == valid || sample.state == outlier) break;
+    if (sample.state == suspect) continue;
     if (sample.state == pending) {
       unjudged_success = true;
       continue;

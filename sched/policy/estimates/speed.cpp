@@ -17,6 +17,8 @@ constexpr double gpu_to_cpu_ratio = 10;  // A cautious guess, for a card that no
 constexpr Flops slowest{1e3};
 constexpr std::array prior_weights{1.0, 0.3, 0.1};  // By the number of samples; then none.
 constexpr double speed_up_per_sample = 1.3;
+constexpr double harmless_speed_up_per_sample = 4;
+constexpr Seconds harmless_load = one_day / 2;
 constexpr double reach_per_vote = 4;  // So one false vote cannot shut like hosts out.
 constexpr double difference_among_like_hosts = 0.15;
 constexpr double spread_of_one_vote = 0.4;
@@ -102,6 +104,14 @@ class Projection {
     return static_cast<double>(std::ranges::count_if(samples_, &Sample::is_timed));
   }
 
+  // Over the prior. A host with a small buffer is believed sooner: if its quick tasks were flukes,
+  // it still gets no more than half a day's work.
+  [[nodiscard]] double most_speed_up(double samples) const {
+    return std::max(std::pow(speed_up_per_sample, samples),
+                    std::min(std::pow(harmless_speed_up_per_sample, samples),
+                             harmless_load / snapshot_.computing.buffer()));
+  }
+
   [[nodiscard]] Speed from_benchmark() const {
     const Usage& usage = candidate_.usage;
     if (candidate_.version == nullptr) return at(usage.projected, SpeedSource::declared);
@@ -164,8 +174,8 @@ class Projection {
       if (known.samples < results_that_prove) continue;
       speed = at({1 / known.seconds_per_flop}, SpeedSource::previous_version);
       speed->spread = known.spread;
-      speed->expected = std::min(
-          speed->expected, from_version().expected * std::pow(speed_up_per_sample, known.samples));
+      speed->expected =
+          std::min(speed->expected, from_version().expected * most_speed_up(known.samples));
       latest = other.number;
     }
     return speed;
@@ -223,7 +233,7 @@ class Projection {
       const auto count = static_cast<std::size_t>(timed_samples());
       const double weight = count < prior_weights.size() ? prior_weights.at(count) : 0;
       time = blend(time, prior_time * snapshot_.request.dcf, weight);
-      time = std::max(time, prior_time / std::pow(speed_up_per_sample, timed_samples()));
+      time = std::max(time, prior_time / most_speed_up(timed_samples()));
     }
     speed.expected = {1 / time};
     speed.spread = std::max(own.spread, own.samples < results_that_prove ? speed.spread : 0);

@@ -34,10 +34,17 @@ void adjust_quota(HostAppVersion& host_version, const Ending& ending, const Sett
   int& quota = host_version.daily_quota;
   if (ending.outcome == Outcome::success) {
     if (quota < full) quota += std::min(quota, full - quota);
-  } else if (ending.exit_status != exit_status::aborted_by_project) {
-    if (full > 0) quota = std::max(1, std::min(quota, full) - 1);
-    host_version.consecutive_valid = 0;
+  } else if (!ending.has_program_failure() &&
+             ending.exit_status != exit_status::aborted_by_project) {
+    note_error(host_version, full);
   }
+}
+
+void note_error(HostAppVersion& host_version, int full_quota) {
+  int& quota = host_version.daily_quota;
+  if (full_quota > 0)
+    quota = std::max(1, (quota > 0 ? std::min(quota, full_quota) : full_quota) - 1);
+  host_version.consecutive_valid = 0;
 }
 
 std::optional<double> daily_limit(const HostAppVersion& host_version, Resource resource,

@@ -19,6 +19,9 @@ HostAppVersion& standing_for(HostAppVersions& host_versions, VersionId key,
 // A success doubles the quota, up to the project's. An error takes one off, down to one.
 void adjust_quota(HostAppVersion& host_version, const Ending& ending, const Settings& settings);
 
+// For an error, or a result that never came.
+void note_error(HostAppVersion& host_version, int full_quota);
+
 // Nothing if the project sets no quota.
 [[nodiscard]] std::optional<double> daily_limit(const HostAppVersion& host_version,
                                                 Resource resource, const Snapshot& snapshot);

@@ -34,7 +34,8 @@ bool uses_one_thread(const ReportedResult& result, const Catalog& catalog) {
 void repair_times(Receipt& receipt, const ReportedResult& result, const Snapshot& snapshot) {
   Seconds elapsed = receipt.report->elapsed;
   const Seconds cpu = receipt.report->cpu_time;
-  if (elapsed == Seconds{} || (elapsed < cpu && uses_one_thread(result, snapshot.catalog))) {
+  if (elapsed == Seconds{} || (elapsed < cpu && !receipt.report->has_cpus_of_its_job &&
+                               uses_one_thread(result, snapshot.catalog))) {
     elapsed = cpu;
   }
   const Seconds turnaround = snapshot.now - result.sent;
@@ -42,14 +43,21 @@ void repair_times(Receipt& receipt, const ReportedResult& result, const Snapshot
   receipt.cpu_time = std::min(cpu, receipt.elapsed * snapshot.request.host.cpus);
 }
 
+Ending ending_of(const Report& report, const ReportedResult& result) {
+  const auto as = [&](Outcome outcome, Validation validation, int status) {
+    return Ending{result.id, result.app, result.version, outcome, validation, status};
+  };
+  if (report.client_state != outputs_uploaded || report.exit_status != 0)
+    return as(Outcome::client_error, Validation::invalid, report.exit_status);
+  return report.program_status == 0
+             ? as(Outcome::success, Validation::pending, 0)
+             : as(Outcome::client_error, Validation::unchecked, report.program_status);
+}
+
 Receipt receive(const Report& report, ReportedResult& result, Snapshot& snapshot) {
-  const bool success = report.client_state == outputs_uploaded && report.exit_status == 0;
-  Receipt receipt{.ending = {.result = result.id,
-                             .app = result.app,
-                             .version = result.version,
-                             .outcome = success ? Outcome::success : Outcome::client_error,
-                             .validation = success ? Validation::pending : Validation::invalid,
-                             .exit_status = report.exit_status},
+  const Ending ending = ending_of(report, result);
+  const bool success = ending.outcome == Outcome::success;
+  Receipt receipt{.ending = ending,
                   .workunit = result.workunit,
                   .estimate = result.estimate,
                   .report = &report,

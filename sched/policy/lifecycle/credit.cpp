@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "policy/estimates/speed.h"
+#include "policy/hosts/quota.h"
 
 namespace allot::policy {
 namespace {
@@ -162,12 +163,7 @@ void note_timeout(CreditRows& rows, const Workunit& workunit, const Result& resu
   HostAppVersion* record = row_in(rows.host_versions, CreditRows::key(workunit, result));
   if (record == nullptr) return;
   add_sample(record->turnaround, workunit.delay_bound.count(), for_hosts);
-  record->consecutive_valid = 0;
-  if (full_quota > 0) {
-    const int quota =
-        record->daily_quota > 0 ? std::min(record->daily_quota, full_quota) : full_quota;
-    record->daily_quota = std::max(1, quota - 1);
-  }
+  note_error(*record, full_quota);
 }
 
 }  // namespace allot::policy

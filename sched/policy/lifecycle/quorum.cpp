@@ -80,6 +80,7 @@ void enforce(const Judgement& judgement, Workunit& workunit, CreditRows& rows, c
 
   std::vector<Result*> right;
   int undecided = 0;
+  int in_dispute = 0;  // Strangers cannot make one of our own jobs fail.
   for (Result& result : workunit.results) {
     const auto finding = judgement.findings.find(result.id);
     if (finding == judgement.findings.end() || !is_open(result)) continue;
@@ -89,6 +90,7 @@ void enforce(const Judgement& judgement, Workunit& workunit, CreditRows& rows, c
     } else if (finding->second == Finding::undecided) {
       result.validation = Validation::inconclusive;
       ++undecided;
+      if (result.is_of_known_account() || !workunit.rules.is_ours) ++in_dispute;
     } else {
       result.validation = Validation::invalid;
       if (finding->second == Finding::unsound) result.outcome = Outcome::validate_error;
@@ -106,7 +108,7 @@ void enforce(const Judgement& judgement, Workunit& workunit, CreditRows& rows, c
     note_valid(rows, workunit, app, *result, now);
   }
   if (workunit.has_canonical_result()) return;
-  if (undecided > workunit.max_successes) workunit.error_mask |= failure::no_agreement;
+  if (in_dispute > workunit.max_successes) workunit.error_mask |= failure::no_agreement;
   workunit.target_nresults = std::max({workunit.target_nresults, workunit.quorum, undecided + 1});
 }
 

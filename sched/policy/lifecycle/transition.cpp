@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "policy/lifecycle/credit.h"
+#include "policy/lifecycle/failures.h"
 
 namespace allot::policy {
 namespace {
@@ -28,7 +29,7 @@ void count_ended(Census& census, const Result& result) {
     if (result.awaits_check() && result.trusted) ++census.unchecked_and_trusted;
   } else if (result.outcome == Outcome::could_not_send) {
     ++census.unsendable;
-  } else if (result.outcome == Outcome::validate_error ||
+  } else if (result.outcome == Outcome::validate_error || result.has_program_failure() ||
              (result.outcome == Outcome::client_error &&
               result.exit_status != exit_status::aborted_by_user)) {
     ++census.errors;
@@ -37,11 +38,14 @@ void count_ended(Census& census, const Result& result) {
   }
 }
 
-Census take_census(const Workunit& workunit) {
+enum class Strangers : std::uint8_t { counted, left_out };
+
+Census take_census(const Workunit& workunit, Strangers strangers = Strangers::counted) {
   Census census;
   for (const Result& result : workunit.results) {
     if (result.state == ServerState::over) {
-      count_ended(census, result);
+      if (strangers == Strangers::counted || result.is_of_known_account())
+        count_ended(census, result);
     } else {
       ++(result.state == ServerState::in_progress ? census.running : census.unsent);
     }
@@ -67,21 +71,6 @@ void settle_latecomers(Workunit& workunit, CreditRows& rows, const TransitionRul
   }
 }
 
-void add_results(Workunit& workunit, int count, int priority) {
-  int next = 0;
-  for (const Result& result : workunit.results) {
-    const std::string_view suffix =
-        std::string_view(result.name).substr(result.name.rfind('_') + 1);
-    int ordinal = 0;
-    std::from_chars(suffix.begin(), suffix.end(), ordinal);
-    next = std::max(next, ordinal + 1);
-  }
-  for (int i = 0; i < count; ++i) {
-    workunit.results.push_back(
-        {.name = workunit.name + '_' + std::to_string(next + i), .priority = priority});
-  }
-}
-
 int added_priority(const Census& census, const TransitionRules& rules) {
   if (census.over == 0) return 0;
   if (rules.retry_priority != 0) return rules.retry_priority;
@@ -91,9 +80,18 @@ int added_priority(const Census& census, const TransitionRules& rules) {
 void retry_or_fail(Workunit& workunit, const TransitionRules& rules) {
   const Census census = take_census(workunit);
   const int missing = workunit.target_nresults - census.unsent - census.running - census.successes;
-  const int allowed = workunit.max_total_results - static_cast<int>(workunit.results.size());
+  // Our own jobs outlast what strangers do to them, and then go to known accounts only.
+  const Census held = workunit.rules.is_ours ? take_census(workunit, Strangers::left_out) : census;
+  const int allowed = workunit.max_total_results - held.unsent - held.running - held.over;
+  if (workunit.rules.is_ours &&
+      (census.errors > workunit.max_errors || census.successes > workunit.max_successes ||
+       missing > allowed - (census.over - held.over)) &&
+      census.over > held.over) {
+    workunit.rules.known_only = true;
+  }
   if (census.unsendable > 0) workunit.error_mask |= failure::unsendable;
-  if (census.errors > workunit.max_errors) workunit.error_mask |= failure::too_many_errors;
+  if (held.errors > workunit.max_errors || (workunit.rules.is_ours && fails_by_itself(workunit)))
+    workunit.error_mask |= failure::too_many_errors;
   // Unlike the stock rule, this lets the last results finish while they could still make a quorum.
   const int fewest = workunit.rules.by_trust ? 1 : workunit.quorum;
   const bool hopeless = census.unsent + census.running + census.unchecked == 0 ||
@@ -126,7 +124,7 @@ void wind_up(Workunit& workunit) {
 }
 
 // The inputs, the answer and whatever a silent host has uploaded stay while another result may yet
-// need them. Returns when to try again.
+// need them. A job that may be retried keeps its inputs. Returns when to try again.
 TimePoint release_files(Workunit& workunit, const TransitionRules& rules, TimePoint now) {
   TimePoint last_report;
   for (const Result& result : workunit.results)
@@ -136,7 +134,10 @@ TimePoint release_files(Workunit& workunit, const TransitionRules& rules, TimePo
   const bool all_settled = std::ranges::all_of(workunit.results, [](const Result& result) {
     return result.state == ServerState::over && !result.awaits_check();
   });
-  if (all_settled && workunit.deletion == Stage::not_yet) workunit.deletion = Stage::ready;
+  const bool may_be_retried = workunit.rules.is_ours && workunit.batch != 0 &&
+                              workunit.error_mask != 0 && !workunit.has_canonical_result();
+  if (all_settled && !may_be_retried && workunit.deletion == Stage::not_yet)
+    workunit.deletion = Stage::ready;
   for (Result& result : workunit.results) {
     const bool spent =
         result.received != TimePoint{} && result.id != workunit.canonical && !result.awaits_check();
@@ -149,8 +150,24 @@ TimePoint release_files(Workunit& workunit, const TransitionRules& rules, TimePo
 
 }  // namespace
 
+void add_results(Workunit& workunit, int count, int priority) {
+  int next = 0;
+  for (const Result& result : workunit.results) {
+    const std::string_view suffix =
+        std::string_view(result.name).substr(result.name.rfind('_') + 1);
+    int ordinal = 0;
+    std::from_chars(suffix.begin(), suffix.end(), ordinal);
+    next = std::max(next, ordinal + 1);
+  }
+  for (int i = 0; i < count; ++i) {
+    workunit.results.push_back(
+        {.name = workunit.name + '_' + std::to_string(next + i), .priority = priority});
+  }
+}
+
 void transition(Workunit& workunit, CreditRows& rows, const TransitionRules& rules, TimePoint now) {
   settle_latecomers(workunit, rows, rules, now);
+  blame_hosts(workunit, rows, rules.daily_quota);
   if (!workunit.has_canonical_result() && workunit.error_mask == 0) retry_or_fail(workunit, rules);
   const bool ended = workunit.has_canonical_result() || workunit.error_mask != 0;
   if (ended) wind_up(workunit);

@@ -19,6 +19,9 @@ struct TransitionRules {
 // changes nothing, and `transition_time` ends up in the future.
 void transition(Workunit& workunit, CreditRows& rows, const TransitionRules& rules, TimePoint now);
 
+// Their names go on from those of the results that the job has.
+void add_results(Workunit& workunit, int count, int priority);
+
 // When to look again at an unfinished job of which no result is running.
 [[nodiscard]] TimePoint idle_until(const Workunit& workunit, TimePoint now);
 

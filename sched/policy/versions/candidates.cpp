@@ -73,14 +73,15 @@ Verdict check_processor(Resource resource, const Snapshot& snapshot) {
 }  // namespace
 
 const std::vector<std::size_t>& Candidates::for_job(const App& app, const SendableResult& job) {
-  const auto [entry, is_new] =
-      lists_.try_emplace({app.id, job.homogeneous_version, job.pinned_number, job.container});
+  const auto [entry, is_new] = lists_.try_emplace(
+      {app.id, job.homogeneous_version, job.pinned_number, job.container, job.rules.cpus});
   if (is_new) entry->second = list(app, job);
   return entry->second;
 }
 
 const Candidate* Candidates::running(const App& app, const HeldTask& task) {
-  const auto [entry, is_new] = running_.try_emplace(host_version_key(app.id, task.version));
+  const auto [entry, is_new] =
+      running_.try_emplace({host_version_key(app.id, task.version), task.job.rules.cpus});
   Candidate& candidate = entry->second;
   if (is_new) {
     candidate = {.app = &app,
@@ -100,6 +101,7 @@ const Candidate* Candidates::running(const App& app, const HeldTask& task) {
     candidate.refusal = result.refusal;
     candidate.usage = result.usage;
     if (!candidate.refusal) candidate.speed = project_speed(candidate, snapshot_);
+    if (task.job.rules.cpus > 0) give_cpus(candidate, task.job.rules.cpus);
   }
   return candidate.refusal ? nullptr : &candidate;
 }
@@ -121,6 +123,12 @@ std::vector<std::size_t> Candidates::list(const App& app, const SendableResult& 
     }
   }
   if (!job.container.empty()) found = variants_of(found, job);
+  for (std::size_t& index : found) {
+    if (job.rules.cpus == 0 || record_[index].refusal) continue;
+    Candidate sized = record_[index];
+    sized.cpus = job.rules.cpus;
+    index = index_of(sized);
+  }
   std::ranges::stable_sort(found, {}, [&](std::size_t index) {
     const Candidate& candidate = record_[index];
     const std::size_t rank = platform_rank(candidate.platform());
@@ -164,10 +172,12 @@ std::size_t Candidates::platform_rank(const std::string& platform) const {
 std::size_t Candidates::index_of(Candidate candidate) {
   const auto known = std::ranges::find_if(record_, [&](const Candidate& other) {
     return other.version == candidate.version && other.declared == candidate.declared &&
-           other.variant == candidate.variant;
+           other.variant == candidate.variant && other.cpus == candidate.cpus;
   });
   if (known != record_.end()) return static_cast<std::size_t>(known - record_.begin());
-  if (candidate.variant != nullptr) {
+  if (candidate.cpus > 0) {
+    give_cpus(candidate, candidate.cpus);
+  } else if (candidate.variant != nullptr) {
     assess_variant(candidate);
   } else {
     assess(candidate);
@@ -224,6 +234,22 @@ void Candidates::assess_variant(Candidate& candidate) {
                      .nominal = speed,
                      .results = candidate.speed.results,
                      .has_stock_history = candidate.speed.has_stock_history};
+}
+
+// An anonymous host decides for itself what its versions use.
+void Candidates::give_cpus(Candidate& candidate, int cpus) {
+  if (candidate.refusal) return;
+  const double usable =
+      candidate.version != nullptr ? usable_cpus(snapshot_) : candidate.usage.cpus.value;
+  if (usable < cpus) {
+    candidate.refusal = Refusal{Reason::too_few_cpus, 1.0 * cpus, usable};
+  } else if (candidate.version != nullptr) {
+    const auto& definition = candidate.variant != nullptr ? candidate.variant->definition
+                                                          : candidate.version->definition;
+    Fit result = fit_with_cpus(definition.value_or(PlanClass{}), cpus, candidate.usage, snapshot_);
+    candidate.refusal = result.refusal;
+    candidate.usage = std::move(result.usage);
+  }
 }
 
 Verdict check_address_space(const Candidate& candidate, const Task& task, const Request& request) {

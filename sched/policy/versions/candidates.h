@@ -33,13 +33,14 @@ class Candidates {
                                                      const SendableResult& job);
   void assess(Candidate& candidate);
   void assess_variant(Candidate& candidate);
+  void give_cpus(Candidate& candidate, int cpus);
   [[nodiscard]] std::size_t platform_rank(const std::string& platform) const;
 
   const Snapshot& snapshot_;
   Rng& rng_;
   std::vector<Candidate>& record_;
-  std::map<std::tuple<AppId, VersionId, int, std::string>, std::vector<std::size_t>> lists_;
-  std::map<VersionId, Candidate> running_;
+  std::map<std::tuple<AppId, VersionId, int, std::string, int>, std::vector<std::size_t>> lists_;
+  std::map<std::pair<VersionId, int>, Candidate> running_;
 };
 
 // Refuses a task that is too large for a 32-bit version.

@@ -128,6 +128,16 @@ Fit fit(const PlanClass& plan_class, std::string_view platform, const Snapshot& 
   return result;
 }
 
+Fit fit_with_cpus(PlanClass plan_class, int cpus, const Usage& usual, const Snapshot& snapshot) {
+  plan_class.fixed_cpus = {1.0 * cpus};
+  Fit result{.usage = {.resource = usual.resource}};
+  result.refusal = plan_class.gpu ? use_gpu(plan_class, *plan_class.gpu,
+                                            *gpu_of(snapshot.request.host, usual.resource),
+                                            snapshot, result.usage)
+                                  : use_cpus(plan_class, "", snapshot, result.usage);
+  return result;
+}
+
 Fit fit(const DeclaredVersion& version, const Snapshot& snapshot) {
   if (!version.resource) return {Refusal{Reason::no_such_gpu, 1.0 * number(Processor::other)}};
   const Host& host = snapshot.request.host;

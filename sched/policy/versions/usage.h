@@ -19,6 +19,10 @@ struct Fit {
 [[nodiscard]] Fit fit(const PlanClass& plan_class, std::string_view platform,
                       const Snapshot& snapshot, Rng& rng);
 
+// For a job that names its CPUs, with a class that the host can run with the usage `usual`.
+[[nodiscard]] Fit fit_with_cpus(PlanClass plan_class, int cpus, const Usage& usual,
+                                const Snapshot& snapshot);
+
 // The same for a version that an anonymous-platform host declares.
 [[nodiscard]] Fit fit(const DeclaredVersion& version, const Snapshot& snapshot);
 

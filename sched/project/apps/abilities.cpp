@@ -4,8 +4,10 @@
 
 #include <fmt/format.h>
 
+#include "base/format.h"
 #include "base/text.h"
 #include "base/xml.h"
+#include "project/apps/release.h"
 #include "wrapping/instructions.h"
 
 namespace allot::project {
@@ -31,17 +33,19 @@ Abilities abilities_of(const App& app) {
       wrapped = wrapped || name == wrapping::program_file;
       if (!name.empty()) abilities.own_files.insert(name);
     }
+    for (const xml::Element& name : document.top()["app_version"].children(bundled_name_element))
+      abilities.own_files.insert(wrapping::percent_decoded(name.text()));
     abilities.wrapped = abilities.wrapped || wrapped;
     abilities.runs_on_windows = abilities.runs_on_windows || contains(version.platform, "windows");
     if (version.takes_instructions) continue;
 
-    const std::string title = fmt::format("{} {}.{:02} for {}", app.name, version.number / 100,
-                                          version.number % 100, version.platform);
+    const std::string title =
+        fmt::format("{} {} for {}", app.name, version_text(version.number), version.platform);
     const int next = std::ranges::max(app.versions, {}, &AppVersion::number).number + 1;
     abilities.obstacle = wrapped ? fmt::format(
                                        "{} has the wrapper of an earlier release; publish it again "
-                                       "with `allot version add {} {}.{:02} PROGRAM`",
-                                       title, app.name, next / 100, next % 100)
+                                       "with `allot version add {} {} PROGRAM`",
+                                       title, app.name, version_text(next))
                                  : title + " does not run under the wrapper";
     if (wrapped) abilities.earlier_wrapper = abilities.obstacle;
   }

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "base/clock.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "base/xml_writer.h"
 #include "db/allot/backlog.h"
@@ -11,6 +12,7 @@
 #include "db/stock/catalog.h"
 #include "db/stock/life_cycle.h"
 #include "model/pattern.h"
+#include "project/apps/release.h"
 #include "project/apps/scripts.h"
 #include "project/files/downloads.h"
 #include "project/files/keys.h"
@@ -19,6 +21,8 @@
 
 namespace allot::project {
 namespace {
+
+constexpr std::size_t longest_version_text = 262'143;  // That the stock programs can read.
 
 std::string describe_file(const config::Project& project, const Release::File& file) {
   const bool signed_elsewhere = !file.signature.empty();
@@ -47,19 +51,6 @@ std::string refer_to_file(const Release::File& file) {
   out.flag("main_program", file.main);
   out.close("file_ref");
   return std::move(out).take();
-}
-
-// An editor's byte order mark or CRLF would keep a script from starting.
-std::string runnable(const fs::path& file) {
-  std::string program = read_file(file);
-  if (program.starts_with("\xEF\xBB\xBF#!")) program.erase(0, 3);
-  if (!program.starts_with("#!")) return program;
-  return program.substr(0, program.find('\n')).ends_with('\r') ? replace_all(program, "\r\n", "\n")
-                                                               : program;
-}
-
-bool takes_instructions(std::string_view program) {
-  return contains(program, wrapping::wrapper_mark);
 }
 
 // Returns whether the role now has a script.
@@ -161,8 +152,8 @@ VersionId publish_release(db::Connection& connection, const config::Project& pro
   if (!version.plan_class.empty()) require_plain_name(version.plan_class, "a plan class");
   if (has_version(app, version)) {
     throw std::runtime_error(
-        fmt::format("{} already has version {}.{:02} for this platform and plan class", app.name,
-                    version.number / 100, version.number % 100));
+        fmt::format("{} already has version {} for this platform and plan class", app.name,
+                    version_text(version.number)));
   }
   std::string api_version = release.api_version;
   std::string references;
@@ -177,49 +168,18 @@ VersionId publish_release(db::Connection& connection, const config::Project& pro
   version.xml += xml::parent("app_version", xml::element("app_name", app.name) +
                                                 xml::element("version_num", version.number) +
                                                 references + release.other_elements);
+  if (version.xml.size() > longest_version_text) {
+    throw std::runtime_error(fmt::format(
+        "a version can list a few hundred files, and this has {}; put them in an archive",
+        release.files.size()));
+  }
   db::ensure_platform(connection, version.platform, version.platform, current_time());
   return db::insert_version(connection, version, current_time());
 }
 
 VersionId add_version(db::Connection& connection, const config::Project& project,
                       const NewVersion& wanted) {
-  const App app = find_app(connection, wanted.app);
-  Release release{.version = {.number = version_number(wanted.version),
-                              .platform = wanted.platform,
-                              .plan_class = wanted.plan_class,
-                              .beta = wanted.beta}};
-  const std::string prefix =
-      fmt::format("{}_{}_{}{}{}_", wanted.app, release.version.number, wanted.platform,
-                  wanted.plan_class.empty() ? "" : "__", wanted.plan_class);
-  const auto add = [&](const std::string& logical, std::string content) {
-    require_plain_name(logical, "the name of an app's file");
-    if (std::ranges::count(release.files, prefix + logical, &Release::File::name) > 0) {
-      throw std::invalid_argument("a version cannot have two files named " + logical);
-    }
-    const bool main = release.files.empty();
-    if (!wanted.wrapper.empty() && release.files.size() >= 2 && wrapping::is_reserved(logical))
-      throw std::invalid_argument("the client or the wrapper has a file of its own named " +
-                                  logical);
-    // The wrapper copies the program's files itself.
-    const bool copied = wanted.wrapper.empty() ? !main : logical == wrapping::program_file;
-    release.files.push_back(
-        {prefix + logical, std::move(content), main ? "" : logical, main, copied});
-  };
-  if (!wanted.wrapper.empty()) {
-    add("allot-wrapper", read_file(wanted.wrapper));
-    if (!takes_instructions(release.files.front().content)) {
-      throw std::invalid_argument(wanted.wrapper.string() + " is no allot-wrapper of this release");
-    }
-    add(wrapping::program_file, fmt::format("{}\n{}", wanted.files.at(0).filename().string(),
-                                            wanted.resumable ? wrapping::resumable_line : ""));
-    release.api_version = "7.5.0";  // The first whose client adds no arguments of its own.
-  } else if (wanted.resumable) {
-    throw std::invalid_argument("--resumable is for a program that runs under the wrapper");
-  }
-  for (const fs::path& path : wanted.files) {
-    add(path.filename(), path == wanted.files[0] ? runnable(path) : read_file(path));
-  }
-  return publish_release(connection, project, app, release);
+  return publish_release(connection, project, find_app(connection, wanted.app), release_of(wanted));
 }
 
 std::vector<VersionId> deprecate_versions(db::Connection& connection, const std::string& target,

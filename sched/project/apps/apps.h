@@ -9,6 +9,7 @@
 #include "config/project.h"
 #include "db/core/connection.h"
 #include "model/catalog.h"
+#include "project/apps/bundles.h"
 
 namespace allot::project {
 
@@ -50,9 +51,10 @@ struct NewVersion {
   std::string platform;
   std::string plan_class;
   bool beta = false;
-  std::vector<fs::path> files;  // The main program first.
+  std::vector<fs::path> files;  // The main program first. The others may be folders.
   fs::path wrapper;             // If given, this runs the program.
   bool resumable = false;       // The wrapper keeps its files when a task is restarted.
+  NamedFiles libraries;         // The wrapper has the program find these first.
 };
 
 // Signs and publishes the files.

@@ -1,13 +1,17 @@
 #include "project/batches/collection.h"
 
 #include <algorithm>
+#include <map>
 #include <stdexcept>
 
 #include <fmt/format.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "db/batches/job_records.h"
+#include "project/batches/manifest.h"
 #include "project/files/disk.h"
+#include "project/files/downloads.h"
 #include "project/files/storage.h"
 #include "project/results/answers.h"
 
@@ -58,6 +62,35 @@ void copy_answer(const config::Project& project, const fs::path& from, const fs:
   }
 }
 
+// Each job's folder is called as its input was, or else as the job is, without its batch's name.
+// Where two would get the same name, both get their jobs' whole names.
+class FolderNames {
+ public:
+  explicit FolderNames(const std::string& batch) : prefix_(batch + '_') {}
+
+  void count(const db::JobRecord& job) {
+    const std::string name = plain_name(job.name, 191);
+    all_have_prefix_ = all_have_prefix_ && name.starts_with(prefix_) &&
+                       is_safe_file_name(name.substr(prefix_.size()));
+    ++uses_[job.input.empty() && name.starts_with(prefix_) ? name.substr(prefix_.size())
+                                                           : job.input];
+    if (name != job.input) ++uses_[name];
+  }
+
+  [[nodiscard]] std::string of(const db::JobRecord& job) const {
+    std::string whole = plain_name(job.name, 191);
+    if (job.input.empty() && !all_have_prefix_) return whole;
+    std::string wanted = job.input.empty() ? whole.substr(prefix_.size()) : job.input;
+    const auto uses = uses_.find(wanted);
+    return uses != uses_.end() && uses->second == 1 ? wanted : whole;
+  }
+
+ private:
+  std::string prefix_;
+  bool all_have_prefix_ = true;
+  std::map<std::string, int> uses_{{manifest_name, 1}};
+};
+
 }  // namespace
 
 Collection collect(db::Connection& connection, const config::Project& project,
@@ -66,24 +99,36 @@ Collection collect(db::Connection& connection, const config::Project& project,
   if (!fs::proximate(fs::absolute(folder), kept).string().starts_with(".."))
     throw std::invalid_argument("the outputs are in " + kept.string() + " already");
 
-  const std::vector<db::JobOutcome> jobs = db::job_outcomes(connection, batch.id);
-  const std::string prefix = batch.name + '_';
-  const bool shorten = std::ranges::all_of(jobs, [&](const db::JobOutcome& job) {
-    const std::string name = answer_folder(project, batch.name, job.name).filename();
-    return name.starts_with(prefix) && is_safe_file_name(name.substr(prefix.size()));
+  const auto for_each_job = [&](const auto& visit) {
+    db::each_job(connection, batch.id, std::nullopt, [&](std::span<const db::JobRecord> jobs) {
+      std::ranges::for_each(jobs, visit);
+      return true;
+    });
+  };
+  FolderNames names(batch.name);
+  std::vector<std::string> columns;
+  std::int64_t last = 0;
+  for_each_job([&](const db::JobRecord& job) {
+    names.count(job);
+    add_columns_of(job, columns);
+    last = std::max(last, job.position);
   });
+
+  Manifest manifest(folder, columns);
   Collection collection;
-  for (const db::JobOutcome& job : jobs) {
-    if (job.state != db::JobStatus::done) continue;
+  for_each_job([&](const db::JobRecord& job) {
+    if (job.position > last) return;  // It was submitted just now.
     const fs::path answer = answer_folder(project, batch.name, job.name);
-    if (!is_whole(answer, job.answer)) {
+    const bool is_there = job.status == JobStatus::done && is_whole(answer, job.answer);
+    if (is_there) {
+      copy_answer(project, answer, folder / names.of(job));
+      ++collection.copied;
+    } else if (job.status == JobStatus::done) {
       collection.missing.push_back(job.name);
-      continue;
     }
-    copy_answer(project, answer,
-                folder / answer.filename().string().substr(shorten ? prefix.size() : 0));
-    ++collection.copied;
-  }
+    manifest.add(job, is_there ? names.of(job) : "");
+  });
+  manifest.finish();
   return collection;
 }
 

@@ -15,6 +15,7 @@ struct Collection {
 };
 
 // Each job that is done gets a folder in `folder`, under the name of its input or its number.
+// The manifest there lists every job.
 [[nodiscard]] Collection collect(db::Connection& connection, const config::Project& project,
                                  const db::Batch& batch, const fs::path& folder);
 

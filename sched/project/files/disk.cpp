@@ -118,6 +118,12 @@ Descriptor lock_folder(const fs::path& folder) {
   return lock;
 }
 
+Descriptor share_folder(const fs::path& folder) {
+  Descriptor lock = open_folder(folder);
+  if (flock(lock.get(), LOCK_SH) != 0) throw_errno("cannot lock " + folder.string());
+  return lock;
+}
+
 void sync_folder(const fs::path& folder) {
   if (fsync(open_folder(folder).get()) != 0) throw_errno("cannot write " + folder.string());
 }

@@ -71,6 +71,10 @@ class GuardedFile {
 // Waits until the process holds an exclusive lock on the folder, which it creates if need be.
 [[nodiscard]] Descriptor lock_folder(const fs::path& folder);
 
+// The same, but others may hold this lock too. Whoever gives jobs files that are published already
+// holds it on the project's folder, and whoever removes such files holds the exclusive one.
+[[nodiscard]] Descriptor share_folder(const fs::path& folder);
+
 // Makes the names in a folder durable, or everything on its file system.
 void sync_folder(const fs::path& folder);
 void sync_disk(const fs::path& folder);

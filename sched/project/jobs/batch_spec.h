@@ -22,12 +22,19 @@ struct JobSpec {
   std::string label;  // What tells it from the others, in its name. One job alone needs none.
   Arguments arguments;
   std::vector<InputSpec> inputs;
+  std::string input;  // The name of the file or folder that it is made from,
+  std::string row;    // or its row of a table, as a JSON object.
+
+  [[nodiscard]] std::string name_with(const std::string& stem) const {
+    return label.empty() ? stem : stem + '_' + label;
+  }
 };
 
 // Millions of jobs are described one at a time. `at` is called from any thread, and repeatedly.
 struct JobList {
   std::size_t size = 1;
   std::function<JobSpec(std::size_t index)> at = [](std::size_t) { return JobSpec{}; };
+  std::vector<std::string> warnings;
 };
 
 struct BatchSpec {

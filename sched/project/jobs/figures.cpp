@@ -11,6 +11,7 @@
 namespace allot::project {
 namespace {
 
+constexpr double default_estimate = 3.6e12;
 constexpr double default_bound_ratio = 24;
 constexpr int spare_copies = 3;
 constexpr int most_copies = 100;
@@ -54,6 +55,7 @@ class FigureSources {
   }
 
   [[nodiscard]] const Figures* operator->() const { return &merged_; }
+  [[nodiscard]] const Figures& operator*() const { return merged_; }
 
   // Of two figures that contradict each other, the one of lower rank gives way.
   [[nodiscard]] int rank(std::optional<double> Figures::* member) const {
@@ -65,11 +67,19 @@ class FigureSources {
   Figures merged_;
 };
 
+// A run time is often a rough guess, and a task that is aborted makes its client back off.
+Fpops usual_bound(const Figures& given) {
+  const double hour = given.runtime ? 3600 / *given.runtime : 0;
+  return {given.estimate.value_or(default_estimate) * std::max(default_bound_ratio, hour)};
+}
+
 void settle_size(const FigureSources& given, Workunit& workunit,
                  std::vector<std::string>& warnings) {
-  workunit.estimate = {given->estimate.value_or(3.6e12)};
+  // Whoever sets a short deadline has short jobs.
+  const double in_time = speed_without_benchmark * workunit.delay_bound.count() / 10;
+  workunit.estimate = {given->estimate.value_or(std::min(default_estimate, in_time))};
   workunit.bound = {given->bound.value_or(0)};
-  if (workunit.bound.value == 0) workunit.bound = workunit.estimate * default_bound_ratio;
+  if (workunit.bound.value == 0) workunit.bound = usual_bound(*given);
   if (workunit.bound >= workunit.estimate) return;
 
   const std::string fault =
@@ -132,6 +142,7 @@ db::NewJob settle_figures(const Figures& asked, const Figures& of_template,
   workunit.priority = whole_number(given->priority.value_or(0));
   workunit.size_class = whole_number(given->size_class.value_or(-1));
   workunit.credit = given->credit.value_or(0);
+  workunit.rules.cpus = whole_number(given->cpus.value_or(0));
   settle_size(given, workunit, warnings);
   settle_replication(given, workunit);
   if (workunit.estimate.value <= 0 || workunit.delay_bound < Seconds{1}) {
@@ -141,8 +152,25 @@ db::NewJob settle_figures(const Figures& asked, const Figures& of_template,
   return job;
 }
 
+void change_limits(db::NewJob& job, const Figures& asked) {
+  Workunit& workunit = job.workunit;
+  job.figures.memory = {asked.memory.value_or(job.figures.memory.value)};
+  job.figures.disk = {asked.disk.value_or(job.figures.disk.value)};
+  workunit.delay_bound = Seconds{asked.delay_bound.value_or(workunit.delay_bound.count())};
+  workunit.priority = whole_number(asked.priority.value_or(workunit.priority));
+  workunit.rules.cpus = whole_number(asked.cpus.value_or(workunit.rules.cpus));
+  if (asked.estimate) workunit.bound = usual_bound(asked);
+  workunit.bound = {asked.bound.value_or(workunit.bound.value)};
+  workunit.estimate =
+      std::min(Fpops{asked.estimate.value_or(workunit.estimate.value)}, workunit.bound);
+}
+
 std::optional<std::string> changed_figure(const Figures& asked, const Figures& of_template,
                                           const db::NewJob& wanted, const db::NewJob& stored) {
+  if (asked.cpus && wanted.workunit.rules.cpus != stored.workunit.rules.cpus)
+    return "has another --cpus";
+  if (asked.runtime && std::abs(wanted.workunit.estimate / stored.workunit.estimate - 1) > 1e-9)
+    return "has another --runtime";
   const Figures now = figures_of(wanted);
   const Figures before = figures_of(stored);
   for (const auto& [member, element, option, may_be_negative] : known_figures) {

@@ -27,7 +27,16 @@ struct Figures {
   std::optional<double> size_class;
   std::optional<double> priority;
   std::optional<double> credit;
+
+  // No template has these two.
+  std::optional<double> cpus;
+  std::optional<double> runtime;  // The estimate is made from it.
+
+  friend bool operator==(const Figures&, const Figures&) = default;
 };
+
+// What a client claims until it has run its benchmarks.
+inline constexpr double speed_without_benchmark = 1e9;
 
 struct FigureName {
   std::optional<double> Figures::* member;
@@ -42,6 +51,9 @@ struct FigureName {
 // outrank the defaults. Throws SubmitError if they contradict each other.
 [[nodiscard]] db::NewJob settle_figures(const Figures& asked, const Figures& of_template,
                                         std::vector<std::string>& warnings);
+
+// Gives a stored job those of its demands, its deadline and its priority that are asked for.
+void change_limits(db::NewJob& job, const Figures& asked);
 
 // Names the first figure that either source gives, and that the stored job has otherwise.
 [[nodiscard]] std::optional<std::string> changed_figure(const Figures& asked,

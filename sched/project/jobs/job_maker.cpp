@@ -84,6 +84,7 @@ JobMaker::JobMaker(const config::Project& project, const BatchSpec& spec, AppId 
     warnings_.push_back("a restarted task will find the files of its first run, because " +
                         abilities_.earlier_wrapper);
   }
+  warnings_.insert(warnings_.end(), spec.jobs.warnings.begin(), spec.jobs.warnings.end());
   for (InputTemplate::File& file : template_.files) {
     if (!file.fixed_name.empty()) file.checksums = fixed_source(file);
   }
@@ -122,7 +123,11 @@ OutputTemplate JobMaker::settle_outputs() const {
   }
   if (names.empty() && abilities_.wrapped) names.emplace_back(wrapping::standard_output);
   using enum OutputTemplate::Taken;
-  if (gives_instructions()) return {names, spec_.output_limit, by_wrapper};
+  if (gives_instructions()) {
+    OutputTemplate outputs(names, spec_.output_limit, by_wrapper);
+    if (project_.options.life_cycle) outputs.keep_stdout_beside();
+    return outputs;
+  }
   // The guard is an output of its own, which the stock daemons would count.
   const bool guarded = !abilities_.earlier_wrapper.empty() ||
                        (project_.options.life_cycle && !abilities_.runs_on_windows);
@@ -259,9 +264,8 @@ std::string JobMaker::command_line(const Description& text, const JobSpec& job) 
     wrapping::Instructions instructions = text.instructions;
     instructions.arguments = job.arguments;
     instructions.resumable = spec_.resumable;
-    (outputs_.taken() == OutputTemplate::Taken::by_wrapper ? instructions.outputs
-                                                           : instructions.template_outputs) =
-        outputs_.names();
+    instructions.cpus = common_.workunit.rules.cpus;
+    outputs_.instruct(instructions);
     return wrapping::encode(instructions);
   }
   try {
@@ -284,6 +288,9 @@ MadeJob JobMaker::make(const JobSpec& job, const std::vector<JobInput>& own_inpu
   }
 
   MadeJob made{common_};
+  made.rows.input = job.input;
+  made.rows.row = job.row;
+  double input_bytes = 0;
   Description text;
   std::size_t next = 0;
   const auto describe_next = [&](const InputTemplate::File* place) {
@@ -295,6 +302,7 @@ MadeJob JobMaker::make(const JobSpec& job, const std::vector<JobInput>& own_inpu
     describe_input(text, input, place, stored_name, shared);
     if (!shared && !input.file.md5.empty())
       add_publications(made.files, input, hashed_name(project_, stored_name));
+    input_bytes += static_cast<double>(input.file.size);
     ++next;
   };
   for (const InputTemplate::File& file : template_.files) {
@@ -306,6 +314,9 @@ MadeJob JobMaker::make(const JobSpec& job, const std::vector<JobInput>& own_inpu
     }
   }
   while (next < count) describe_next(nullptr);
+  // The client counts an input and its copy in the task's folder, and aborts a task past its bound.
+  if (!spec_.figures.disk && !template_.figures.disk)
+    made.rows.figures.disk = std::max(made.rows.figures.disk, Bytes{3 * input_bytes});
 
   Workunit& workunit = made.rows.workunit;
   workunit.batch = batch;

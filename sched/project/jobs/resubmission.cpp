@@ -27,7 +27,7 @@ JobEssence essence_of(const config::Project& project, const Workunit& workunit) 
       wrapping::decode(line).value_or(wrapping::Instructions{client_words(line)});
   if (workunit.results.empty()) return essence;
   for (const Output& output : outputs_of(project, workunit.results.front())) {
-    if (!output.logical_name.ends_with('/'))
+    if (!output.logical_name.ends_with('/') && !output.beside)
       essence.outputs.emplace_back(output.logical_name, output.limit.value);
   }
   return essence;

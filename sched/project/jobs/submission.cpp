@@ -13,15 +13,12 @@
 #include "project/files/downloads.h"
 #include "project/jobs/job_maker.h"
 #include "project/jobs/resubmission.h"
+#include "project/jobs/runtime.h"
 
 namespace allot::project {
 namespace {
 
 constexpr std::size_t jobs_per_lot = 1000;
-
-std::string job_name(const std::string& stem, const JobSpec& job) {
-  return job.label.empty() ? stem : stem + '_' + job.label;
-}
 
 std::string batch_name_of(const BatchSpec& spec) {
   return spec.batch.value_or("").empty() ? spec.job_name : spec.batch.value_or("");
@@ -76,8 +73,7 @@ class Submission {
     maker_.outputs().store(project_);
 
     // This also waits while the server undoes a submission that was interrupted.
-    const db::Lease lease(connection_,
-                          "submit_" + md5_hex(name_.empty() ? description_ : lower(name_)),
+    const db::Lease lease(connection_, lease_of_batch(name_.empty() ? description_ : name_),
                           Seconds{1800});
     if (!lease) {
       throw SubmitError(SubmitError::Kind::conflict,
@@ -118,7 +114,7 @@ class Submission {
       const JobSpec job = spec_.jobs.at(index);
       if (job.inputs.empty()) continue;
       const bool is_present =
-          batch && !db::jobs_named(connection_, std::array{job_name(stem_in(*batch), job)}).empty();
+          batch && !db::jobs_named(connection_, std::array{job.name_with(stem_in(*batch))}).empty();
       own_inputs_[index] = maker_.read_own_inputs(job, is_present ? nullptr : &staging_);
       if (progress_) progress_(index + 1, spec_.jobs.size);
     }
@@ -158,7 +154,7 @@ class Submission {
       const JobSpec job = spec_.jobs.at(index);
       auto inputs = own_inputs_.extract(index);
       jobs.push_back(maker_.make(job, inputs ? inputs.mapped() : std::vector<JobInput>{},
-                                 job_name(stem_in(batch), job), batch.id));
+                                 job.name_with(stem_in(batch)), batch.id));
     }
     return jobs;
   }
@@ -195,6 +191,7 @@ class Submission {
           throw name_is_taken(job.workunit.name);
         earlier_.require_same(spec_.jobs.at(first + i), job, other->second);
         ++result_.present;
+        if (other->second.workunit.error_mask != 0) ++result_.to_retry;
         continue;
       }
       publish(jobs[i].files);
@@ -228,15 +225,25 @@ class Submission {
 
 }  // namespace
 
+void check_and_complete(db::Connection& connection, const config::Project& project,
+                        BatchSpec& spec) {
+  if (spec.jobs.size == 0)
+    throw SubmitError(SubmitError::Kind::invalid, "there are no jobs to submit");
+  if (!spec.job_name.empty()) require_plain_name(spec.job_name, "the name of a job");
+  if (spec.batch && !spec.batch->empty()) require_plain_name(*spec.batch, "the name of a batch");
+  check_labels(connection, project, spec);
+  follow_batch(connection, spec);
+}
+
+std::string lease_of_batch(const std::string& batch) { return "submit_" + md5_hex(lower(batch)); }
+
 Submitted submit(db::Connection& connection, const config::Project& project, BatchSpec spec,
                  const ProgressReporter& progress) {
   using enum SubmitError::Kind;
   try {
-    if (spec.jobs.size == 0) throw SubmitError(invalid, "there are no jobs to submit");
-    if (!spec.job_name.empty()) require_plain_name(spec.job_name, "the name of a job");
-    if (spec.batch && !spec.batch->empty()) require_plain_name(*spec.batch, "the name of a batch");
-    check_labels(connection, project, spec);
-    follow_batch(connection, spec);
+    check_and_complete(connection, project, spec);
+    convert_runtime(connection, find_app(connection, spec.app).id, spec.figures, Remember::yes);
+    const Descriptor files_stay = share_folder(project.directory);
     return Submission(connection, project, spec, progress).run();
   } catch (const UnknownApp& error) {
     throw SubmitError(not_found, error.what());

@@ -14,12 +14,21 @@ namespace allot::project {
 struct Submitted {
   std::string batch;  // Empty if the jobs are in none.
   std::size_t added = 0;
-  std::size_t present = 0;  // In the batch already.
+  std::size_t present = 0;   // In the batch already.
+  std::size_t to_retry = 0;  // Those of them that have failed or were cancelled.
   bool has_outputs = false;
   std::vector<std::string> warnings;
 };
 
 using ProgressReporter = std::function<void(std::size_t done, std::size_t total)>;
+
+// What submit() does first: it refuses what is wrong whatever the jobs are, and takes over what a
+// batch that exists has settled.
+void check_and_complete(db::Connection& connection, const config::Project& project,
+                        BatchSpec& spec);
+
+// The name of the lease that a submission to the batch holds.
+[[nodiscard]] std::string lease_of_batch(const std::string& batch);
 
 // Creates all the jobs, ready to send, or none and none of their files. A refusal is a SubmitError.
 // If the caller dies before this returns, the same submission can be made again and nothing is

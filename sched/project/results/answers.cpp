@@ -46,6 +46,8 @@ Extent keep_answer(db::Connection& connection, const Result& answer, const Scrip
   const std::vector<Output> outputs = outputs_of(project, answer);
   for (const Output& output : outputs) {
     if (output.optional && !output.is_present()) continue;
+    // Standard output comes last, and gives way to a file of its name.
+    if (output.beside && fs::exists(draft / output.logical_name)) continue;
     if (output.is_archive()) {
       unpack(project, output, draft);
     } else {
@@ -142,15 +144,6 @@ Extent extent_of(const fs::path& folder) {
     extent.bytes += static_cast<std::int64_t>(entry.file_size());
   }
   return extent;
-}
-
-std::string describe_failures(unsigned failures) {
-  using namespace failure;
-  if ((failures & cancelled) != 0) return "it was cancelled";
-  if ((failures & too_many_errors) != 0) return "too many of its copies ended in an error";
-  if ((failures & no_agreement) != 0) return "its copies do not agree";
-  if ((failures & too_many_results) != 0) return "it has had all the copies that it may have";
-  return "it could not be sent";
 }
 
 }  // namespace allot::project

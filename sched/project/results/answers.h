@@ -29,7 +29,4 @@ void trim_failed_uploads(db::Connection& connection, const config::Project& proj
 
 [[nodiscard]] Extent extent_of(const fs::path& folder);
 
-// "too many errors", for the bits of a failed job.
-[[nodiscard]] std::string describe_failures(unsigned failures);
-
 }  // namespace allot::project

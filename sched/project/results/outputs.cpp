@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/xml.h"
 #include "project/admin_xml.h"
+#include "project/files/downloads.h"
 #include "project/files/storage.h"
 #include "project/files/uploads.h"
 #include "project/results/templates.h"
@@ -79,6 +80,7 @@ std::vector<Output> outputs_of(const config::Project& project, const Result& res
     const std::string logical =
         packed ? wrapping::percent_decoded(packed.text()) : reference["open_name"].text();
     const auto report = reported.find(name);
+    const bool beside = packed && reference["no_validate"].flag();
     outputs.push_back(
         {.path = upload_path(project, name),
          .logical_name = stays_inside(logical) ? logical : name,
@@ -86,7 +88,8 @@ std::vector<Output> outputs_of(const config::Project& project, const Result& res
          .optional = reference["optional"].flag(),
          .compared = !reference["no_validate"].flag(),
          .gzipped = infos[name]["gzip_when_done"].flag(),
-         .packed_by_wrapper = bool(packed),
+         .beside = beside,
+         .packed_by_wrapper = packed && !beside,
          .reported = report == reported.end() ? std::nullopt : std::optional(report->second)});
   }
   return outputs;
@@ -130,7 +133,7 @@ void unpack(const config::Project& project, const Output& output, const fs::path
 std::vector<std::string> paths_for_scripts(const config::Project& project, const Result& result) {
   std::vector<std::string> paths;
   for (const Output& output : outputs_of(project, result)) {
-    if (!output.is_present()) continue;
+    if (!output.is_present() || output.beside) continue;
     if (!output.is_archive()) {
       paths.push_back(output.path);
       continue;
@@ -150,17 +153,32 @@ std::vector<std::string> paths_for_scripts(const config::Project& project, const
   return paths;
 }
 
+// We name a file that several jobs share by its checksum.
+std::vector<InputFile> inputs_of(const config::Project& project, const std::string& workunit_xml) {
+  const xml::Document document(workunit_xml);
+  std::vector<InputFile> files;
+  for (const xml::Element& info : document.top().children("file_info")) {
+    const std::string name = info["name"].text();
+    if (!is_safe_file_name(name)) continue;
+    const bool stays = info["no_delete"].flag();
+    files.push_back({name, info["url"].text() == input_url(project, name),
+                     !stays || name.starts_with(info["md5_cksum"].text() + '_')});
+  }
+  return files;
+}
+
+void delete_uploads(const config::Project& project, const Result& result) {
+  for (const std::string& name : deletable_names(result.xml)) remove_upload(project, name);
+}
+
 void delete_files(const config::Project& project, const Workunit& workunit) {
   if (workunit.deletion == Stage::ready && !contains(workunit.name, "nodelete")) {
     for (const std::string& name : deletable_names(workunit.xml)) {
-      // The stock tools may have left a compressed copy and a checksum beside it.
-      for (const char* ending : {"", ".gz", ".md5"})
-        fs::remove(input_path(project, name) += ending);
+      for (const char* ending : input_endings) fs::remove(input_path(project, name) += ending);
     }
   }
   for (const Result& result : workunit.results) {
-    if (result.deletion != Stage::ready) continue;
-    for (const std::string& name : deletable_names(result.xml)) remove_upload(project, name);
+    if (result.deletion == Stage::ready) delete_uploads(project, result);
   }
 }
 

@@ -1,6 +1,7 @@
 // The files that a stored job or result names.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,6 +23,7 @@ struct Output {
   bool optional = false;
   bool compared = true;
   bool gzipped = false;
+  bool beside = false;  // Standard output that nobody asked for. It is kept, and no script gets it.
   bool packed_by_wrapper = false;  // If it is more than one plain file.
   std::optional<Report> reported;
 
@@ -44,6 +46,21 @@ void unpack(const config::Project& project, const Output& output, const fs::path
 // pattern by that of a folder that holds the matches.
 [[nodiscard]] std::vector<std::string> paths_for_scripts(const config::Project& project,
                                                          const Result& result);
+
+struct InputFile {
+  std::string name;
+  bool is_served_here = false;
+  bool belongs_to_jobs = false;  // It came with them, and is not the admin's own.
+};
+
+// The stock tools may have left a compressed copy and a checksum beside an input.
+inline constexpr std::array input_endings{"", ".gz", ".md5"};
+
+[[nodiscard]] std::vector<InputFile> inputs_of(const config::Project& project,
+                                               const std::string& workunit_xml);
+
+// But for those marked <no_delete/>.
+void delete_uploads(const config::Project& project, const Result& result);
 
 // Removes the inputs and uploads that are ready for it, but for those marked <no_delete/>.
 void delete_files(const config::Project& project, const Workunit& workunit);

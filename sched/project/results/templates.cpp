@@ -81,14 +81,20 @@ OutputTemplate::OutputTemplate(const fs::path& file) {
       source.refuse(reference["file_name"],
                     "<file_name> must be the <name> of a <file_info>, once");
     }
-    if (reference["open_name"]) names_.push_back(source.logical_name(reference, "open_name"));
+    if (reference["open_name"]) {
+      names_.push_back(source.logical_name(reference, "open_name"));
+      limits_.push_back(
+          std::ranges::find(files_, xml::escape(reference["file_name"].text()), &File::name)
+              ->limit);
+      if (reference["optional"].flag()) optional_names_.push_back(names_.back());
+    }
     result_ += xml::parent("file_ref", source.children_but(reference, {}));
   }
   result_ += source.children_but(result, {"file_ref"});
 }
 
 OutputTemplate::OutputTemplate(const std::vector<std::string>& names, Bytes limit, Taken taken)
-    : taken_(taken), names_(names) {
+    : taken_(taken), names_(names), limits_(names.size(), limit) {
   for (const std::string& name : names) {
     if (taken == Taken::by_wrapper) {
       add_output(wrapping::output_slot(files_.size()), limit,
@@ -101,6 +107,29 @@ OutputTemplate::OutputTemplate(const std::vector<std::string>& names, Bytes limi
       add_output(name + '/', limit, "<optional/>\n");
     add_output(name, limit, "");
   }
+}
+
+void OutputTemplate::keep_stdout_beside() {
+  if (std::ranges::count(names_, wrapping::standard_output) > 0) return;
+  keeps_stdout_ = true;
+  add_output(wrapping::output_slot(files_.size()), limits_.front(),
+             xml::element(packed_name_element, wrapping::standard_output) +
+                 "<optional/>\n<no_validate/>\n");
+}
+
+void OutputTemplate::set_limits(Bytes limit) {
+  for (File& file : files_) file.limit = limit;
+  std::ranges::fill(limits_, limit);
+}
+
+// Without an output that must be there, a failure could pass for a success.
+void OutputTemplate::instruct(wrapping::Instructions& instructions) const {
+  (taken_ == Taken::by_wrapper ? instructions.outputs : instructions.template_outputs) = names_;
+  for (const Bytes limit : limits_)
+    instructions.limits.push_back(static_cast<std::uintmax_t>(std::min(limit.value, 1e18)));
+  instructions.optional_outputs = optional_names_;
+  instructions.keeps_stdout = keeps_stdout_;
+  instructions.reports_failure = names_.size() > optional_names_.size();
 }
 
 void OutputTemplate::add_output(const std::string& open_name, Bytes limit, std::string_view more) {
@@ -137,7 +166,8 @@ std::string OutputTemplate::render(const std::string& stem, const std::string& u
 
 std::string OutputTemplate::stored_name() const {
   if (result_.empty()) return "templates/no_outputs";
-  return fmt::format("templates/outputs_{:.16}", md5_hex(render("", "<UPLOAD_URL/>", nullptr)));
+  return fmt::format("{}{:.16}", stored_template_prefix,
+                     md5_hex(render("", "<UPLOAD_URL/>", nullptr)));
 }
 
 void OutputTemplate::store(const config::Project& project) const {

@@ -8,11 +8,14 @@
 
 #include "config/project.h"
 #include "project/files/keys.h"
+#include "wrapping/instructions.h"
 
 namespace allot::project {
 
 // In the <file_ref> of an output that the wrapper takes: its real name, percent-encoded.
 inline constexpr const char* packed_name_element = "allot_name";
+
+inline constexpr std::string_view stored_template_prefix = "templates/outputs_";
 
 class OutputTemplate {
  public:
@@ -29,8 +32,15 @@ class OutputTemplate {
   OutputTemplate(const std::vector<std::string>& names, Bytes limit,
                  Taken taken = Taken::by_client);
 
+  // For one that is taken by the wrapper: standard output comes back too, and is not compared.
+  void keep_stdout_beside();
+
+  void set_limits(Bytes limit);
+
+  // Fills in what the wrapper must know of the outputs.
+  void instruct(wrapping::Instructions& instructions) const;
+
   [[nodiscard]] bool has_files() const { return !files_.empty(); }
-  [[nodiscard]] Taken taken() const { return taken_; }
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
 
   // Keeps it under a name that follows from its content, so that no later edit changes a running
@@ -56,6 +66,9 @@ class OutputTemplate {
 
   Taken taken_ = Taken::by_client;
   std::vector<std::string> names_;
+  std::vector<Bytes> limits_;  // One for each name.
+  std::vector<std::string> optional_names_;
+  bool keeps_stdout_ = false;
   std::vector<File> files_;
   std::string result_;
 };

@@ -82,6 +82,20 @@ Arguments shell_words(std::string_view line) {
   return words;
 }
 
+std::string shell_line(const std::string& program, const Arguments& arguments) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c > 127 ||
+           std::string_view("_-+=/.,:@%").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  std::string line = program;
+  for (const std::string& argument : arguments) {
+    line += !argument.empty() && std::ranges::all_of(argument, is_plain)
+                ? ' ' + argument
+                : " '" + replace_all(argument, "'", R"('\'')") + '\'';
+  }
+  return line;
+}
+
 Arguments client_words(std::string_view line) {
   Arguments words;
   for (line = trim(line); !line.empty(); line = trim(line)) {

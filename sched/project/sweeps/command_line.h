@@ -13,6 +13,9 @@ using Arguments = std::vector<std::string>;
 // comments. Throws SubmitError for a quote that is not closed.
 [[nodiscard]] Arguments shell_words(std::string_view line);
 
+// The line that such a shell splits into the program and those arguments.
+[[nodiscard]] std::string shell_line(const std::string& program, const Arguments& arguments);
+
 // As the BOINC client on Unix splits a job's command line. A quote counts only at a word's start.
 [[nodiscard]] Arguments client_words(std::string_view line);
 

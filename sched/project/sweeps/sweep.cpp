@@ -11,48 +11,45 @@
 #include "project/files/storage.h"
 #include "project/jobs/job_inputs.h"
 #include "project/jobs/submit_error.h"
+#include "project/sweeps/marks.h"
+#include "project/sweeps/table_sweep.h"
 
 namespace allot::project {
 namespace {
 
-constexpr std::string_view number_mark = "{n}";
-constexpr std::string_view input_mark = "{input}";
-
 SubmitError senseless(const std::string& message) { return {SubmitError::Kind::invalid, message}; }
 
-// No argument can hold this, so it can stand for a brace that starts no mark.
-constexpr std::string_view plain_brace{"\0", 1};
-
-std::string with_marks_only(const std::string& word) {
-  std::string text = word;
-  for (const std::string_view mark : {number_mark, input_mark})
-    text = replace_all(text, fmt::format("{{{}}}", mark),
-                       fmt::format("{}{}", plain_brace, mark.substr(1)));
-  return text;
+std::vector<Piece> own_pieces_of(const std::string& word) {
+  return pieces_of(word, [](std::string_view name) { return name == "n" || name == "input"; });
 }
 
-bool names_input(const std::string& word) { return contains(with_marks_only(word), input_mark); }
+bool is_input_mark(const Piece& piece) { return piece.is_mark && piece.text == "input"; }
 
-// The number goes in first, so that a file may be called "{n}".
+bool names_input(const std::string& word) {
+  return std::ranges::any_of(own_pieces_of(word), is_input_mark);
+}
+
 Arguments expanded(const Arguments& patterns, std::size_t number, const Arguments& files) {
   Arguments arguments;
-  const auto add = [&](const std::string& word) {
-    arguments.push_back(replace_all(word, plain_brace, "{"));
-  };
   for (const std::string& pattern : patterns) {
-    const std::string word =
-        replace_all(with_marks_only(pattern), number_mark, std::to_string(number));
-    if (word == input_mark) {
+    if (pattern == "{input}") {
       // A program would take "-n" for an option.
-      for (const std::string& file : files) add((file.starts_with('-') ? "./" : "") + file);
-    } else if (!contains(word, input_mark)) {
-      add(word);
-    } else if (files.size() == 1) {
-      add(replace_all(word, input_mark, files.front()));
-    } else {
-      throw senseless(fmt::format(
-          "a job has {} files, so {{input}} must be an argument of its own, and not a part of '{}'",
-          files.size(), printable(pattern)));
+      for (const std::string& file : files)
+        arguments.push_back((file.starts_with('-') ? "./" : "") + file);
+      continue;
+    }
+    std::string& argument = arguments.emplace_back();
+    for (const Piece& piece : own_pieces_of(pattern)) {
+      if (!is_input_mark(piece)) {
+        argument += piece.is_mark ? std::to_string(number) : piece.text;
+      } else if (files.size() == 1) {
+        argument += files.front();
+      } else {
+        throw senseless(
+            fmt::format("a job has {} files, so {{input}} must be an argument of its own, and not "
+                        "a part of '{}'",
+                        files.size(), printable(pattern)));
+      }
     }
   }
   return arguments;
@@ -96,7 +93,7 @@ class FolderSweep {
     if (has_folders_ && names_its_input_) files = files_in(path, false);
     for (std::size_t i = 0; i < std::min(files.size(), open_names_.size()); ++i)
       files[i] = open_names_[i].empty() ? fs::path(files[i]).filename().string() : open_names_[i];
-    return {label, expanded(sweep_.arguments, index + 1, files), {{path, name}}};
+    return {label, expanded(sweep_.arguments, index + 1, files), {{path, name}}, path.filename()};
   }
 
  private:
@@ -143,6 +140,7 @@ class FolderSweep {
 
 JobList jobs_of(const Sweep& sweep, const std::optional<InputTemplate>& input_template,
                 std::size_t shared_inputs, const Abilities& abilities) {
+  if (!sweep.table.empty()) return jobs_of_table(sweep);
   if (!sweep.each.empty()) {
     const auto folder =
         std::make_shared<FolderSweep>(sweep, input_template, shared_inputs, abilities);

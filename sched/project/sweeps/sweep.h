@@ -1,4 +1,5 @@
-// The jobs that `allot submit` describes: so many, or one for each entry of a folder.
+// The jobs that `allot submit` describes: so many, or one for each entry of a folder or row of a
+// table.
 #pragma once
 
 #include <optional>
@@ -11,9 +12,11 @@ namespace allot::project {
 
 struct Sweep {
   std::size_t count = 1;
-  fs::path each;           // A job for each file in this folder, or for each folder in it.
-  std::string input_name;  // What such a file is called in the job's folder.
-  Arguments arguments;     // "{n}" is the job's number, from 1, and "{input}" its own files.
+  fs::path each;               // A job for each file in this folder, or for each folder in it.
+  std::string input_name;      // What such a file is called in the job's folder.
+  Arguments arguments;         // "{n}" is the job's number, from 1, and "{input}" its own files.
+  fs::path table;              // A job for each row. "{x}" is then its cell in the column x.
+  bool decimal_comma = false;  // A cell such as 0,5 becomes 0.5.
 };
 
 // The template, if any, names the files. Throws SubmitError, here or when a job is described.

@@ -51,8 +51,7 @@ bool LocalityLists::read(const policy::Snapshot& snapshot, FileKey file, std::si
                          std::vector<JobQueue>& queues) {
   const JobSearch search{.count = count,
                          .max_disk = snapshot.request.host.disk.free,
-                         .taker = policy::taker_for({}, snapshot),
-                         .single_copies_too = policy::has_holder_rules({}, snapshot.settings)};
+                         .taker = policy::taker_for({}, snapshot)};
   std::vector<SendableResult> jobs = db::jobs_using(connection_, file, search, rules_);
   next_count_[{snapshot.host.id, file}] = jobs.size() == count ? count * 4 : 0;
 

@@ -162,7 +162,9 @@ std::int64_t check_answers(db::Connection& connection, const config::Project& pr
 
 int unended_jobs(db::Connection& connection) {
   return connection.value<int>(
-      Sql("SELECT COUNT(*) FROM workunit w WHERE assimilate_state <> 2 OR file_delete_state <> 2"));
+      Sql("SELECT COUNT(*) FROM workunit w WHERE assimilate_state <> 2 OR IF(error_mask = 0,"
+          " file_delete_state <> 2, EXISTS (SELECT 1 FROM result r WHERE r.workunitid = w.id"
+          " AND r.hostid > 0 AND r.file_delete_state <> 2))"));
 }
 
 }  // namespace allot::chaos

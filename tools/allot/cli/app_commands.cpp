@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/format.h"
 #include "base/subprocess.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -47,12 +48,37 @@ fs::path wrapper_for(const config::Project& project, const VersionRequest& wante
   return sibling_program("allot-wrapper");
 }
 
+// Returns what is to be said of them.
+std::string add_libraries(VersionRequest& wanted) {
+  if (wanted.wrapper.empty() || wanted.without_libraries || wanted.platform != own_platform)
+    return "";
+  const project::Libraries libraries = project::libraries_of(wanted.files);
+  wanted.libraries = libraries.files;
+  if (!libraries.missing.empty()) {
+    fmt::print(stderr,
+               "Warning: this computer lacks {}, so only hosts that have it can run this "
+               "version. To send a library along, name it after the program.\n",
+               fmt::join(libraries.missing, ", "));
+  }
+  std::vector<std::string> names;
+  for (const auto& [name, place] : libraries.files) names.push_back(name);
+  return (names.empty() ? "" : fmt::format(" It brings {} along.", fmt::join(names, ", "))) +
+         (libraries.glibc.empty()
+              ? ""
+              : fmt::format(" Hosts need glibc {} or later.", fmt::join(libraries.glibc, ".")));
+}
+
 std::pair<VersionId, std::string> publish_files(Session& session, VersionRequest wanted) {
+  if (fs::is_directory(wanted.files.at(0))) {
+    throw std::invalid_argument(wanted.files[0].string() +
+                                " is a folder; give the program first, and its folders after it");
+  }
   require_known_class(session.project, wanted.plan_class);
   wanted.wrapper = wrapper_for(session.project, wanted);
+  const std::string libraries = add_libraries(wanted);
   const VersionId id = project::add_version(session.connection, session.project, wanted);
   return {id, added_version(wanted.app, wanted.version, wanted.platform, wanted.plan_class, id) +
-                  (wanted.wrapper.empty() ? "" : " It runs under the wrapper.")};
+                  (wanted.wrapper.empty() ? "" : " It runs under the wrapper.") + libraries};
 }
 
 void publish_folders(const Context& context, Session& session, const std::string& where) {
@@ -71,9 +97,8 @@ void publish_folders(const Context& context, Session& session, const std::string
     const VersionId id = project::publish_release(session.connection, session.project, app,
                                                   project::read_release(folder));
     ids.push_back(number(id));
-    lines.push_back(
-        added_version(app.name, fmt::format("{}.{:02}", version.number / 100, version.number % 100),
-                      version.platform, version.plan_class, id));
+    lines.push_back(added_version(app.name, version_text(version.number), version.platform,
+                                  version.plan_class, id));
   }
   transaction.commit();
   if (lines.empty()) lines.push_back(start.string() + " holds no new version.");

@@ -7,8 +7,6 @@
 
 #include "cli/session.h"
 #include "project/apps/apps.h"
-#include "project/jobs/submission.h"
-#include "project/sweeps/sweep.h"
 
 namespace allot::cli {
 
@@ -24,7 +22,7 @@ struct NewProject {
 };
 
 void init(const Context& context, const NewProject& wanted);
-void up(const Context& context, int clients, bool foreground);
+void up(const Context& context, std::optional<int> clients, bool foreground);
 void down(const Context& context);
 void migrate(const Context& context);
 void status(const Context& context);
@@ -41,6 +39,7 @@ inline constexpr const char* own_platform = "x86_64-pc-linux-gnu";
 
 struct VersionRequest : project::NewVersion {
   bool bare = false;  // Even a program that knows nothing of BOINC gets no wrapper.
+  bool without_libraries = false;
 };
 
 // With files, `first` becomes its version 1.00.
@@ -54,25 +53,5 @@ void deprecate_version(const Context& context, const std::string& target,
                        const std::string& version);
 void reset_statistics(const Context& context, const std::string& app, std::int64_t version,
                       std::int64_t host);
-
-// Jobs.
-
-// What is typed for `allot submit`. The jobs, the shared inputs and the templates of `spec` are
-// still to be filled in from the rest.
-struct SubmitRequest {
-  project::BatchSpec spec;
-  project::Sweep sweep;
-  std::optional<std::string> command_line;
-  std::vector<fs::path> inputs;
-  fs::path input_template;  // These default to templates/<app>_in and _out, where those exist.
-  fs::path output_template;
-  bool has_output_limit = false;
-};
-
-void submit(const Context& context, SubmitRequest request);
-void cancel(const Context& context, const std::vector<std::string>& names);
-// Copies the outputs if there is a `folder`. Then throws unless every job has its answer.
-void wait_for_batch(const Context& context, const std::string& name, Seconds timeout,
-                    const fs::path& folder);
 
 }  // namespace allot::cli

@@ -14,6 +14,7 @@
 #include "db/allot/backlog.h"
 #include "db/allot/trust.h"
 #include "db/batches/batches.h"
+#include "db/batches/overview.h"
 #include "db/stock/admin.h"
 #include "db/stock/life_cycle.h"
 #include "model/pattern.h"
@@ -55,13 +56,6 @@ project::Blueprint blueprint_for(const NewProject& wanted) {
           project::whole_project_options(url, web_server, listen)};
 }
 
-std::vector<std::string> stopped_servers(const config::Project& project) {
-  std::vector<std::string> servers = stack::servers_of(project);
-  for (const std::string& name : stack::running_services(project.directory))
-    std::erase(servers, name);
-  return servers;
-}
-
 // Until a signal comes or a server ends. Whoever runs us then decides whether to start again.
 void watch_servers(const config::Project& project) {
   sigset_t signals;
@@ -72,25 +66,29 @@ void watch_servers(const config::Project& project) {
   const timespec second{.tv_sec = 1};
   std::vector<std::string> stopped;
   while (stopped.empty() && sigtimedwait(&signals, nullptr, &second) < 0)
-    stopped = stopped_servers(project);
+    stopped = stack::stopped_servers(project);
   stack::bring_down(project.directory);
   if (!stopped.empty())
     throw std::runtime_error(fmt::format("{} stopped", fmt::join(stopped, ", ")));
 }
 
-void describe_batches(db::Connection& connection, Json& json, std::string& text) {
-  constexpr std::string_view row = "{:<24} {:>10} {:>12} {:>10} {:>10}\n";
+void describe_batches(Session& session, Json& json, std::string& text) {
+  constexpr std::string_view row = "{:<24} {:>10} {:>12} {:>10} {:>10}{}\n";
+  db::Connection& connection = session.connection;
   Json& batches = json["batches"] = Json::array();
   for (const db::Batch& batch : db::newest_batches(connection, 10)) {
     if (batches.empty())
-      text += '\n' + fmt::format(row, "batch", "jobs", "done", "failed", "cancelled");
-    const db::BatchProgress at = db::batch_progress(connection, batch.id);
-    text += fmt::format(row, batch.name, at.jobs, at.done, at.failed, at.cancelled);
-    batches.push_back({{"name", batch.name},
+      text += '\n' + fmt::format(row, "batch", "jobs", "done", "failed", "cancelled", "");
+    const db::BatchOverview at = db::batch_overview(
+        connection, batch.id, session.project.options.life_cycle, current_time());
+    text += fmt::format(row, printable(batch.title()), at.jobs, at.done, at.failed, at.cancelled,
+                        at.pause ? "  paused" : "");
+    batches.push_back({{"name", batch.title()},
                        {"jobs", at.jobs},
                        {"done", at.done},
                        {"failed", at.failed},
-                       {"cancelled", at.cancelled}});
+                       {"cancelled", at.cancelled},
+                       {"paused", at.pause.has_value()}});
   }
   const db::Postponed postponed = db::postponed_jobs(connection);
   json["postponed"] = postponed.jobs;
@@ -139,7 +137,7 @@ void init(const Context& context, const NewProject& wanted) {
                     steps, steps.empty() ? " " : "\n\n"));
 }
 
-void up(const Context& context, int clients, bool foreground) {
+void up(const Context& context, std::optional<int> clients, bool foreground) {
   const config::Project project = load(context);
   stack::bring_up(project, clients);
   const std::string log = (config::log_directory(project.directory) / "scheduler.log").string();
@@ -152,6 +150,8 @@ void up(const Context& context, int clients, bool foreground) {
     json["status_page"] = page;
     text += fmt::format("\nThe status page is {}; its password is in config.xml", page);
   }
+  if (std::ranges::count(stack::running_services(project.directory), "client1") > 0)
+    text += "\nTo ask a client: cd clients/client1 && boinccmd --unix_domain --get_tasks";
   print(context, json, text);
   if (foreground) watch_servers(project);
 }
@@ -187,13 +187,13 @@ void status(const Context& context) {
                     {"succeeded", app.succeeded},
                     {"failed", app.failed}});
   }
-  const std::vector<std::string> stopped = stopped_servers(session.project);
+  const std::vector<std::string> stopped = stack::stopped_servers(session.project);
   Json json{{"apps", apps},
             {"hosts", hosts},
             {"hosts_last_day", active},
             {"running", stack::running_services(session.project.directory)},
             {"stopped", stopped}};
-  if (session.project.options.life_cycle) describe_batches(session.connection, json, text);
+  describe_batches(session, json, text);
   text += fmt::format("\nHosts: {}, of which {} called in the last day.", hosts, active);
   json["short_of_space"] = project::is_short_of_space(session.project);
   if (json["short_of_space"] == true) text += '\n' + project::shortage_text(session.project);

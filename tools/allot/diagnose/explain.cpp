@@ -48,12 +48,12 @@ void add_versions(const RequestContext& call, Explanation& out) {
   for (std::size_t i = 0; i < plan.candidates.size(); ++i) {
     const Candidate& it = plan.candidates[i];
     Table::Row row{observe::version_label(it), it.app->name,
-                   observe::build_name(it.number(), it.platform(), it.plan_class())};
+                   observe::build_name(it.number(), it.platform(), it.class_for_client())};
     cli::Json json{{"id", number(it.id)},
                    {"app", it.app->name},
                    {"number", it.number()},
                    {"platform", it.platform()},
-                   {"plan_class", it.plan_class()}};
+                   {"plan_class", it.class_for_client()}};
     if (it.refusal) {
       row.push_back("unusable: " + observe::describe(*it.refusal));
       json.update({{"verdict", "unusable"},

@@ -10,6 +10,7 @@
 #include "db/stock/results.h"
 #include "db/stock/sendable_row.h"
 #include "diagnose/commands.h"
+#include "diagnose/offers.h"
 #include "diagnose/table.h"
 #include "diagnose/trial.h"
 #include "project/catalog.h"
@@ -38,7 +39,9 @@ std::string obstacle(const db::JobState& job, const Catalog& catalog, const Sett
     return std::ranges::count(job.copies, state, &db::ResultState::state) > 0;
   };
   if ((job.error_mask & cancelled) != 0) return "It was cancelled.";
-  if (job.error_mask != 0) return fmt::format("It has failed, with error mask {}.", job.error_mask);
+  if (job.error_mask != 0)
+    return fmt::format("It has failed, with error mask {}; see `allot logs {}`.", job.error_mask,
+                       printable(job.name));
   if (job.assigned) {
     return settings.targeted_jobs || settings.broadcast_jobs
                ? "It is assigned, so a copy is made only when a host that it is aimed at calls."
@@ -46,6 +49,7 @@ std::string obstacle(const db::JobState& job, const Catalog& catalog, const Sett
   }
   if (!has(ServerState::unsent)) {
     if (job.has_canonical_result) return "It is finished.";
+    if (has(ServerState::inactive)) return "It is held back, as the jobs of a paused batch are.";
     if (has(ServerState::in_progress)) return "All its copies have gone out.";
     return "It has no unsent copy. Copies are made by the transitioner, or by allot_life_cycle.";
   }
@@ -53,34 +57,6 @@ std::string obstacle(const db::JobState& job, const Catalog& catalog, const Sett
   if (app == nullptr) return "Its app is deprecated.";
   if (settings.dont_send_jobs) return "dont_send_jobs is on.";
   return "";
-}
-
-// The hosts that would refuse for one reason, or with no reason would take it.
-struct HostGroup {
-  int hosts = 0;
-  HostId example{};
-  std::string outcome;
-};
-
-std::map<std::string, HostGroup> offer_to_hosts(db::Connection& connection,
-                                                const SendableResult& job, const Changes& changes,
-                                                const Question& question) {
-  // A host has just had its fill at its last contact, and would seem to have no room.
-  const rpc::DryRun dry_run{.jobs = std::vector{job},
-                            .copies = db::sent_results(connection, {job.workunit}),
-                            .adjust = [](policy::Snapshot& snapshot) { snapshot.held.clear(); }};
-  std::map<std::string, HostGroup> groups;
-  for (const HostId host : db::latest_hosts(connection, question.hosts_tried)) {
-    const auto kept = db::kept_request(connection, host);
-    if (!kept) continue;
-    try {
-      const Trial trial(connection, *kept, changes, question.seed, dry_run);
-      ++groups.try_emplace(trial.reason(), HostGroup{0, host, trial.outcome()}).first->second.hosts;
-    } catch (const wire::BadRequest&) {
-      continue;  // Its free text was made to look like the parts that are cut out.
-    }
-  }
-  return groups;
 }
 
 std::string prospects(int takers, int tried, std::int64_t ahead) {
@@ -121,7 +97,7 @@ void explain_job(const cli::Context& context, const Question& question) {
     int tried = 0;
     int takers = 0;
     for (const auto& [reason, group] :
-         offer_to_hosts(connection, unsent.front(), changes, question)) {
+         offer_to_hosts(connection, unsent.front(), changes, question.hosts_tried, question.seed)) {
       tried += group.hosts;
       takers += reason.empty() ? group.hosts : 0;
       answers.add({std::to_string(group.hosts), fmt::format("host {}", number(group.example)),

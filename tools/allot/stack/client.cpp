@@ -62,7 +62,9 @@ Command client_command(db::Connection& connection, const config::Project& projec
                                           xml::element("authenticator", user.authenticator)),
                owner_only);
   }
-  return {.arguments = {"boinc", "--dir", folder, "--no_info_fetch", "--no_gui_rpc",
+  // The socket is for boinccmd. A client with no socket to watch also sleeps a second after each
+  // 64 kB of a large file that it checks.
+  return {.arguments = {"boinc", "--dir", folder, "--no_info_fetch", "--gui_rpc_unix_domain",
                         "--allow_multiple_clients"},
           .directory = folder};
 }

@@ -14,6 +14,7 @@
 #include "stack/client.h"
 #include "stack/mariadb.h"
 #include "stack/nginx.h"
+#include "stack/relocation.h"
 #include "web/site.h"
 
 namespace allot::stack {
@@ -70,6 +71,37 @@ void await_database(const config::Project& project, bool is_private) {
   }
 }
 
+void stop_services(const fs::path& directory) {
+  const std::vector<std::string> services = known_services(directory);
+  // On a full disk MariaDB waits for room for ever. Like the others, it may safely be killed.
+  const bool is_stuck = !has_free_space(directory, 1e7);
+  for (const std::string& service : std::views::reverse(services)) {
+    const fs::path record = record_of(directory, service);
+    const auto ends_on = [&](int signal, std::chrono::seconds timeout) {
+      if (const pid_t id = recorded_process(record)) kill(id, signal);
+      return eventually([&] { return recorded_process(record) == 0; }, timeout);
+    };
+    // SIGQUIT asks nginx to finish its requests first, but an upload may take hours.
+    if (service == "nginx" && ends_on(SIGQUIT, std::chrono::seconds{5})) {
+      stop_orphaned_nginx(directory, record);
+    } else if (!ends_on(SIGTERM, std::chrono::seconds{is_stuck ? 5 : 60}) &&
+               !ends_on(SIGKILL, std::chrono::seconds{60})) {
+      throw std::runtime_error(service + " has not stopped");
+    }
+    fs::remove(record);
+  }
+}
+
+// Projects that have no note of it get those whose folders they have.
+int settle_clients(const fs::path& directory, std::optional<int> wanted) {
+  const fs::path note = directory / "run/clients";
+  if (wanted) write_file(note, std::to_string(*wanted));
+  if (fs::exists(note)) return static_cast<int>(to_number(read_file(note)).value_or(0));
+  int count = 0;
+  while (fs::exists(directory / "clients" / client_name(count + 1))) ++count;
+  return count;
+}
+
 }  // namespace
 
 std::vector<std::string> servers_of(const config::Project& project) {
@@ -83,7 +115,7 @@ std::vector<std::string> servers_of(const config::Project& project) {
   return names;
 }
 
-void bring_up(const config::Project& project, int clients) {
+void bring_up(const config::Project& project, std::optional<int> clients) {
   const fs::path& directory = project.directory;
   const std::vector<std::string> servers = servers_of(project);
   if (servers.empty()) {
@@ -98,6 +130,7 @@ void bring_up(const config::Project& project, int clients) {
   }
 
   const Descriptor lock = lock_services(directory);
+  if (note_place(directory)) stop_services(directory);
   const fs::path logs = config::log_directory(directory);
   fs::create_directories(logs);
   if (project.options.life_cycle) project::ensure_keys(project.key_file(""), "upload");
@@ -129,7 +162,7 @@ void bring_up(const config::Project& project, int clients) {
       return start_nginx(directory, web::private_site(project, scheduler_socket), log, record);
     });
   }
-  for (int i = 1; i <= clients; ++i) {
+  for (int i = 1, count = settle_clients(directory, clients); i <= count; ++i) {
     ensure(client_name(i), [&](const fs::path& log, const fs::path& record) {
       Command command = client_command(connection, project, client_name(i));
       command.output = log;
@@ -143,24 +176,14 @@ void bring_up(const config::Project& project, int clients) {
 
 void bring_down(const fs::path& directory) {
   const Descriptor lock = lock_services(directory);
-  const std::vector<std::string> services = known_services(directory);
-  // On a full disk MariaDB waits for room for ever. Like the others, it may safely be killed.
-  const bool is_stuck = !has_free_space(directory, 1e7);
-  for (const std::string& service : std::views::reverse(services)) {
-    const fs::path record = record_of(directory, service);
-    const auto ends_on = [&](int signal, std::chrono::seconds timeout) {
-      if (const pid_t id = recorded_process(record)) kill(id, signal);
-      return eventually([&] { return recorded_process(record) == 0; }, timeout);
-    };
-    // SIGQUIT asks nginx to finish its requests first, but an upload may take hours.
-    if (service == "nginx" && ends_on(SIGQUIT, std::chrono::seconds{5})) {
-      stop_orphaned_nginx(directory, record);
-    } else if (!ends_on(SIGTERM, std::chrono::seconds{is_stuck ? 5 : 60}) &&
-               !ends_on(SIGKILL, std::chrono::seconds{60})) {
-      throw std::runtime_error(service + " has not stopped");
-    }
-    fs::remove(record);
-  }
+  std::ignore = note_place(directory);
+  stop_services(directory);
+}
+
+std::vector<std::string> stopped_servers(const config::Project& project) {
+  std::vector<std::string> servers = servers_of(project);
+  for (const std::string& name : running_services(project.directory)) std::erase(servers, name);
+  return servers;
 }
 
 std::vector<std::string> running_services(const fs::path& directory) {

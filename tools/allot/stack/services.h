@@ -2,6 +2,7 @@
 // them.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,10 +14,12 @@ namespace allot::stack {
 [[nodiscard]] std::vector<std::string> servers_of(const config::Project& project);
 
 // Starts those that are not running, and returns once they serve. If one fails, those that this
-// call started are stopped again.
-void bring_up(const config::Project& project, int clients = 0);
+// call started are stopped again. Without a number of clients, it starts as many as it last did.
+void bring_up(const config::Project& project, std::optional<int> clients = {});
 
 void bring_down(const fs::path& directory);
+
+[[nodiscard]] std::vector<std::string> stopped_servers(const config::Project& project);
 
 // In the order in which they start.
 [[nodiscard]] std::vector<std::string> running_services(const fs::path& directory);

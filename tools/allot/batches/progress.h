@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string>
 
-namespace allot::cli {
+namespace allot::batches {
 
 // A line on standard error, if that is a terminal. It is wiped at the end.
 class ProgressBar {
@@ -13,6 +13,8 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar() { wipe(); }
 
+  [[nodiscard]] static bool is_visible();
+
   void show(std::size_t done, std::size_t total, const std::string& remark = "");
   void wipe();
 
@@ -20,4 +22,4 @@ class ProgressBar {
   bool shown_ = false;
 };
 
-}  // namespace allot::cli
+}  // namespace allot::batches

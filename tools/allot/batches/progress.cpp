@@ -1,4 +1,4 @@
-#include "cli/progress.h"
+#include "batches/progress.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -7,10 +7,12 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-namespace allot::cli {
+namespace allot::batches {
+
+bool ProgressBar::is_visible() { return isatty(STDERR_FILENO) != 0; }
 
 void ProgressBar::show(std::size_t done, std::size_t total, const std::string& remark) {
-  if (isatty(STDERR_FILENO) == 0) return;
+  if (!is_visible()) return;
   constexpr std::size_t width = 30;
   const std::string filled(width * done / std::max<std::size_t>(total, 1), '#');
   fmt::print(stderr, "\r[{:.<{}}] {}/{} jobs{}\033[K", filled, width, done, total, remark);
@@ -21,4 +23,4 @@ void ProgressBar::wipe() {
   if (std::exchange(shown_, false)) std::fputs("\r\033[K", stderr);
 }
 
-}  // namespace allot::cli
+}  // namespace allot::batches

@@ -1,0 +1,131 @@
+#include "db/batches/job_records.h"
+
+#include <algorithm>
+#include <map>
+
+#include "db/batches/outcomes.h"
+
+namespace allot::db {
+namespace {
+
+constexpr std::size_t records_per_page = 500;
+
+// `tables` joins `allot_job j` and `workunit w`, of which a job may lack either.
+std::vector<JobRecord> select_records(Connection& connection, const Sql& tables,
+                                      const Sql& condition) {
+  std::vector<JobRecord> jobs;
+  connection.each(
+      Sql("SELECT IFNULL(j.id, w.id), IFNULL(j.position, w.id),"
+          " IFNULL(j.name, CAST(w.name AS BINARY)), s.input, s.cells, IF(w.id IS NULL, {}, {}),"
+          " w.error_mask, w.canonical_resultid > 0, w.need_validate, p.reason,"
+          " IFNULL(c.hostid, j.host_id), COALESCE(v.version_num, c.app_version_num, j.version_num),"
+          " IFNULL(c.elapsed_time, j.run_seconds), IFNULL(j.answer_files, -1), j.answer_bytes"
+          " FROM {} LEFT JOIN allot_job_source s ON s.position = j.position"
+          " LEFT JOIN allot_postponed p ON p.workunit_id = w.id"
+          " LEFT JOIN result c ON c.id = w.canonical_resultid"
+          " LEFT JOIN app_version v ON v.id = c.app_version_id WHERE {}",
+          state_of_purged(), state_of_workunit(), tables, condition),
+      [&](Row& row) {
+        JobRecord& job = jobs.emplace_back();
+        row.read(job.id, job.position, job.name, job.input, job.row, job.status, job.error_mask,
+                 job.has_canonical_result, job.needs_validation, job.postponed, job.host,
+                 job.version, job.run_time, job.answer.files, job.answer.bytes);
+      });
+  return jobs;
+}
+
+Attempt read_attempt(Row& row) {
+  Attempt attempt;
+  row.read(attempt.name, attempt.host, attempt.version, attempt.sent, attempt.deadline,
+           attempt.received, attempt.state, attempt.outcome, attempt.validation,
+           attempt.exit_status, attempt.elapsed, attempt.report, attempt.outputs, attempt.earlier);
+  return attempt;
+}
+
+void add_attempts(Connection& connection, std::vector<JobRecord>& jobs, bool whole_reports) {
+  std::map<std::int64_t, JobRecord*> by_position;
+  std::map<WorkunitId, JobRecord*> by_id;
+  std::vector<std::int64_t> positions;
+  std::vector<WorkunitId> ids;
+  for (JobRecord& job : jobs) {
+    by_position[positions.emplace_back(job.position)] = &job;
+    by_id[ids.emplace_back(job.id)] = &job;
+  }
+  const Sql report = whole_reports
+                         ? Sql("stderr_out")
+                         : Sql("IF(outcome <> {}, '', IF(LENGTH(stderr_out) <= 5000, stderr_out,"
+                               " CONCAT(LEFT(stderr_out, 1500), '\\n', RIGHT(stderr_out, 3500))))",
+                               Outcome::client_error);
+  connection.each(
+      Sql("SELECT position, name, hostid, version_num, sent_time, report_deadline, received_time,"
+          " {}, outcome, validate_state, exit_status, elapsed_time, {}, '', TRUE"
+          " FROM allot_attempt WHERE position IN ({}) ORDER BY position, id",
+          ServerState::over, report, positions),
+      [&](Row& row) {
+        JobRecord& job = *by_position.at(row.get<std::int64_t>());
+        job.attempts.push_back(read_attempt(row));
+      });
+  connection.each(
+      Sql("SELECT workunitid, r.name, hostid, IFNULL(v.version_num, app_version_num), sent_time,"
+          " report_deadline, received_time, server_state, outcome, validate_state, exit_status,"
+          " elapsed_time, {}, IF(outcome = {} AND exit_status = 0, xml_doc_in, ''), FALSE"
+          " FROM result r FORCE INDEX (res_wuid) LEFT JOIN app_version v ON v.id = r.app_version_id"
+          " WHERE workunitid IN ({}) ORDER BY workunitid, r.id",
+          report, Outcome::client_error, ids),
+      [&](Row& row) {
+        JobRecord& job = *by_id.at(row.get<WorkunitId>());
+        Attempt attempt = read_attempt(row);
+        if (attempt.state <= ServerState::unsent) ++job.unsent;
+        if (attempt.host != HostId{}) job.attempts.push_back(std::move(attempt));
+      });
+}
+
+const Sql& listed_jobs() {
+  static const Sql tables(
+      "allot_job j FORCE INDEX (by_position) LEFT JOIN workunit w ON w.id = j.id");
+  return tables;
+}
+
+}  // namespace
+
+bool JobRecord::is_running() const {
+  return status == JobStatus::unfinished && !has_canonical_result &&
+         std::ranges::count(attempts, ServerState::in_progress, &Attempt::state) > 0;
+}
+
+void each_job(Connection& connection, int batch, std::optional<JobStatus> only,
+              const std::function<bool(std::span<const JobRecord>)>& visit_and_go_on) {
+  const Sql wanted =
+      only ? Sql("IF(w.id IS NULL, {}, {}) = {}", state_of_purged(), state_of_workunit(), *only)
+           : Sql("TRUE");
+  const auto go_through = [&](const Sql& tables, const Sql& of_batch, const Sql& position) {
+    for (std::int64_t last = 0;;) {
+      std::vector<JobRecord> jobs =
+          select_records(connection, tables,
+                         Sql("{0} AND {1} AND {2} > {3} ORDER BY {2} LIMIT {4}", of_batch, wanted,
+                             position, last, records_per_page));
+      if (jobs.empty()) return true;
+      add_attempts(connection, jobs, false);
+      if (!visit_and_go_on(jobs)) return false;
+      last = jobs.back().position;
+    }
+  };
+  // Those that other programs have added follow our own.
+  if (!go_through(listed_jobs(), Sql("j.batch_id = {}", batch), Sql("j.position"))) return;
+  go_through(Sql("workunit w FORCE INDEX (wu_batch) LEFT JOIN allot_job j ON j.id = w.id"),
+             Sql("w.batch = {0} AND NOT j.batch_id <=> {0}", batch), Sql("w.id"));
+}
+
+std::optional<JobRecord> job_record(Connection& connection, const std::string& name) {
+  const auto id =
+      connection.value<WorkunitId>(Sql("SELECT id FROM workunit WHERE name = {0} UNION ALL"
+                                       " SELECT workunitid FROM result WHERE name = {0}",
+                                       name));
+  std::vector<JobRecord> jobs = select_records(
+      connection, Sql("workunit w LEFT JOIN allot_job j ON j.id = w.id"), Sql("w.id = {}", id));
+  if (jobs.empty()) return std::nullopt;
+  add_attempts(connection, jobs, true);
+  return std::move(jobs.front());
+}
+
+}  // namespace allot::db

@@ -1,0 +1,61 @@
+// A batch's jobs as their submitter wants to see them, with every attempt. It takes no locks.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "db/core/connection.h"
+#include "model/jobs/workunit.h"
+
+namespace allot::db {
+
+// A result that has been sent.
+struct Attempt {
+  std::string name;
+  HostId host{};
+  int version = 0;
+  TimePoint sent;
+  TimePoint deadline;
+  TimePoint received;
+  ServerState state{};
+  Outcome outcome{};
+  Validation validation{};
+  int exit_status = 0;
+  Seconds elapsed{};
+  std::string report;    // Its <stderr_out>. In a list: both ends of it, and only after an error.
+  std::string outputs;   // The result's text, if the client has found fault with an output.
+  bool earlier = false;  // From before the job was retried.
+};
+
+struct JobRecord {
+  WorkunitId id{};
+  std::int64_t position = 0;  // Its place in the order of submission.
+  std::string name;
+  std::string input;  // The name of the file or folder that it was made from,
+  std::string row;    // or its row of a table, as a JSON object.
+  JobStatus status{};
+  unsigned error_mask = 0;
+  bool has_canonical_result = false;
+  bool needs_validation = false;
+  std::string postponed;  // Why, if it is.
+  HostId host{};          // These four are of its canonical result.
+  int version = 0;
+  Seconds run_time{};
+  Extent answer;
+  int unsent = 0;
+  std::vector<Attempt> attempts;  // The oldest first.
+
+  [[nodiscard]] bool is_running() const;
+};
+
+// In the order of submission, a few hundred at a time.
+void each_job(Connection& connection, int batch, std::optional<JobStatus> only,
+              const std::function<bool(std::span<const JobRecord>)>& visit_and_go_on);
+
+// With its attempts' whole reports. The name may also be that of one of its results.
+[[nodiscard]] std::optional<JobRecord> job_record(Connection& connection, const std::string& name);
+
+}  // namespace allot::db

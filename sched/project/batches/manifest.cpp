@@ -1,0 +1,101 @@
+#include "project/batches/manifest.h"
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+
+#include <csv.h>
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "base/format.h"
+#include "base/text.h"
+#include "project/batches/causes.h"
+
+namespace allot::project {
+namespace {
+
+constexpr std::array columns_before{"job", "input", "folder"};
+constexpr std::array columns_behind{"state", "host", "version", "run_seconds", "reason"};
+
+nlohmann::ordered_json cells_of(const db::JobRecord& job) {
+  return nlohmann::ordered_json::parse(job.row.empty() ? "{}" : job.row);
+}
+
+// A spreadsheet would take the others for formulas.
+std::string as_text(const std::string& cell) {
+  const std::string_view bare = trim(cell);
+  const bool is_number = to_number(bare.substr(bare.starts_with('+') ? 1 : 0)).has_value();
+  const bool is_risky = bare.find_first_of("=+-@") == 0 || cell.find_first_of("\t\r") == 0;
+  return is_risky && !is_number ? '\'' + cell : cell;
+}
+
+bool is_manifest(const fs::path& file) {
+  std::string line;
+  std::getline(std::ifstream(file), line);
+  return line.starts_with(fmt::format("{},", fmt::join(columns_before, ",")));
+}
+
+}  // namespace
+
+void add_columns_of(const db::JobRecord& job, std::vector<std::string>& columns) {
+  const nlohmann::ordered_json cells = cells_of(job);
+  for (const auto& cell : cells.items()) {
+    if (std::ranges::count(columns, cell.key()) == 0) columns.push_back(cell.key());
+  }
+}
+
+Manifest::Manifest(const fs::path& folder, std::vector<std::string> columns)
+    : path_(folder / manifest_name), draft_(folder / ".manifest"), columns_(std::move(columns)) {
+  if (fs::exists(path_) && !is_manifest(path_)) {
+    throw std::runtime_error(
+        path_.string() + " was not written by Allot; move it away, or collect into another folder");
+  }
+  fs::create_directories(folder);
+  file_.reset(std::fopen(draft_.c_str(), "w"));
+  if (!file_) throw_errno("cannot write " + path_.string());
+  std::vector<std::string> heading(columns_before.begin(), columns_before.end());
+  for (std::string name : columns_) {
+    while (std::ranges::count(heading, name) + std::ranges::count(columns_behind, name) > 0)
+      name.insert(0, "table_");
+    heading.push_back(name);
+  }
+  heading.insert(heading.end(), columns_behind.begin(), columns_behind.end());
+  write(heading);
+}
+
+void Manifest::add(const db::JobRecord& job, const std::string& folder) {
+  std::vector<std::string> cells{job.name, job.input, folder};
+  const nlohmann::ordered_json row = cells_of(job);
+  for (const std::string& column : columns_) cells.push_back(row.value(column, ""));
+  cells.emplace_back(state_name(job));
+
+  db::Attempt run{.host = job.host, .version = job.version, .elapsed = job.run_time};
+  if (job.status == JobStatus::failed && !job.attempts.empty()) run = job.attempts.back();
+  const bool has_run = run.host != HostId{};
+  cells.push_back(has_run ? std::to_string(number(run.host)) : "");
+  cells.push_back(has_run ? version_text(run.version) : "");
+  cells.push_back(has_run ? fmt::format("{:.2f}", run.elapsed.count()) : "");
+  cells.push_back(reason_of(job));
+  write(cells);
+}
+
+void Manifest::write(const std::vector<std::string>& cells) {
+  for (const std::string& cell : cells) {
+    const std::string text = as_text(valid_utf8(cell));
+    if (text.find_first_of(",;\"\t\r\n") == std::string::npos && trim(text) == text) {
+      std::fputs(text.c_str(), file_.get());
+    } else {
+      csv_fwrite(file_.get(), text.data(), text.size());
+    }
+    std::fputc(&cell == &cells.back() ? '\n' : ',', file_.get());
+  }
+}
+
+void Manifest::finish() {
+  if (std::fflush(file_.get()) != 0 || std::ferror(file_.get()) != 0)
+    throw_errno("cannot write " + path_.string());
+  fs::rename(draft_, path_);
+}
+
+}  // namespace allot::project

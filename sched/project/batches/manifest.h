@@ -1,0 +1,39 @@
+// The file that lists a collected batch's jobs, for a spreadsheet or a script.
+#pragma once
+
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+#include "db/batches/job_records.h"
+
+namespace allot::project {
+
+inline constexpr const char* manifest_name = "manifest.csv";
+
+// Adds those of the job's row that `columns` lacks.
+void add_columns_of(const db::JobRecord& job, std::vector<std::string>& columns);
+
+class Manifest {
+ public:
+  // Throws if the folder has a file of that name which is not a manifest.
+  Manifest(const fs::path& folder, std::vector<std::string> columns);
+
+  // `folder` is empty if its outputs were not copied.
+  void add(const db::JobRecord& job, const std::string& folder);
+
+  // Until then, an earlier manifest stays as it is.
+  void finish();
+
+ private:
+  void write(const std::vector<std::string>& cells);
+
+  fs::path path_;
+  fs::path draft_;
+  std::vector<std::string> columns_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};
+};
+
+}  // namespace allot::project

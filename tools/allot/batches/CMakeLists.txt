@@ -1,0 +1,2 @@
+allot_layer(batches
+  USES base cli config db diagnose model project stack)

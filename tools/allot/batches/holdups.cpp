@@ -1,0 +1,305 @@
+#include "batches/holdups.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/clock.h"
+#include "base/format.h"
+#include "base/text.h"
+#include "batches/commands.h"
+#include "batches/names.h"
+#include "batches/overview.h"
+#include "db/allot/backlog.h"
+#include "db/allot/queue.h"
+#include "db/batches/job_records.h"
+#include "db/batches/pauses.h"
+#include "db/reports/inspection.h"
+#include "db/stock/sendable_row.h"
+#include "diagnose/offers.h"
+#include "project/catalog.h"
+#include "project/files/disk.h"
+#include "project/jobs/quorum_outlook.h"
+#include "stack/services.h"
+
+namespace allot::batches {
+namespace {
+
+constexpr std::size_t most_offers = 40;
+constexpr std::size_t most_hosts_named = 10;
+
+// "{0}" is the batch, and "{1}" the app.
+std::string_view cure_for_refusal(std::string_view reason) {
+  static const std::map<std::string_view, std::string_view> cures{
+      {"memory",
+       "No host is large enough. Attach one that is, or ask for less with `allot retry {0} "
+       "--memory SIZE`."},
+      {"disk",
+       "No host is large enough. Attach one that is, or ask for less with `allot retry {0} --disk "
+       "SIZE`."},
+      {"too_few_cpus",
+       "No host is large enough. Attach one that is, or ask for fewer with `allot retry {0} --cpus "
+       "N`."},
+      {"deadline",
+       "Give them longer with `allot retry {0} --deadline TIME`, or correct their estimate with "
+       "`allot retry {0} --runtime TIME`."},
+      {"has_copy", "Attach another computer, as `allot up --clients N` does."},
+      {"needs_trust", "Trust an account with `allot user trust EMAIL`."},
+      {"needs_known_account",
+       "See `allot jobs {0}` for what went wrong. To have an account's word taken for it, trust "
+       "one with `allot user trust EMAIL`."},
+      {"no_version",
+       "Publish a version for these hosts with `allot version add {1} NUMBER PROGRAM`."},
+      {"needs_wrapper",
+       "Publish a version that runs under the wrapper with `allot version add {1} NUMBER "
+       "PROGRAM`."},
+  };
+  const auto found = cures.find(reason);
+  return found != cures.end() ? found->second : "See `allot explain --job {2}`.";
+}
+
+bool is_pinned_to_withdrawn(const SendableResult& job, const App& app) {
+  const bool by_id = app.homogeneous_version && job.homogeneous_version != VersionId{};
+  return !by_id && job.pinned_number != 0 &&
+         std::ranges::none_of(app.versions, [&](const AppVersion& version) {
+           return !version.deprecated && version.number == job.pinned_number;
+         });
+}
+
+class HoldupSurvey {
+ public:
+  HoldupSurvey(cli::Session& session, const db::Batch& batch, std::size_t hosts_tried)
+      : session_(session),
+        connection_(session.connection),
+        batch_(batch),
+        title_(printable(batch.title())),
+        hosts_tried_(hosts_tried),
+        catalog_(project::read_catalog(connection_, session.project)),
+        rules_(db::queue_rules(connection_, session.project.options.scheduling)),
+        pause_(db::reason_for_pause(connection_, batch.id)) {}
+
+  std::vector<Holdup> run() && {
+    db::each_job(connection_, batch_.id, JobStatus::unfinished, [&](auto jobs) {
+      take(jobs);
+      return true;
+    });
+    describe_hosts();
+    std::vector<Holdup> all;
+    all.reserve(groups_.size());
+    for (auto& [key, holdup] : groups_) all.push_back(std::move(holdup));
+    std::ranges::stable_sort(all, std::greater{}, &Holdup::jobs);
+    return all;
+  }
+
+ private:
+  void take(std::span<const db::JobRecord> jobs) {
+    std::vector<WorkunitId> ids;
+    for (const db::JobRecord& job : jobs) {
+      if (job.unsent > 0 && !pause_) ids.push_back(job.id);
+    }
+    std::map<WorkunitId, SendableResult> unsent;
+    for (SendableResult& result : db::unsent_results(connection_, ids, rules_))
+      unsent.emplace(result.workunit, std::move(result));
+    for (const db::JobRecord& job : jobs) {
+      const auto result = unsent.find(job.id);
+      count(holdup_of(job, result != unsent.end() ? &result->second : nullptr), 1, job.name);
+    }
+  }
+
+  void count(const Holdup& holdup, std::int64_t jobs, const std::string& example) {
+    const std::string detail = holdup.reason == "postponed" ? "" : holdup.why;
+    Holdup& group = groups_.try_emplace({holdup.reason, holdup.host, detail}, holdup).first->second;
+    if (group.jobs == 0) group.example = example;
+    group.jobs += jobs;
+  }
+
+  [[nodiscard]] Holdup for_daemon(std::string_view daemon) const {
+    return {
+        std::string(daemon), fmt::format("waiting for the {}", daemon),
+        !session_.project.options.life_cycle
+            ? fmt::format("If this lasts, see that the stock {} runs, and read its log.", daemon)
+        : daemon == "transitioner"
+            ? "If this lasts, see that the scheduler runs, and that there is no file stop_daemons."
+            : fmt::format("If this lasts, the app's script may hang. Replace it with `allot app "
+                          "set APP --{} FILE`.",
+                          daemon)};
+  }
+
+  Holdup holdup_of(const db::JobRecord& job, const SendableResult* unsent) {
+    if (!job.postponed.empty()) {
+      return {"postponed", "postponed: " + printable(job.postponed),
+              "Remove that cause. They are tried again at growing intervals, and at once after "
+              "`allot app set`."};
+    }
+    if (job.has_canonical_result) return for_daemon("assimilator");
+    if (job.needs_validation) return for_daemon("validator");
+    if (unsent != nullptr) return for_unsent(job, *unsent);
+    for (const db::Attempt& attempt : job.attempts) {
+      if (attempt.state != ServerState::in_progress) continue;
+      TimePoint& due = deadlines_[attempt.host];
+      due = std::max(due, attempt.deadline);
+      return {.reason = "running", .host = attempt.host};
+    }
+    if (pause_) {
+      return {"paused", "the batch is paused, because " + *pause_,
+              fmt::format("When that is mended, `allot retry {}` resumes it.", title_)};
+    }
+    return for_daemon("transitioner");
+  }
+
+  // Jobs of the same demands that have been to the same hosts fare alike.
+  Holdup for_unsent(const db::JobRecord& job, const SendableResult& result) {
+    std::set<HostId> holders;
+    for (const db::Attempt& attempt : job.attempts) {
+      if (!attempt.earlier) holders.insert(attempt.host);
+    }
+    Sort sort{bucket_of(result), result.memory, result.disk, holders};
+    if (!offers_.contains(sort) && offers_.size() >= most_offers)
+      sort = {bucket_of(result), {}, {}, {}};
+    const auto [entry, is_new] = offers_.try_emplace(sort);
+    if (is_new) entry->second = offer(job, result);
+    return entry->second;
+  }
+
+  [[nodiscard]] std::string last_seen(HostId host) const {
+    const auto profile = db::host_profile(connection_, host);
+    if (!profile) return fmt::format("host {}, which has been removed", number(host));
+    return fmt::format("host {} ({}), last seen {} ago", number(host), printable(profile->name),
+                       short_time(current_time() - profile->last_contact));
+  }
+
+  Holdup offer(const db::JobRecord& job, const SendableResult& result) {
+    const App* app = catalog_.app(result.app);
+    if (app == nullptr) return {"app_deprecated", "their app is deprecated", "Cancel them."};
+    if (is_pinned_to_withdrawn(result, *app)) {
+      return {
+          "withdrawn_version",
+          fmt::format("pinned to version {}, which has been withdrawn",
+                      version_text(result.pinned_number)),
+          fmt::format("To run them with the newest, type `allot cancel {0}` and `allot retry {0}`.",
+                      title_)};
+    }
+    const auto answers = diagnose::offer_to_hosts(
+        connection_, result, diagnose::Changes({}, session_.project), hosts_tried_, 1);
+    if (answers.empty()) {
+      return {"no_hosts", "no host has called",
+              "Attach a computer, as `allot up --clients N` does."};
+    }
+    if (const auto takers = answers.find(""); takers != answers.end()) {
+      if (turn_.empty()) {
+        turn_ = fmt::format("waiting their turn; {} would take them, such as {}",
+                            counted(takers->second.hosts, "recent host"),
+                            last_seen(takers->second.example));
+      }
+      return {"queued", turn_, ""};
+    }
+    const auto& [reason, most] = *std::ranges::max_element(
+        answers, {}, [](const auto& entry) { return entry.second.hosts; });
+    return {reason,
+            fmt::format("no recent host would take them; host {} would get {}",
+                        number(most.example), most.outcome),
+            fmt::format(fmt::runtime(cure_for_refusal(reason)), title_, app->name,
+                        printable(job.name))};
+  }
+
+  // Those that have been silent longest are named.
+  void describe_hosts() {
+    std::vector<std::pair<TimePoint, HostId>> hosts;
+    for (const auto& [host, due] : deadlines_)
+      hosts.emplace_back(
+          db::host_profile(connection_, host).value_or(db::HostProfile{}).last_contact, host);
+    std::ranges::sort(hosts);
+    for (std::size_t i = 0; i < hosts.size(); ++i) {
+      const HostId host = hosts[i].second;
+      Holdup group = std::move(groups_.extract({"running", host, ""}).mapped());
+      const std::int64_t jobs = std::exchange(group.jobs, 0);
+      if (i < most_hosts_named) {
+        group.why = "running on " + last_seen(host);
+        group.cure = fmt::format(
+            "They are due by {}, and go to another host after that. If the host is gone or a job "
+            "hangs, `allot cancel JOB` and `allot retry JOB` send it out now.",
+            utc_time(deadlines_[host]));
+      } else {
+        group = {.reason = "running",
+                 .why = "running on hosts that were seen later",
+                 .example = group.example};
+      }
+      count(group, jobs, group.example);
+    }
+  }
+
+  using Sort = std::tuple<Bucket, Bytes, Bytes, std::set<HostId>>;
+
+  cli::Session& session_;
+  db::Connection& connection_;
+  const db::Batch& batch_;
+  std::string title_;
+  std::size_t hosts_tried_;
+  Catalog catalog_;
+  QueueRules rules_;
+  std::optional<std::string> pause_;
+  std::map<Sort, Holdup> offers_;
+  std::string turn_;
+  std::map<HostId, TimePoint> deadlines_;
+  std::map<std::tuple<std::string, HostId, std::string>, Holdup> groups_;
+};
+
+}  // namespace
+
+std::vector<Holdup> holdups_of(cli::Session& session, const db::Batch& batch,
+                               std::size_t hosts_tried) {
+  return HoldupSurvey(session, batch, hosts_tried).run();
+}
+
+std::string text_of(const std::vector<Holdup>& holdups) {
+  std::vector<std::string> lines;
+  for (const Holdup& holdup : holdups) {
+    lines.push_back(fmt::format("{}{} {}: {}", jobs_counted(holdup.jobs),
+                                holdup.jobs == 1 ? "," : ", such as", printable(holdup.example),
+                                holdup.why));
+    if (!holdup.cure.empty()) lines.push_back("  " + holdup.cure);
+  }
+  return fmt::to_string(fmt::join(lines, "\n"));
+}
+
+std::vector<std::string> hindrances_of(cli::Session& session, const db::Batch& batch) {
+  std::vector<std::string> found;
+  if (const auto stopped = stack::stopped_servers(session.project); !stopped.empty())
+    found.push_back(fmt::format("Not running: {}. Run `allot up`.", fmt::join(stopped, ", ")));
+  if (fs::exists(session.project.directory / "stop_daemons"))
+    found.emplace_back("No job can end while the project has the file stop_daemons.");
+  if (const auto held = db::postponed_jobs(session.connection, batch.id); held.jobs > 0)
+    found.push_back("Postponed: " + held.example);
+  if (auto obstacle = project::quorum_obstacle(session.connection, session.project, batch.id))
+    found.push_back(std::move(*obstacle));
+  if (project::is_short_of_space(session.project))
+    found.push_back(project::shortage_text(session.project));
+  return found;
+}
+
+void explain(const Context& context, const std::string& batch, std::size_t hosts_tried) {
+  cli::Session session(context);
+  const db::Batch found = batch_named(session.connection, batch);
+  const db::BatchOverview at = overview_of(session, found);
+  const std::vector<Holdup> holdups = holdups_of(session, found, hosts_tried);
+  cli::Json json{{"name", found.title()},
+                 {"unfinished", at.jobs - at.ended()},
+                 {"groups", cli::Json::array()}};
+  for (const Holdup& holdup : holdups) {
+    json["groups"].push_back(
+        {{"reason", holdup.reason},
+         {"jobs", holdup.jobs},
+         {"example", holdup.example},
+         {"host", holdup.host != HostId{} ? cli::Json(number(holdup.host)) : cli::Json()},
+         {"why", holdup.why},
+         {"cure", holdup.cure}});
+  }
+  std::vector<std::string> parts =
+      holdups.empty() ? std::vector<std::string>{} : hindrances_of(session, found);
+  json["hindrances"] = parts;
+  parts.insert(parts.begin(), {fmt::format("{} has {}: {}.", printable(found.title()),
+                                           jobs_counted(at.jobs), counts_of(at)),
+                               holdups.empty() ? "No job waits." : text_of(holdups)});
+  print(context, json, fmt::to_string(fmt::join(parts, "\n\n")));
+}
+
+}  // namespace allot::batches

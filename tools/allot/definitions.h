@@ -1,0 +1,42 @@
+// What the definitions of the commands share.
+#pragma once
+
+#include <limits>
+#include <map>
+#include <span>
+
+#include <CLI/CLI.hpp>
+
+#include "batches/commands.h"
+
+namespace allot {
+
+inline CLI::App* add_command(CLI::App& parent, const char* name, const char* description) {
+  return parent.add_subcommand(name, description)->fallthrough();
+}
+
+CLI::Option* add_path(CLI::App& command, const char* name, auto& target, const char* description) {
+  return command.add_option(name, target, description)->type_name("PATH")->default_str("");
+}
+
+// What the command line fills in for the commands on jobs and batches.
+struct JobArguments {
+  batches::SubmitRequest submission;
+  project::NewLimits limits;
+  std::int64_t owner = 0;
+  std::string batch;
+  std::string job;
+  std::string state;
+  std::vector<std::string> names;
+  double timeout = std::numeric_limits<double>::infinity();
+  fs::path folder;
+  bool confirmed = false;
+};
+
+void define_job_commands(CLI::App& root, const cli::Context& context, JobArguments& args);
+
+// The parser gives "[a,b]" and "++" meanings of its own, so it never sees what follows "--" in a
+// submission. Returns how many words are left for it.
+int take_exact_arguments(std::span<char*> words, project::Arguments& arguments);
+
+}  // namespace allot
