@@ -29,6 +29,10 @@ bool contains(std::string_view text, std::string_view part) {
 
 std::string printable(std::string text) {
   std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+  // U+0080 to U+009F.
+  for (auto at = text.find('\xC2'); at != std::string::npos; at = text.find('\xC2', at + 1)) {
+    if ((static_cast<unsigned char>(text[at + 1]) & 0xE0U) == 0x80) text.replace(at, 2, "?");
+  }
   return text;
 }
 

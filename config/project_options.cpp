@@ -91,25 +91,29 @@ Topic account_topic(Options& options) {
 }
 
 Topic life_cycle_topic(Options& options) {
-  return {"Life cycle",
-          {
-              {"allot_life_cycle", &options.life_cycle,
-               "do the work of the transitioner, validator, assimilator and file deleter; never "
-               "set it beside them"},
-              {"allot_results_dir", &options.results_dir,
-               "where the outputs of finished jobs are kept"},
-              {"allot_failed_uploads_mb", Scaled{&options.failed_uploads_kept, 1e6},
-               "how much of [failed jobs' uploads](../explanation/life-cycle.md#files) is kept"},
-              {"delete_delay_hours", Scaled{&options.delete_delay, 3600},
-               "how long after a job's last report its inputs and uploads are kept"},
-              {"hr_class_static", &options.keep_redundancy_class,
-               "a job whose copies all failed stays with their redundancy class and version"},
-              {"reliable_priority_on_over", &options.retry_priority,
-               "the priority added to a copy that replaces another"},
-              {"reliable_priority_on_over_except_error", &options.timeout_priority,
-               "the same, but only while no copy has failed"},
-              {"credit_by_app", Unused{}, "only the stock validator keeps credit for each app"},
-          }};
+  return {
+      "Life cycle",
+      {
+          {"allot_finish_batches", &options.scheduling.finish_batches,
+           "[pace the ends of batches](../explanation/finishing.md) and send backup copies; unless "
+           "it is given, it is on exactly when `allot_life_cycle` is"},
+          {"allot_life_cycle", &options.life_cycle,
+           "do the work of the transitioner, validator, assimilator and file deleter; never "
+           "set it beside them"},
+          {"allot_results_dir", &options.results_dir,
+           "where the outputs of finished jobs are kept"},
+          {"allot_failed_uploads_mb", Scaled{&options.failed_uploads_kept, 1e6},
+           "how much of [failed jobs' uploads](../explanation/life-cycle.md#files) is kept"},
+          {"delete_delay_hours", Scaled{&options.delete_delay, 3600},
+           "how long after a job's last report its inputs and uploads are kept"},
+          {"hr_class_static", &options.keep_redundancy_class,
+           "a job whose copies all failed stays with their redundancy class and version"},
+          {"reliable_priority_on_over", &options.retry_priority,
+           "the priority added to a copy that replaces another"},
+          {"reliable_priority_on_over_except_error", &options.timeout_priority,
+           "the same, but only while no copy has failed"},
+          {"credit_by_app", Unused{}, "only the stock validator keeps credit for each app"},
+      }};
 }
 
 }  // namespace

@@ -92,12 +92,16 @@ Sql fitting(const JobSearch& search) {
         " OR ");
   }
   if (!ranges.empty()) fits += Sql(" AND ({})", ranges);
+  if (!search.passed_batches.empty())
+    fits += Sql(" AND w.batch NOT IN ({})", search.passed_batches);
   if (search.redundancy_class != 0)
     fits += Sql(" AND w.hr_class IN (0, {})", search.redundancy_class);
-  if (search.taker) {
-    fits +=
-        Sql(" AND IF({} OR w.target_nresults > 1, {}, 0) < {}", search.taker->minds_single_copies,
-            strikes_against(*search.taker), search.taker->strikes_that_bar);
+  if (const auto& taker = search.taker) {
+    Taker lenient = *taker;
+    lenient.strikes_for_silence = lenient.strikes_for_failure = 0;
+    fits += Sql(" AND IF({} OR w.target_nresults > 1, {}, {}) < {}", taker->minds_single_copies,
+                strikes_against(*taker), taker->minds_backups ? strikes_against(lenient) : Sql("0"),
+                taker->strikes_that_bar);
   }
   return fits;
 }

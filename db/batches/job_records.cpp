@@ -19,7 +19,8 @@ std::vector<JobRecord> select_records(Connection& connection, const Sql& tables,
           " IFNULL(j.name, CAST(w.name AS BINARY)), s.input, s.cells, IF(w.id IS NULL, {}, {}),"
           " w.error_mask, w.canonical_resultid > 0, w.need_validate, p.reason,"
           " IFNULL(c.hostid, j.host_id), COALESCE(v.version_num, c.app_version_num, j.version_num),"
-          " IFNULL(c.elapsed_time, j.run_seconds), IFNULL(j.answer_files, -1), j.answer_bytes"
+          " IFNULL(c.elapsed_time, j.run_seconds), IFNULL(j.answer_files, -1), j.answer_bytes, "
+          "w.target_nresults"
           " FROM {} LEFT JOIN allot_job_source s ON s.position = j.position"
           " LEFT JOIN allot_postponed p ON p.workunit_id = w.id"
           " LEFT JOIN result c ON c.id = w.canonical_resultid"
@@ -29,7 +30,8 @@ std::vector<JobRecord> select_records(Connection& connection, const Sql& tables,
         JobRecord& job = jobs.emplace_back();
         row.read(job.id, job.position, job.name, job.input, job.row, job.status, job.error_mask,
                  job.has_canonical_result, job.needs_validation, job.postponed, job.host,
-                 job.version, job.run_time, job.answer.files, job.answer.bytes);
+                 job.version, job.run_time, job.answer.files, job.answer.bytes,
+                 job.target_nresults);
       });
   return jobs;
 }
@@ -91,6 +93,15 @@ const Sql& listed_jobs() {
 bool JobRecord::is_running() const {
   return status == JobStatus::unfinished && !has_canonical_result &&
          std::ranges::count(attempts, ServerState::in_progress, &Attempt::state) > 0;
+}
+
+bool JobRecord::has_backup() const {
+  const auto counts = [](const Attempt& attempt) {
+    return !attempt.earlier &&
+           (attempt.state == ServerState::in_progress ||
+            (attempt.outcome == Outcome::success && attempt.validation != Validation::invalid));
+  };
+  return is_running() && unsent + std::ranges::count_if(attempts, counts) > target_nresults;
 }
 
 void each_job(Connection& connection, int batch, std::optional<JobStatus> only,

@@ -45,10 +45,14 @@ struct JobRecord {
   int version = 0;
   Seconds run_time{};
   Extent answer;
+  int target_nresults = 0;
   int unsent = 0;
   std::vector<Attempt> attempts;  // The oldest first.
 
   [[nodiscard]] bool is_running() const;
+
+  // It has more tasks under way than it needs.
+  [[nodiscard]] bool has_backup() const;
 };
 
 // In the order of submission, a few hundred at a time.

@@ -52,6 +52,15 @@ BatchProgress recorded_progress(Connection& connection, int batch) {
   return progress;
 }
 
+TimePoint start_of_run(Connection& connection, int batch) {
+  return connection.value<TimePoint>(
+      Sql("SELECT GREATEST(IFNULL((SELECT MIN(NULLIF(sent_time, 0)) FROM (SELECT sent_time"
+          " FROM result FORCE INDEX (res_batch) WHERE batch = {0} ORDER BY id LIMIT 100) f), 0),"
+          " (SELECT create_time FROM workunit FORCE INDEX (wu_batch) WHERE batch = {0}"
+          " ORDER BY id DESC LIMIT 1))",
+          batch));
+}
+
 bool has_recorded_job(Connection& connection, int batch, JobStatus state) {
   return connection.value<bool>(Sql(
       "SELECT 1 FROM allot_job FORCE INDEX (by_state) WHERE state = {} AND batch_id = {} LIMIT 1",

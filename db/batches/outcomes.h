@@ -37,6 +37,9 @@ struct BatchProgress {
 [[nodiscard]] BatchProgress recorded_progress(Connection& connection, int batch);
 [[nodiscard]] bool has_recorded_job(Connection& connection, int batch, JobStatus state);
 
+// When its first task went out, or when it last got jobs, as by a retry.
+[[nodiscard]] TimePoint start_of_run(Connection& connection, int batch);
+
 // Two transactions that end a batch's last jobs each see the other's as unfinished. So this must
 // follow their commits.
 void complete_if_ended(Connection& connection, int batch, TimePoint now);

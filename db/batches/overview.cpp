@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "db/batches/outlooks.h"
 #include "db/batches/pauses.h"
 
 namespace allot::db {
@@ -17,21 +18,9 @@ std::int64_t count_running(Connection& connection, int batch, bool is_large) {
           Sql::trusted(is_large ? "ind_res_st" : "res_batch"), ServerState::in_progress, batch));
 }
 
-// When its first task went out, or when it last got jobs, as by a retry.
-TimePoint start_of_run(Connection& connection, int batch) {
-  return connection.value<TimePoint>(
-      Sql("SELECT GREATEST(IFNULL((SELECT MIN(NULLIF(sent_time, 0)) FROM (SELECT sent_time"
-          " FROM result FORCE INDEX (res_batch) WHERE batch = {0} ORDER BY id LIMIT 100) f), 0),"
-          " (SELECT create_time FROM workunit FORCE INDEX (wu_batch) WHERE batch = {0}"
-          " ORDER BY id DESC LIMIT 1))",
-          batch));
-}
-
-// Over the last tenth of the jobs that have ended, or the last fifty. It runs up to now, so that
-// it falls while the batch stands still.
+// It runs up to now, so that it falls while the batch stands still.
 double recent_rate(Connection& connection, int batch, const BatchProgress& at, bool is_noted,
                    TimePoint now) {
-  constexpr std::int64_t fewest = 50;
   const Sql time = is_noted ? Sql("ended") : Sql("r.received_time");
   const Sql ends = is_noted ? Sql("allot_job FORCE INDEX (by_end) WHERE batch_id = {}", batch)
                             : Sql("workunit w STRAIGHT_JOIN result r ON r.id = w.canonical_resultid"
@@ -41,9 +30,8 @@ double recent_rate(Connection& connection, int batch, const BatchProgress& at, b
     return connection.value<TimePoint>(
         Sql("SELECT {0} FROM {1} ORDER BY {0} DESC LIMIT {2}, 1", time, ends, count));
   };
-  const TimePoint since =
-      std::max(later(start_of_run(connection, batch), Seconds{-1}),
-               later(latest_but(std::max(fewest, at.ended() / 10)), Seconds{-1}));
+  const TimePoint since = std::max(later(start_of_run(connection, batch), Seconds{-1}),
+                                   later(latest_but(jobs_for_a_rate(at.ended())), Seconds{-1}));
   const auto count = connection.value<double>(
       Sql("SELECT COUNT(*) FROM {} AND {} > GREATEST({}, 0)", ends, time, since));
   const TimePoint until = at.ended() < at.jobs ? now : latest_but(0);
@@ -55,7 +43,7 @@ double recent_rate(Connection& connection, int batch, const BatchProgress& at, b
 std::optional<Seconds> BatchOverview::time_left() const {
   if (ended() >= jobs) return Seconds{};
   if (pause || rate <= 0) return std::nullopt;
-  return Seconds{static_cast<double>(jobs - ended()) / rate};
+  return allot::time_left(static_cast<double>(jobs - ended()), rate, tail);
 }
 
 BatchOverview batch_overview(Connection& connection, int batch, bool own_life_cycle,
@@ -70,6 +58,7 @@ BatchOverview batch_overview(Connection& connection, int batch, bool own_life_cy
   if (overview.ended() < overview.jobs) {
     overview.running = count_running(connection, batch, overview.jobs > jobs_of_a_large_batch);
     overview.pause = reason_for_pause(connection, batch);
+    overview.tail = load_outlooks(connection)[batch].tail;
   }
   overview.rate = recent_rate(connection, batch, overview, is_noted, now);
   return overview;

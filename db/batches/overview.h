@@ -12,6 +12,7 @@ struct BatchOverview : BatchProgress {
   std::int64_t running = 0;  // Jobs without a canonical result that have a task on some host.
   std::optional<std::string> pause;  // Its reason.
   double rate = 0;                   // Jobs that have lately been done or failed, in a second.
+  Seconds tail{};                    // As its outlook has it.
 
   [[nodiscard]] std::int64_t waiting() const {
     return std::max<std::int64_t>(0, jobs - ended() - running);

@@ -86,6 +86,7 @@ void remove_batch(Connection& connection, int batch) {
       connection.column<WorkunitId>(Sql("SELECT id FROM allot_job WHERE batch_id = {}", batch)),
       [&](auto purged) { remove_jobs(connection, purged); });
   Transaction transaction(connection);
+  connection.execute(Sql("DELETE FROM allot_outlook WHERE batch_id = {}", batch));
   connection.execute(Sql("DELETE FROM allot_pause WHERE batch_id = {}", batch));
   connection.execute(Sql("DELETE FROM allot_batch_class WHERE batch_id = {}", batch));
   connection.execute(Sql("DELETE FROM batch WHERE id = {}", batch));

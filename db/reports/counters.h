@@ -29,6 +29,7 @@ enum class Metric : std::uint8_t {
   elapsed = 13,
   unsent = 14,  // These two are levels, read once in each period.
   in_progress = 15,
+  backups = 16,  // Copies, by why they were added.
 };
 
 struct CounterKey {

@@ -266,6 +266,16 @@ std::unordered_map<std::string, SendableResult> jobs_named(
   return jobs;
 }
 
+std::set<WorkunitId> workunits_named(Connection& connection,
+                                     const std::vector<std::string_view>& names) {
+  std::set<WorkunitId> ids;
+  by_names(connection, names, [&](const Sql& batch) {
+    connection.each(Sql("SELECT id FROM workunit WHERE name IN ({})", batch),
+                    [&](Row& row) { ids.insert(row.get<WorkunitId>()); });
+  });
+  return ids;
+}
+
 std::vector<SentResult> sent_results(Connection& connection,
                                      const std::vector<WorkunitId>& workunits) {
   std::vector<SentResult> copies;

@@ -30,6 +30,9 @@ namespace allot::db {
 [[nodiscard]] std::unordered_map<std::string, SendableResult> jobs_named(
     Connection& connection, const std::vector<std::string_view>& names, const QueueRules& rules);
 
+[[nodiscard]] std::set<WorkunitId> workunits_named(Connection& connection,
+                                                   const std::vector<std::string_view>& names);
+
 struct SentResult {
   WorkunitId workunit{};
   Holder holder;

@@ -2,11 +2,13 @@
 
 #include <array>
 
+#include "base/format.h"
 #include "db/allot/dedicated_hosts.h"
 #include "db/allot/holdings.h"
 #include "db/allot/queue.h"
 #include "db/allot/runtimes.h"
 #include "db/batches/outcomes.h"
+#include "db/batches/outlooks.h"
 #include "db/core/schema.h"
 #include "db/reports/counters.h"
 #include "db/reports/history.h"
@@ -15,6 +17,7 @@
 #include "db/stock/sendable_row.h"
 #include "db/stock/stale_jobs.h"
 #include "policy/lifecycle/credit_scales.h"
+#include "project/batches/finishing.h"
 #include "project/catalog.h"
 #include "project/jobs/staging.h"
 
@@ -48,6 +51,28 @@ void sweep_runtimes(const StepContext& step) {
 void sweep_batches(const StepContext& step) {
   db::sweep_outcomes(step.connection, step.now);
   project::sweep_staging(step.connection, step.project);
+}
+
+void finish_batches(const StepContext& step) {
+  constexpr std::size_t most_batches = 20;
+  for (const int batch : db::batches_to_look_at(step.connection, step.now, most_batches)) {
+    db::Counters counters;
+    for (const project::AddedBackup& backup :
+         project::look_after(step.connection, step.project, batch, step.now)) {
+      const std::string why(straggle_names.at(number(backup.why)));
+      step.log.line(Level::info,
+                    "[life] [WU#{} {}] gets a backup copy ({}): [HOST#{}] is not expected to "
+                    "return it for {}",
+                    number(backup.job), backup.job_name, why, number(backup.host),
+                    short_time(backup.expected_in));
+      ++counters[{db::Metric::backups, why}];
+    }
+    if (!counters.empty()) db::add_counters(step.connection, counters, step.now);
+  }
+}
+
+bool finishes_batches(const config::Project& project) {
+  return project.options.scheduling.finish_batches && daemons_may_run(project);
 }
 
 void survey_cpus(const StepContext& step) { db::survey_cpu_speeds(step.connection); }
@@ -98,6 +123,7 @@ constexpr std::array periodic_tasks{
     PeriodicTask{"reconcile_queue", Seconds{5}, reconcile_queue},
     PeriodicTask{"sweep_runtimes", Seconds{5}, sweep_runtimes},
     PeriodicTask{"sweep_batches", Seconds{5}, sweep_batches},
+    PeriodicTask{"finish_batches", Seconds{3}, finish_batches, finishes_batches},
     PeriodicTask{"survey_cpus", Seconds{3600}, survey_cpus},
     PeriodicTask{"scale_credit", Seconds{600}, scale_credit, daemons_may_run},
     PeriodicTask{"sweep_history", Seconds{10}, sweep_history, records_decisions},

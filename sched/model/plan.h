@@ -195,6 +195,7 @@ struct Plan {
   std::vector<UnsentAssignment> unsent_assignments;
   std::optional<NodePlan> dedicated;
   std::vector<SteeringDeadline> steering;
+  Seconds call_interval{};  // For the sake of a batch. 0 if none needs it.
 };
 
 }  // namespace allot

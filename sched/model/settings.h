@@ -146,6 +146,7 @@ struct Settings {
   bool throttle_failures = true;
   bool count_queue = true;
   bool watch_weak_cards = true;
+  bool finish_batches = false;
 
   [[nodiscard]] bool keeps_samples() const {
     return learn || limit_risk || extend_time_limits || throttle_failures;

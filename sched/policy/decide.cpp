@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "policy/batches/pacing.h"
 #include "policy/dispatch/assignments.h"
 #include "policy/dispatch/fill.h"
 #include "policy/dispatch/planner.h"
@@ -130,6 +131,7 @@ Plan decide(const Snapshot& snapshot, const Supply& supply, Rng rng) {
             .dedicated = snapshot.dedicated};
   if (!plan.barred && may_get_work(snapshot.request, snapshot.catalog))
     send_work(snapshot, supply, rng, plan);
+  plan.call_interval = call_interval(snapshot, plan);
   if (plan.dedicated) plan.steering = steer(snapshot, plan.tasks, *plan.dedicated);
   return plan;
 }

@@ -7,6 +7,7 @@
 #include "model/hosts/preferences.h"
 #include "model/hosts/records.h"
 #include "model/hosts/request.h"
+#include "model/jobs/batch_outlook.h"
 #include "model/plan.h"
 #include "model/runtime.h"
 #include "model/settings.h"
@@ -28,6 +29,8 @@ struct Snapshot {
   Runtimes runtimes;
   std::vector<Vote> votes;  // Of the other hosts that have this one's hardware.
   std::vector<HeldTask> held;
+  std::set<WorkunitId>
+      stale_jobs;  // It has a task under the name of each, which the project has given up.
   std::optional<int> held_by_new_account;  // On all its hosts, if it has no valid result yet.
   std::vector<WeakCard> weak_cards;
   bool retry = false;  // The last reply never arrived.
@@ -45,6 +48,13 @@ struct Snapshot {
   // For a dedicated host: its node, brought up to this request, and others that have idle CPUs.
   std::optional<NodePlan> dedicated;
   std::vector<Node> rivals;
+
+  const Outlooks* outlooks = nullptr;
+
+  // Null for a batch that nobody looks after.
+  [[nodiscard]] const BatchOutlook* outlook_of(int batch) const {
+    return outlooks != nullptr && outlooks->contains(batch) ? &outlooks->at(batch) : nullptr;
+  }
 
   [[nodiscard]] HostAppVersion host_version(VersionId key) const {
     const auto found = host_versions.find(key);

@@ -83,6 +83,7 @@ class Transaction {
   void count_new_accounts();
   void learn();
   void settle_key(Member& member) const;
+  void find_stale_jobs();
   void look_for_peers(policy::Snapshot& snapshot);
   void look_for_weak_cards(Member& member);
 
@@ -103,6 +104,7 @@ class Transaction {
   db::Holdings holdings_{connection_};
   db::Newcomers newcomers_{connection_};
   db::HostAppVersionsByHost host_versions_;
+  Outlooks outlooks_;
   std::deque<Member> members_;
   std::vector<std::pair<RequestContext*, Status>> turned_away_;
   GroupOutcome outcome_;

@@ -1,8 +1,10 @@
 // A transaction's first step.
 #include <algorithm>
 #include <set>
+#include <unordered_set>
 #include <utility>
 
+#include "db/batches/outlooks.h"
 #include "db/stock/hosts.h"
 #include "db/stock/results.h"
 #include "policy/dispatch/holders.h"
@@ -26,6 +28,7 @@ void Transaction::load(std::span<RequestContext* const> calls, Identities identi
     if (member.answer.detached) member.dropped = std::exchange(member.snapshot.held, {});
   }
   learn();
+  find_stale_jobs();
   for (Member& member : members_) {
     member.preferences = settle_preferences(context_.project, member.identity, member.snapshot);
     settle_key(member);
@@ -89,7 +92,9 @@ void Transaction::load_hosts() {
   holdings_.load(continuing);
   auto held = holdings_.tasks_of(wanting_work, {.credentials = settings().has_reservations});
   const bool short_of_space = !wanting_work.empty() && project::is_short_of_space(context_.project);
+  if (settings().finish_batches) outlooks_ = db::load_outlooks(connection_);
   for (Member& member : members_) {
+    member.snapshot.outlooks = &outlooks_;
     member.snapshot.server_is_short_of_space = short_of_space;
     member.snapshot.host_versions = host_versions_[member.host()];
     member.snapshot.held = std::move(held[member.host()]);
@@ -144,6 +149,28 @@ void Transaction::settle_key(Member& member) const {
   member.snapshot.trusts_our_key = update.trusted;
   member.answer.reply.code_sign_key = std::move(update.key);
   member.answer.reply.code_sign_key_signature = std::move(update.signature);
+}
+
+// A client keeps a workunit under its name, and ignores a new one of that name while it has a task
+// of the old one. After a retry or a deletion it would run the old one's arguments and inputs.
+void Transaction::find_stale_jobs() {
+  for (Member& member : members_) {
+    if (!may_get_work(member)) continue;
+    std::unordered_set<std::string_view> held;
+    for (const HeldTask& task : member.snapshot.held) held.insert(task.name);
+    std::vector<std::string_view> jobs;
+    const auto add = [&](std::string_view task) {
+      if (task.size() <= longest_result_name && !held.contains(task))
+        jobs.push_back(task.substr(0, task.rfind('_')));
+    };
+    if (const auto& tasks = member.request().tasks) {
+      for (const ListedTask& task : *tasks) add(task.name);
+    }
+    for (const policy::DismissedReport& dismissed : member.answer.intake.dismissed) {
+      if (dismissed.why != policy::Dismissal::already_reported) add(dismissed.report->name);
+    }
+    member.snapshot.stale_jobs = db::workunits_named(connection_, jobs);
+  }
 }
 
 void Transaction::look_for_peers(policy::Snapshot& snapshot) {

@@ -74,6 +74,20 @@ CREATE TABLE IF NOT EXISTS allot_pause (
   PRIMARY KEY (batch_id)
 ) ENGINE=InnoDB;
 
+-- What each request needs to know of the batches in progress. It is worked out afresh every few
+-- seconds, so the table can be emptied at any time. A batch with nothing under way has interval 0.
+CREATE TABLE IF NOT EXISTS allot_outlook (
+  batch_id BIGINT NOT NULL,
+  next_look BIGINT NOT NULL,
+  unsent DOUBLE NOT NULL,
+  fleet_cpus DOUBLE NOT NULL,
+  slowness DOUBLE NOT NULL,
+  longest DOUBLE NOT NULL,
+  call_interval DOUBLE NOT NULL,
+  tail DOUBLE NOT NULL,
+  PRIMARY KEY (batch_id)
+) ENGINE=InnoDB;
+
 -- The checkers and validators that have accepted something, by the MD5 of the script.
 CREATE TABLE IF NOT EXISTS allot_proven_script (
   app_id BIGINT NOT NULL,

@@ -71,11 +71,42 @@ TEST_CASE_METHOD(Researcher, "a task from before a retry is withdrawn, and gives
   types("cancel b");
   types("retry b");
 
-  CHECK(call(away.computer).each("result_abort", "name") == std::vector<std::string>{"b_0"});
+  Volunteer asking = away;
+  CHECK(fetch(asking) == 0);
+  CHECK(asking.reply.each("result_abort", "name") == std::vector<std::string>{"b_0"});
+  away.computer = asking.computer;
   report(away, "stale");
   Volunteer host = new_volunteer(true);
   REQUIRE(work(host) == 1);
   CHECK(read_file(folder() / "results/b/b/stdout") == "right");
+}
+
+TEST_CASE_METHOD(Researcher, "a host gets no new job under the name of a deleted one that it has",
+                 "[finishing]") {
+  types("submit app --batch b -- old");
+  Volunteer host = new_volunteer(true);
+  REQUIRE(fetch(host) == 1);
+  types("delete b --yes");
+  types("submit app --batch b -- new");
+
+  CHECK(fetch(host) == 0);
+  host.computer.finish_all(202);
+  CHECK(fetch(host) == 0);
+  CHECK(fetch(host) == 1);
+}
+
+TEST_CASE_METHOD(Researcher, "collect does not mix two batches in one folder", "[finishing]") {
+  Volunteer host = new_volunteer(true);
+  types("submit app --batch a --count 2");
+  work(host);
+  types("collect a out");
+  types("delete a --yes");
+  const std::string name = GENERATE("a", "b");
+  types("submit app --count 2 --batch " + name);
+
+  CHECK_THAT(allot("collect " + name + " out --timeout 0").output,
+             Has("collect into another folder"));
+  CHECK_THAT(read_file(folder() / "out/manifest.csv"), Has("a_2,,2,done"));
 }
 
 TEST_CASE_METHOD(Researcher, "new limits reach the jobs that still wait", "[finishing]") {

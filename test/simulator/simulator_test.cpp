@@ -1,3 +1,6 @@
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
 #include "config/source_file.h"
 #include "simulator/run.h"
 #include "support/catch.h"
@@ -12,7 +15,7 @@ std::map<std::string_view, double> figures(std::string_view text, Rules rules,
                                            std::uint64_t seed = 1) {
   std::map<std::string_view, double> found;
   for (const auto& metric :
-       simulator::simulate(simulator::read_scenario(text, "test.xml"), rules, seed)) {
+       simulator::simulate(simulator::read_scenario(text, "test.xml"), rules, seed).metrics) {
     found[metric.key] = metric.value;
   }
   return found;
@@ -52,6 +55,48 @@ TEST_CASE("with wrong estimates the stock rules miss deadlines or kill tasks", "
   }));
   CHECK(figures(small_scenario(app), Rules::stock)[harm] > 0);
   CHECK(figures(small_scenario(app), Rules::allot)[harm] == 0);
+}
+
+TEST_CASE("a lab's batch ends near the best time, which the trace bears out", "[simulator]") {
+  const ScratchFolder folder;
+  const Run result = run({.arguments = {sibling_program("allot"), "simulate",
+                                        ALLOT_SOURCE_DIR "/tools/simulator/scenarios/batch_lab.xml",
+                                        "--json", "--svg", "s.svg", "--trace", "s.jsonl"},
+                          .directory = folder.path()});
+  const auto figures = nlohmann::json::parse(result.output);
+  CHECK(figures["allot"]["makespan_over_optimal"] <= 1.5);
+  CHECK(figures["allot"]["duplicate_fraction"] <= 0.15);
+  CHECK(figures["stock"]["makespan_over_optimal"] > 2);
+  const std::string svg = read_file(folder.path() / "s.svg");
+  CHECK(xml::Document(svg).top()["svg"].children("polyline").size() == 2);
+
+  std::map<std::string, double> sums;
+  const std::string trace = read_file(folder.path() / "s.jsonl");
+  for (const std::string_view text : split(trace, "\n")) {
+    const auto line = nlohmann::json::parse(text);
+    if (line.value("record", "") == "jobs") sums["submitted"] = line["submitted"];
+    if (line.value("rules", "") != "allot") continue;
+    sums["best"] += line.value("optimal_seconds", 0.0);
+    sums[line.value("counted", false) ? "counted" : "extra"] += line.value("computed_seconds", 0.0);
+    if (line.value("counted", false))
+      sums["end"] = std::max(sums["end"], line.value("received", 0.0));
+  }
+  CHECK(figures["allot"]["makespan_over_optimal"].get<double>() ==
+        Approx((sums["end"] - sums["submitted"]) / sums["best"]));
+  CHECK(figures["allot"]["duplicate_fraction"].get<double>() ==
+        Approx(sums["extra"] / (sums["extra"] + sums["counted"])));
+}
+
+TEST_CASE("the best time of even jobs on even hosts is their number of rounds", "[simulator]") {
+  const auto [batch, rounds] = GENERATE(table<std::string, int>(
+      {{"<jobs>12</jobs>", 1}, {"<jobs>13</jobs>", 2}, {"<jobs>18</jobs><quorum>2</quorum>", 3}}));
+  const std::string text = replace_all(small_scenario("<fpops>3e12</fpops>"), "</scenario>",
+                                       "<batch><day>3</day>" + batch + "</batch></scenario>");
+  const auto outcome =
+      simulator::simulate(simulator::read_scenario(text, "test.xml"), Rules::allot, 1);
+
+  CHECK(outcome.batches.batches.at(0).best_time.count() == Approx(1000 * rounds));
+  CHECK(outcome.batches.batches.at(0).time >= outcome.batches.batches.at(0).best_time);
 }
 
 TEST_CASE("a seed replays a run", "[simulator]") {

@@ -13,7 +13,8 @@ fleet::UploadCertificate Workshop::Volunteer::output(std::size_t index) const {
 
 Workshop::Workshop(const std::string& options) {
   configure(
-      "<allot_life_cycle/><allot_limit_risk>0</allot_limit_risk><max_wus_to_send>500</"
+      "<allot_life_cycle/><allot_finish_batches>0</allot_finish_batches>"
+      "<allot_limit_risk>0</allot_limit_risk><max_wus_to_send>500</"
       "max_wus_to_send>" +
       options);
   add_version();

@@ -180,6 +180,7 @@ TEST_CASE_METHOD(TaskFolder, "a failure ends as a success that lacks an output, 
   const auto [script, status, cause] = GENERATE(table<std::string, int, std::string>({
       {"touch res; exit 3", 3, "exited with status 3"},
       {"kill -SEGV $$", 139, "Segmentation fault"},
+      {"echo ']]></stderr_out>' >&2; exit 4", 4, "status 4"},
       {"true", wrapping::output_missing, "left no output res"},
       {"seq 2000 >res", wrapping::output_too_large, "res has 8893 bytes, and its limit is 8000"},
       {"mkdir res; seq 2000 >res/a", wrapping::output_too_large, "its limit is 8000"},
@@ -196,7 +197,8 @@ TEST_CASE_METHOD(TaskFolder, "a failure ends as a success that lacks an output, 
   const wrapping::Failure failure = wrapping::failure_in(messages).value_or(wrapping::Failure{});
   CHECK(failure.status == status);
   CHECK_THAT(failure.cause, Has(cause));
-  CHECK_THAT(messages, Has("ended with:\nhello\n") && !Has(std::string(1, '\0')));
+  CHECK_THAT(messages, Has("ended with:\nhello\n") && !Has(std::string(1, '\0')) && !Has("]]>") &&
+                           !Has("</stderr_out>"));
   CHECK(contains(messages, "bytes cut on the client") == (status == 1));
   const auto escapes = std::ranges::count_if(messages, [](unsigned char c) { return c > 127; });
   CHECK(std::ssize(messages) + (5 * escapes) < 63 * 1024);
@@ -208,6 +210,17 @@ TEST_CASE_METHOD(TaskFolder, "a program that prints without end is stopped at it
       .outputs = {"res", "stdout"}, .limits = {100, 100}, .reports_failure = true};
   CHECK(start("seq 100; sleep 1000", wrapping::encode(job)).wait() == 0);
   CHECK_THAT(read_file(path("stderr.txt")), Has("the output stdout has 292 bytes"));
+}
+
+TEST_CASE_METHOD(TaskFolder, "a program that fills its disk is stopped before the client notices",
+                 "[wrapper]") {
+  write_file(path("init_data.xml"),
+             "<app_init_data>\n <rsc_disk_bound>100000.000000</rsc_disk_bound>\n");
+  CHECK(start("seq 100000 >big; sleep 1000",
+              wrapping::encode({.outputs = {"res"}, .reports_failure = true}))
+            .wait() == 0);
+  CHECK_THAT(read_file(path("stderr.txt")), Has("status 196: it used more than the 100000 bytes"));
+  CHECK_FALSE(fs::exists(job_path("big")));
 }
 
 TEST_CASE_METHOD(TaskFolder, "a program cannot pass for failed by what it prints", "[wrapper]") {

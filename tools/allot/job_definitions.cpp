@@ -121,13 +121,17 @@ void add_figure_options(CLI::App& submit, project::Figures& figures) {
   for (const auto& [name, usual] : defaults) submit.get_option(name)->default_str(usual);
 }
 
-// Slurm and HTCondor take a bare number for megabytes.
-void warn_of_bare_sizes(const project::Figures& figures) {
+// Slurm and HTCondor take a bare number for megabytes. The client's own files in a task's folder
+// come to more than the least here, so it would abort every task.
+void check_bare_sizes(const project::Figures& figures) {
+  constexpr double least_disk = 1e4;
   for (const auto& [name, size] :
        {std::pair("--memory", figures.memory), std::pair("--disk", figures.disk)}) {
-    if (size && *size < 1e5)
-      fmt::print(stderr, "Warning: {0} {1:g} is in bytes; for megabytes, write {1:g}M\n", name,
-                 *size);
+    if (!size || *size >= 1e5) continue;
+    const std::string hint =
+        fmt::format("{0} {1:g} is in bytes; for megabytes, write {1:g}M", name, *size);
+    if (std::string_view(name) == "--disk" && *size < least_disk) throw std::invalid_argument(hint);
+    fmt::print(stderr, "Warning: {}\n", hint);
   }
 }
 
@@ -162,7 +166,7 @@ void define_submit(CLI::App& root, const cli::Context& context, JobArguments& ar
   submit->callback([&] {
     if (jobs.command_line && !jobs.sweep.arguments.empty())
       throw std::invalid_argument("give the arguments with --command-line or after --, not both");
-    warn_of_bare_sizes(spec.figures);
+    check_bare_sizes(spec.figures);
     spec.owner = UserId{args.owner};
     if (!args.batch.empty()) spec.batch = args.batch;
     batches::submit(context, jobs);
@@ -209,7 +213,7 @@ void define_changes(CLI::App& root, const cli::Context& context, JobArguments& a
   add_size(*retry, "--output-limit", args.limits.output_limit,
            "The size that each output may have");
   retry->callback([&] {
-    warn_of_bare_sizes(args.limits.figures);
+    check_bare_sizes(args.limits.figures);
     batches::retry(context, args.names, args.limits);
   });
 

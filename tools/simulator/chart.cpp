@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "base/format.h"
+
 namespace allot::simulator {
 namespace {
 
@@ -31,11 +33,66 @@ std::string bar(const Metric& metric, double largest, std::size_t y, std::string
                      display(metric));
 }
 
+constexpr std::string_view progress_frame =
+    R"(<svg xmlns="http://www.w3.org/2000/svg" width="640" height="320" viewBox="0 0 640 320" font-family="sans-serif" font-size="13" fill="#1f2328">
+<title>Jobs done over time, under Allot and under the stock rules</title>
+<rect width="640" height="320" fill="#ffffff"/>
+<rect x="70" y="14" width="12" height="12" fill="#0969da"/><text x="88" y="25">Allot: {allot}</text>
+<rect x="230" y="14" width="12" height="12" fill="#9a9fa6"/><text x="248" y="25">Stock rules: {stock}</text>
+<text x="{best_x:.0f}" y="298" text-anchor="middle" fill="#1a7f37">best possible: {best}</text>
+<path d="M{best_x:.0f} 40V280" stroke="#1a7f37" stroke-dasharray="4 4"/>
+<path d="M70 40V280H620" fill="none" stroke="#59636e"/>
+<text x="62" y="45" text-anchor="end">{jobs}</text><text x="62" y="284" text-anchor="end">0</text>
+<text x="62" y="165" text-anchor="end">jobs</text><text x="620" y="298" text-anchor="end">{span}</text>
+<polyline fill="none" stroke="#9a9fa6" stroke-width="2" points="{stock_points}"/>
+<polyline fill="none" stroke="#0969da" stroke-width="2" points="{allot_points}"/>
+</svg>
+)";
+
+// From the first submission.
+Seconds last_end(const BatchRecord& record, Seconds BatchRecord::Batch::* time) {
+  Seconds end{};
+  for (const BatchRecord::Batch& batch : record.batches)
+    end = std::max(end, batch.submitted + batch.*time);
+  return end - record.batches.front().submitted;
+}
+
+std::ptrdiff_t done_after(const BatchRecord& record, Seconds time) {
+  std::ptrdiff_t done = 0;
+  for (const BatchRecord::Batch& batch : record.batches)
+    done += std::ranges::upper_bound(batch.ends, record.batches.front().submitted + time) -
+            batch.ends.begin();
+  return done;
+}
+
 }  // namespace
 
+std::string draw_progress(const BatchRecord& allot, const BatchRecord& stock) {
+  constexpr int width = 550;
+  const Seconds best = last_end(allot, &BatchRecord::Batch::best_time);
+  const Seconds ours = last_end(allot, &BatchRecord::Batch::time);
+  const Seconds theirs = last_end(stock, &BatchRecord::Batch::time);
+  const Seconds span = std::max(ours, std::min(theirs, 4 * best)) * 1.05;
+  const auto jobs = static_cast<double>(
+      std::max({done_after(allot, ours), done_after(stock, theirs), std::ptrdiff_t{1}}));
+  const auto points_of = [&](const BatchRecord& record) {
+    std::string points;
+    for (int x = 0; x <= width; x += 2)
+      points += fmt::format(
+          "{},{:.0f} ", 70 + x,
+          280 - (240 * static_cast<double>(done_after(record, span * x / width)) / jobs));
+    return points;
+  };
+  return fmt::format(
+      progress_frame, fmt::arg("allot", short_time(ours)), fmt::arg("stock", short_time(theirs)),
+      fmt::arg("best", short_time(best)), fmt::arg("best_x", 70 + (width * (best / span))),
+      fmt::arg("jobs", short_count(jobs)), fmt::arg("span", short_time(span)),
+      fmt::arg("allot_points", points_of(allot)), fmt::arg("stock_points", points_of(stock)));
+}
+
 std::string display(const Metric& metric) {
-  return metric.is_share ? fmt::format("{:.2f}%", 100 * metric.value)
-                         : fmt::format("{:.0f}", metric.value);
+  if (metric.form == Metric::Form::share) return fmt::format("{:.2f}%", 100 * metric.value);
+  return fmt::format("{:.{}f}", metric.value, metric.form == Metric::Form::ratio ? 2 : 0);
 }
 
 std::string draw_svg(const Metrics& allot, const Metrics& stock) {

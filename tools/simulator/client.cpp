@@ -78,12 +78,12 @@ Client::Task* Client::pick(Queue& queue) const {
   const bool our_turn = is_our_turn(queue);
   const auto rank = [&](const Task& task) {
     return std::tuple(!task.endangered, task.endangered ? task.deadline : TimePoint{},
-                      task.ours != our_turn);
+                      task.slice_left <= Seconds{}, task.ours != our_turn);
   };
   Task* best = nullptr;
   for (Task& task : queue.tasks) {
     if (task.ran || task.done) continue;
-    if (!queue.has_endangered && task.ours == our_turn) return &task;
+    if (!queue.has_endangered && spec_.share == 1) return &task;
     if (best == nullptr || rank(task) < rank(*best)) best = &task;
   }
   return best;
@@ -130,7 +130,11 @@ Seconds Client::run(Task& task, Queue& queue, Seconds budget, TimePoint now) {
   task.ran = true;
   task.done = left <= budget;
   (task.ours ? queue.used_by_us : queue.used_by_others) += spent;
-  if (!task.ours) return spent;
+  if (!task.ours) {
+    task.slice_left = (task.slice_left > Seconds{} ? task.slice_left : hour) - spent;
+    return spent;
+  }
+  if (task.in_batch) totals_.by_result[task.result] += spent;
 
   totals_.computed += spent;
   totals_.regretted += spent * task.regret;
@@ -190,7 +194,7 @@ Demand Client::fetch(Queue& queue, TimePoint now, bool calling_anyway) {
   Seconds ours{};
   Seconds others{};
   for (const Task& task : queue.tasks) (task.ours ? ours : others) += remaining(task);
-  if (is_our_turn(queue, ours, others) && now >= queue.backoff_ends &&
+  if (is_our_turn(queue, ours, others) && (calling_anyway || now >= queue.backoff_ends) &&
       queue.tasks.size() < most_tasks) {
     if (!dcf_off_ && (request_.dcf < 0.02 || request_.dcf > 80)) demand.seconds = {1};
     return demand;
@@ -208,12 +212,14 @@ Demand Client::fetch(Queue& queue, TimePoint now, bool calling_anyway) {
 
 const Request* Client::poll(TimePoint now) {
   if (now - planned_at_ >= hour) plan(now);
-  const bool must_report = !unreported_.empty() && now >= report_by_;
+  const bool must_call =
+      (!unreported_.empty() && now >= report_by_) || (next_contact_ && now >= *next_contact_);
+  // Its request must be up to date.
+  if (must_call && planned_at_ != now) plan(now);
   for (Resource resource = 0; resource < queues_.size(); ++resource) {
-    request_.demands[resource] =
-        attached_ ? fetch(queues_[resource], now, must_report) : Demand{{1}};
+    request_.demands[resource] = attached_ ? fetch(queues_[resource], now, must_call) : Demand{{1}};
   }
-  if (!must_report && !request_.wants_work()) return nullptr;
+  if (!must_call && !request_.wants_work()) return nullptr;
 
   auto& listed = request_.tasks.emplace();
   for (const Queue& queue : queues_) {
@@ -268,6 +274,16 @@ void Client::receive(const Response& response, TimePoint now) {
           later(now, queue.backoff * boost::random::uniform_real_distribution<>(0.5, 1.5)(rng_));
     }
   }
+  for (Queue& queue : queues_) {
+    for (Task& task : queue.tasks) {
+      if (task.ours && task.elapsed == Seconds{} &&
+          std::ranges::count(response.unneeded, task.result) > 0)
+        finish(task, exit_status::aborted_by_project, now);
+    }
+    std::erase_if(queue.tasks, [](const Task& task) { return task.done; });
+  }
+  next_contact_.reset();
+  if (response.next_contact > Seconds{}) next_contact_ = later(now, response.next_contact);
   attached_ = true;
   plan(now);
 }
@@ -276,6 +292,8 @@ void Client::stop(TimePoint now, bool vanished) {
   for (const Queue& queue : queues_) {
     for (const Task& task : queue.tasks) {
       if (!task.ours) continue;
+      if (task.in_batch && !vanished && task.elapsed > Seconds{})
+        totals_.by_result[task.result] = task.true_time;
       const int late = !vanished && now > task.deadline ? 1 : 0;
       totals_.abandoned += vanished ? 1 : 0;
       totals_.ended += late;

@@ -25,12 +25,15 @@ struct Delivery {
   TimePoint deadline;
   Seconds true_time{};
   double regret = 0;  // The share of that which the fastest version would save.
+  bool in_batch = false;
 };
 
 struct Response {
   bool dont_use_dcf = false;
   std::vector<Delivery> tasks;
   std::vector<Resource> without_apps;
+  std::vector<ResultId> unneeded;  // To be aborted, unless they have started.
+  Seconds next_contact{};
 };
 
 class Client {
@@ -50,7 +53,8 @@ class Client {
   // Not called if the reply is lost.
   void receive(const Response& response, TimePoint now);
 
-  // Counts what is still on the host when it vanishes, or when the simulation ends.
+  // Counts what is still on the host when it vanishes, or when the simulation ends. A task
+  // of a batch that has been started counts as run to its end, unless the host has vanished.
   void stop(TimePoint now, bool vanished);
 
  private:
@@ -60,6 +64,7 @@ class Client {
     bool endangered = false;
     bool ran = false;  // In this step.
     bool done = false;
+    Seconds slice_left{};  // Another project's task is not put aside until it has had its hour.
   };
 
   struct Queue {
@@ -95,6 +100,7 @@ class Client {
   std::map<VersionId, Flops> speeds_;
   std::vector<std::pair<Task, bool>> unreported_;  // With whether it succeeded.
   TimePoint report_by_;
+  std::optional<TimePoint> next_contact_;
   TimePoint planned_at_;
   bool attached_ = false;
   bool dcf_off_ = false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "model/units.h"
@@ -25,13 +26,16 @@ struct Totals {
   Seconds sent{};
   Seconds oversent{};  // True run time beyond the request, not counting a reply's last task.
   std::vector<double> estimate_errors;
+  std::unordered_map<ResultId, Seconds> by_result;  // The computing of tasks that are in batches.
 };
 
 struct Metric {
+  enum class Form : std::uint8_t { share, count, ratio };
+
   std::string_view key;
   std::string_view label;
   double value = 0;
-  bool is_share = true;
+  Form form = Form::share;
   bool lower_is_better = true;
 };
 

@@ -10,42 +10,7 @@
 namespace allot::simulator {
 namespace {
 
-constexpr Seconds time_step{600};
 constexpr int most_calls_in_a_step = 10;
-constexpr TimePoint epoch{std::chrono::seconds{1'800'000'000}};
-
-struct Member {
-  Client client;
-  HostId id{};
-  double availability = 1;
-  double phase = 0;  // The time of day at which it is switched on.
-  Seconds joins{};
-  Seconds leaves{};
-
-  [[nodiscard]] bool is_on(Seconds age) const {
-    return age >= joins && age < leaves && std::fmod((age / one_day) + phase, 1) < availability;
-  }
-};
-
-std::deque<Member> make_fleet(const Scenario& scenario, Server& server, Totals& totals,
-                              policy::Rng& rng) {
-  boost::random::uniform_01<> uniform;
-  boost::random::normal_distribution<> normal;
-  std::deque<Member> fleet;
-  for (const HostSpec& spec : scenario.hosts) {
-    for (int i = 0; i < spec.count; ++i) {
-      fleet.push_back(
-          {.client = Client(spec, totals, rng()),
-           .id = server.add_host(spec, std::exp(spec.variation * normal(rng))),
-           .availability = spec.availability,
-           .phase = uniform(rng),
-           .joins = scenario.joining * uniform(rng),
-           .leaves = scenario.length * (uniform(rng) < spec.vanishing ? uniform(rng) : 2)});
-    }
-  }
-  return fleet;
-}
-
 Metrics summarise(Totals& totals) {
   const auto share = [](double part, double whole) { return whole > 0 ? part / whole : 0; };
   const auto of_available = [&](Seconds part) {
@@ -62,42 +27,56 @@ Metrics summarise(Totals& totals) {
       {"over_allocation", "Work beyond the request",
        share(totals.oversent.count(), totals.sent.count())},
       {"estimate_error", "Median estimate error", errors.empty() ? 0 : errors[errors.size() / 2]},
-      {"killed_by_time_limit", "Killed by the time limit", 1.0 * totals.killed, false},
-      {"abandoned_tasks", "Lost with vanished hosts", 1.0 * totals.abandoned, false},
-      {"requests", "Scheduler requests", 1.0 * totals.requests, false},
-      {"useful_fraction", "Useful work", of_available(totals.useful), true, false},
+      {"killed_by_time_limit", "Killed by the time limit", 1.0 * totals.killed,
+       Metric::Form::count},
+      {"abandoned_tasks", "Lost with vanished hosts", 1.0 * totals.abandoned, Metric::Form::count},
+      {"requests", "Scheduler requests", 1.0 * totals.requests, Metric::Form::count},
+      {"useful_fraction", "Useful work", of_available(totals.useful), Metric::Form::share, false},
   };
 }
 
 }  // namespace
 
-Metrics simulate(const Scenario& scenario, Rules rules, std::uint64_t seed,
-                 const Observer& observer) {
+Run simulate(const Scenario& scenario, Rules rules, std::uint64_t seed, const Observer& observer) {
   policy::Rng rng(seed);
+  Run run{make_world(scenario, rng)};
+  const std::vector<WorldHost>& hosts = run.world.hosts;
   Totals totals;
-  Server server(scenario, rules, rng(), observer);
-  std::deque<Member> fleet = make_fleet(scenario, server, totals, rng);
+  Server server(scenario, run.world, rules, rng(), observer);
+  std::deque<Client> clients;
+  for (const WorldHost& host : hosts) clients.emplace_back(host.spec, totals, host.seed);
 
-  for (Seconds age{}; age < scenario.length; age += time_step) {
+  const bool has_batches = !scenario.batches.empty();
+  Seconds age{};
+  for (; age < scenario.length && !(has_batches && server.batches().is_done());
+       age += scenario.step) {
     const TimePoint now = later(epoch, age);
-    server.release_versions(age);
-    for (Member& member : fleet) {
-      if (!member.is_on(age)) continue;
-      member.client.begin_step(now, time_step);
+    server.advance(age);
+    for (std::size_t i = 0; i < hosts.size(); ++i) {
+      if (!hosts[i].schedule.is_on(age)) continue;
+      Client& client = clients[i];
+      client.begin_step(now, scenario.step);
       for (int call = 0; call < most_calls_in_a_step; ++call) {
-        member.client.compute(now);
-        const Request* request = member.client.poll(now);
+        client.compute(now);
+        const Request* request = client.poll(now);
         if (request == nullptr) break;
-        const Response response = server.serve(member.id, *request, now);
-        if (!policy::happens(scenario.lost_replies, rng)) member.client.receive(response, now);
+        const Response response = server.serve(static_cast<HostId>(i + 1), *request, now);
+        if (!policy::happens(scenario.lost_replies, rng)) client.receive(response, now);
+        // The length of a batch matters, so no task of one may start before it has arrived.
+        if (has_batches) break;
       }
-      member.client.compute(now);
+      if (!has_batches) client.compute(now);
     }
   }
-  for (Member& member : fleet) {
-    member.client.stop(later(epoch, scenario.length), member.leaves < scenario.length);
+  for (std::size_t i = 0; i < hosts.size(); ++i)
+    clients[i].stop(later(epoch, age), hosts[i].vanishes);
+  run.metrics = summarise(totals);
+  if (has_batches) {
+    run.batches = record_of(scenario, run.world, server.batches(), totals);
+    const Metrics of_batches = metrics_of(run.batches);
+    run.metrics.insert(run.metrics.begin(), of_batches.begin(), of_batches.end());
   }
-  return summarise(totals);
+  return run;
 }
 
 }  // namespace allot::simulator

@@ -1,6 +1,7 @@
 #include "simulator/scenario.h"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -103,7 +104,17 @@ HostSpec read_hosts(const xml::Element& element, std::span<const AppSpec> apps,
       .client = fields.whole("client", usual.client, 60900, 99999),
       .buffer_min = fields.days("buffer_days", usual.buffer_min),
       .buffer_extra = fields.days("extra_days", usual.buffer_extra),
-      .vanishing = fields.number("vanishing", 0, 0, 1)};
+      .vanishing = fields.number("vanishing", 0, 0, 1),
+      .speed_range = fields.number("speed_range", 1, 1, 1000),
+      .exponential_speeds = !fields.all("exponential_speeds").empty(),
+      .nights_off = fields.number("nights_off", 0, 0, 1)};
+  for (const xml::Element& periods : fields.all("periods")) {
+    Fields figures(periods, file);
+    hosts.periods = {figures.number("on_shape", 1, 0.1, 10),
+                     figures.number("on_scale", 1, 0.01, 1e4), figures.number("off_mu", 0, -5, 10),
+                     figures.number("off_sigma", 1, 0, 5)};
+    figures.finish();
+  }
   for (const xml::Element& name : fields.all("app")) {
     const auto app = std::ranges::find(apps, name.text(), &AppSpec::name);
     if (app == apps.end())
@@ -112,6 +123,34 @@ HostSpec read_hosts(const xml::Element& element, std::span<const AppSpec> apps,
   }
   fields.finish();
   return hosts;
+}
+
+void read_batches(Fields& fields, Scenario& scenario, config::SourceFile& file) {
+  scenario.history = fields.days("history_days", scenario.history);
+  for (const xml::Element& element : fields.all("batch")) {
+    Fields batch(element, file);
+    const double last_day = (scenario.length / one_day) - 1;
+    const double first_day =
+        scenario.batches.empty() ? 0 : scenario.batches.back().submitted / one_day;
+    scenario.batches.push_back({batch.whole("jobs", 1, 1, 1'000'000),
+                                batch.whole("quorum", 1, 1, 10),
+                                one_day * batch.number("day", first_day, first_day, last_day)});
+    batch.finish();
+    const auto& versions = scenario.apps.front().versions;
+    if (scenario.apps.size() > 1 || versions.size() != 1 || !versions.front().plan_class.empty())
+      file.fault(element, "<batch> needs a scenario with one app, and one plain version of it");
+  }
+  const std::map<std::string, Mechanism> names{{"pacing", Mechanism::pacing},
+                                               {"slow_hosts", Mechanism::slow_hosts},
+                                               {"backups", Mechanism::backups},
+                                               {"calls", Mechanism::calls}};
+  for (const xml::Element& element : fields.all("without")) {
+    if (const auto found = names.find(element.text()); found != names.end()) {
+      scenario.without.insert(found->second);
+    } else {
+      file.fault(element, "<without> must be pacing, slow_hosts, backups or calls");
+    }
+  }
 }
 
 }  // namespace
@@ -133,12 +172,16 @@ Scenario read_scenario(std::string_view text, const std::string& file_name) {
   scenario.joining = one_day * fields.number("joining_days", 1, 0, scenario.length / one_day);
   scenario.lost_replies = fields.number("lost_replies", 0, 0, 0.9);
   fields.all("config");
-  scenario.allot = scenario.stock = config::read_options(root["config"], file).scheduling;
+  scenario.step = Seconds{fields.whole("step_seconds", 600, 1, 3600)};
+  const config::Options options = config::read_options(root["config"], file);
+  scenario.next_rpc_delay = options.next_rpc_delay;
+  scenario.allot = scenario.stock = options.scheduling;
   if (!root["config"]["version_select_random_factor"]) scenario.stock.random_factor = 1;
   for (const xml::Element& app : fields.all("app")) scenario.apps.push_back(read_app(app, file));
   for (const xml::Element& hosts : fields.all("hosts")) {
     scenario.hosts.push_back(read_hosts(hosts, scenario.apps, file));
   }
+  read_batches(fields, scenario, file);
   fields.finish();
   if (!faults.empty()) throw config::Unusable(faults.front());
   return scenario;

@@ -29,6 +29,14 @@ struct AppSpec {
   std::vector<VersionSpec> versions;
 };
 
+// In hours. The times on have a Weibull distribution, and the times off a log-normal one.
+struct PeriodSpec {
+  double on_shape = 1;
+  double on_scale = 1;
+  double off_mu = 0;
+  double off_sigma = 1;
+};
+
 struct HostSpec {
   std::string model;
   int count = 1;
@@ -42,9 +50,25 @@ struct HostSpec {
   int client = client_version(7, 20, 5);
   Seconds buffer_min = one_day * 0.1;
   Seconds buffer_extra = one_day * 0.5;
-  double vanishing = 0;  // The share of these hosts that stop for good, at some time.
-  std::set<AppId> apps;  // Empty means all. The first app has id 1.
+  double vanishing = 0;    // The share of these hosts that stop for good, at some time.
+  std::set<AppId> apps;    // Empty means all. The first app has id 1.
+  double speed_range = 1;  // The fastest of them over the slowest.
+  bool exponential_speeds = false;
+  double nights_off = 0;  // Either of these two takes the place of `availability`.
+  std::optional<PeriodSpec> periods;
 };
+
+// Of the first app.
+struct BatchSpec {
+  int jobs = 1;
+  int quorum = 1;
+  Seconds submitted{};  // Chance adds up to a day, the same to all.
+};
+
+enum class Rules : std::uint8_t { allot, stock };
+
+// The means by which Allot finishes batches.
+enum class Mechanism : std::uint8_t { pacing, slow_hosts, backups, calls };
 
 struct Scenario {
   Seconds length = 28 * one_day;
@@ -54,6 +78,11 @@ struct Scenario {
   Settings stock;  // The same, but for the stock default of the random factor.
   std::vector<AppSpec> apps;
   std::vector<HostSpec> hosts;
+  Seconds step{600};
+  Seconds next_rpc_delay{};
+  std::vector<BatchSpec> batches;
+  Seconds history = one_day;  // With batches, the other jobs run out after this.
+  std::set<Mechanism> without;
 };
 
 // Throws config::Unusable, with the file's name and line, for the first fault.

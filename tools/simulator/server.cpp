@@ -30,8 +30,17 @@ double average(double sample, double& count, double& mean, double plain_until, d
 
 }  // namespace
 
-Server::Server(const Scenario& scenario, Rules rules, std::uint64_t seed, Observer observer)
-    : scenario_(scenario), rules_(rules), observer_(std::move(observer)), rng_(seed) {
+Server::Server(const Scenario& scenario, const World& world, Rules rules, std::uint64_t seed,
+               Observer observer)
+    : scenario_(scenario),
+      rules_(rules),
+      observer_(std::move(observer)),
+      rng_(seed),
+      batches_(scenario, world, rules) {
+  for (const WorldHost& host : world.hosts) {
+    const HostId id{std::ssize(hosts_) + 1};
+    hosts_.push_back({&host.spec, host.true_speed, {.id = id, .user = UserId{number(id)}}});
+  }
   catalog_.platforms = {platform};
   queues_.resize(scenario.apps.size());
   for (int round = 0; round < jobs_per_app; ++round) {
@@ -54,10 +63,9 @@ Server::Server(const Scenario& scenario, Rules rules, std::uint64_t seed, Observ
   }
 }
 
-HostId Server::add_host(const HostSpec& spec, double true_speed) {
-  const HostId id{std::ssize(hosts_) + 1};
-  hosts_.push_back({&spec, true_speed, {.id = id, .user = UserId{number(id)}}});
-  return id;
+void Server::advance(Seconds age) {
+  release_versions(age);
+  batches_.advance(later(epoch, age));
 }
 
 void Server::release_versions(Seconds age) {
@@ -114,7 +122,11 @@ Flops Server::true_speed(const AppVersion& version, const HostRow& host) const {
 
 Delivery Server::send(Task task, const Candidate& candidate, const policy::Snapshot& snapshot,
                       HostRow& host) {
-  if (!task.resent) task.job.result = ResultId{++last_result_};
+  const JobTables::Job* of_batch = batches_.tables().job_of(task.job.result);
+  if (!task.resent && of_batch != nullptr)
+    batches_.tables().note_sent(task.job.result, host.record.id, candidate.usage.peak,
+                                snapshot.now);
+  if (!task.resent && of_batch == nullptr) task.job.result = ResultId{++last_result_};
   const SendableResult& job = task.job;
   const std::string name = std::to_string(number(job.result));
   std::erase_if(host.held,
@@ -139,9 +151,8 @@ Delivery Server::send(Task task, const Candidate& candidate, const policy::Snaps
     }
   }
   const AppSpec& app = scenario_.apps[static_cast<std::size_t>(number(job.app) - 1)];
-  const double luck =
-      std::exp(app.spread * (boost::random::normal_distribution<>()(rng_) - (app.spread / 2)));
-  const Seconds time = job.estimate * app.true_ratio * luck / speed;
+  const Seconds time =
+      (of_batch != nullptr ? of_batch->size : job.estimate * draw_size(app, rng_)) / speed;
   return {.result = job.result,
           .resource = candidate.usage.resource,
           .version = candidate.id,
@@ -149,8 +160,10 @@ Delivery Server::send(Task task, const Candidate& candidate, const policy::Snaps
           .estimate = task.estimate,
           .bound = task.bound,
           .deadline = task.deadline,
-          .true_time = policy::happens(app.early_exits, rng_) ? early_exit : time,
-          .regret = 1 - (speed / fastest)};
+          .true_time =
+              of_batch == nullptr && policy::happens(app.early_exits, rng_) ? early_exit : time,
+          .regret = 1 - (speed / fastest),
+          .in_batch = of_batch != nullptr};
 }
 
 Response Server::serve(HostId id, const Request& request, TimePoint now) {
@@ -174,6 +187,7 @@ Server::Loaded Server::load(HostRow& host, const Request& request, TimePoint now
       .host_versions = host.host_versions,
       .runtimes = host.runtimes,
       .held = host.held};
+  snapshot.outlooks = &batches_.outlooks();
   time_out(snapshot);
   policy::roll_day(snapshot);
   policy::Intake intake = policy::take_reports(snapshot, host.results);
@@ -189,8 +203,16 @@ Server::Loaded Server::load(HostRow& host, const Request& request, TimePoint now
 
 Plan Server::decide(const policy::Snapshot& snapshot) {
   const policy::Rng rng(rng_());
-  return rules_ == Rules::stock ? decide_as_stock(snapshot, jobs_, rng)
-                                : policy::decide(snapshot, {queues_, {}, {}}, rng);
+  const auto decide_on = [&](std::span<const SendableResult> jobs,
+                             std::span<const JobQueue> queues) {
+    return rules_ == Rules::stock ? decide_as_stock(snapshot, jobs, rng)
+                                  : policy::decide(snapshot, {queues, {}, {}}, rng);
+  };
+  if (scenario_.batches.empty() || snapshot.now - epoch < scenario_.history)
+    return decide_on(jobs_, queues_);
+  JobQueue queue = {queues_.front().bucket, jobs_.front(), jobs_.front(),
+                    batches_.offers_for(snapshot.host.id, snapshot.request.demands[cpu_resource])};
+  return decide_on(queue.jobs, {&queue, 1});
 }
 
 Response Server::commit(Loaded& loaded, const Plan& plan, HostRow& host) {
@@ -210,7 +232,18 @@ Response Server::commit(Loaded& loaded, const Plan& plan, HostRow& host) {
     response.tasks.push_back(send(task, plan.candidates[task.candidate], snapshot, host));
   }
   host.judgements.clear();
-  for (const Receipt& receipt : loaded.intake.receipts) validate(receipt, host);
+  for (const Receipt& receipt : loaded.intake.receipts) {
+    validate(receipt, host);
+    batches_.note_receipt(receipt, host.record.id, host.results.at(receipt.report->name).sent, now);
+  }
+  batches_.note_contact(host.record.id, now);
+  for (const HeldTask& task : snapshot.held) {
+    const JobTables::Job* job = batches_.tables().job_of(task.job.result);
+    if (job != nullptr && job->is_done() && snapshot.settings.send_aborts)
+      response.unneeded.push_back(task.job.result);
+  }
+  response.next_contact =
+      plan.call_interval > Seconds{} ? plan.call_interval : scenario_.next_rpc_delay;
   return response;
 }
 

@@ -11,25 +11,24 @@
 #include "policy/hosts/reports.h"
 #include "policy/random.h"
 #include "policy/snapshot.h"
+#include "simulator/batches/batch_server.h"
 #include "simulator/client.h"
 #include "simulator/scenario.h"
 
 namespace allot::simulator {
-
-enum class Rules : std::uint8_t { allot, stock };
 
 // Is shown every decision.
 using Observer = std::function<void(const policy::Snapshot&, const Plan&)>;
 
 class Server {
  public:
-  Server(const Scenario& scenario, Rules rules, std::uint64_t seed, Observer observer);
+  Server(const Scenario& scenario, const World& world, Rules rules, std::uint64_t seed,
+         Observer observer);
 
-  // `true_speed` is the host's, relative to what its figures say.
-  HostId add_host(const HostSpec& spec, double true_speed);
+  // Publishes the versions that are due after `age`, and looks after the batches.
+  void advance(Seconds age);
 
-  // Publishes the versions that are due after `age`.
-  void release_versions(Seconds age);
+  [[nodiscard]] const BatchServer& batches() const { return batches_; }
 
   [[nodiscard]] Response serve(HostId id, const Request& request, TimePoint now);
 
@@ -46,6 +45,7 @@ class Server {
     Judgements judgements;
   };
 
+  void release_versions(Seconds age);
   void time_out(policy::Snapshot& snapshot) const;
 
   // The real server's three steps, with these rows for its database.
@@ -71,6 +71,7 @@ class Server {
   std::map<VersionId, const VersionSpec*> released_;
   std::vector<JobQueue> queues_;      // Their jobs are patterns, and never run out.
   std::vector<SendableResult> jobs_;  // The same, in one queue.
+  BatchServer batches_;
   std::vector<HostRow> hosts_;
   std::vector<Vote> votes_;
   std::int64_t last_result_ = 0;

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include "wrapper/disk_watch.h"
 #include "wrapper/messages.h"
 #include "wrapper/outputs.h"
 #include "wrapper/program.h"
@@ -45,8 +46,13 @@ void set_environment(const wrapping::Instructions& job) {
 // Returns the status that the client is to see.
 int finish(const wrapping::Instructions& job, int status) {
   wrapper::unlock_folder();
-  const std::optional<wrapping::Failure> failure =
-      status == EXIT_SUCCESS ? wrapper::deliver_outputs(job) : wrapper::failure_with(status);
+  std::optional<wrapping::Failure> failure;
+  if (status == wrapper::DiskWatch::status) {
+    failure = wrapper::DiskWatch().give_up();
+  } else {
+    failure =
+        status == EXIT_SUCCESS ? wrapper::deliver_outputs(job) : wrapper::failure_with(status);
+  }
   wrapper::deliver_kept_stdout(job);
   wrapper::close_messages(failure, wrapper::standard_output_file());
   if (!failure || job.reports_failure) return EXIT_SUCCESS;
@@ -56,12 +62,18 @@ int finish(const wrapping::Instructions& job, int status) {
 std::optional<int> run_once(const std::string& name, const wrapping::Instructions& job,
                             wrapper::Client& client) {
   if (const std::optional<int> status = wrapper::recorded_status()) return status;
+  wrapper::DiskWatch disk;
+  const auto reason_to_stop = [&]() -> std::optional<int> {
+    if (wrapper::has_printed_too_much(job)) return EXIT_SUCCESS;  // Its delivery then fails.
+    return job.reports_failure && disk.is_exceeded() ? std::optional(wrapper::DiskWatch::status)
+                                                     : std::nullopt;
+  };
   wrapper::Program program{job.arguments,
                            fs::absolute(wrapper::job_folder),
                            "/dev/null",
                            wrapper::captured_output,
                            [&] { return wrapper::output_bytes(job); },
-                           [&] { return wrapper::has_printed_too_much(job); }};
+                           reason_to_stop};
   program.arguments.insert(program.arguments.begin(), "./" + name);
   wrapper::kill_survivors(program.folder);
   wrapper::prepare_folder(job);

@@ -57,6 +57,14 @@ std::string shortened_messages() {
   return start + end;
 }
 
+// A client puts the messages into its request unescaped, where these would end their element.
+void defuse(std::string& text) {
+  for (const std::string_view ending : {"]]>", "stderr_out>"}) {
+    for (auto at = text.find(ending); at != std::string::npos; at = text.find(ending, at))
+      text[at + ending.size() - 1] = '?';
+  }
+}
+
 void add_lines(std::string& text, std::string_view lines) {
   if (!text.empty() && !text.ends_with('\n')) text += '\n';
   text += lines;
@@ -83,6 +91,7 @@ void close_messages(const std::optional<wrapping::Failure>& failure,
   } else if (wrapping::failure_in(text)) {
     add_lines(text, "allot-wrapper: the program printed the line above, and succeeded\n");
   }
+  defuse(text);
   if (fs::exists(messages_file)) std::ofstream(messages_file, std::ios::binary) << text;
 }
 

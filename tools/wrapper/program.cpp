@@ -65,7 +65,11 @@ bool is_told_to_stop(std::chrono::nanoseconds wait) {
   std::ranges::transform(program.arguments, arguments.begin(),
                          [](std::string& argument) { return argument.data(); });
   if (chdir(program.folder.c_str()) == 0) execv(arguments[0], arguments.data());
-  std::perror(("allot-wrapper: cannot run " + program.arguments[0]).c_str());
+  const std::string fault =
+      errno == ENOENT && access(arguments[0], F_OK) == 0
+          ? "allot-wrapper: this host lacks the interpreter (after #!) or the loader of "
+          : "allot-wrapper: cannot run ";
+  std::perror((fault + program.arguments[0]).c_str());
   _exit(127);
 }
 
@@ -170,7 +174,7 @@ std::optional<int> supervise(const Program& program, pid_t keeper, Client& clien
     if (client.is_gone() || order.starts_with("<quit") || order.starts_with("<abort")) break;
     if (order.starts_with("<suspend")) signal_descendants(keeper, SIGSTOP);
     if (order.starts_with("<resume")) signal_descendants(keeper, SIGCONT);
-    if (program.is_in_vain()) return EXIT_SUCCESS;
+    if (const std::optional<int> status = program.reason_to_stop()) return status;
     if (Clock::now() < next_report) continue;
     client.report(cpu_seconds_of_descendants());
     next_report = Clock::now() + std::chrono::seconds{1};

@@ -23,7 +23,8 @@ struct Program {
   std::filesystem::path input;
   std::filesystem::path output;                  // Appended to.
   std::function<std::uintmax_t()> output_bytes;  // Of all its outputs so far.
-  std::function<bool()> is_in_vain;              // If so, it is stopped, and its status is 0.
+  std::function<std::optional<int>()>
+      reason_to_stop;  // The status with which to stop it now, if any.
 };
 
 // Ends whatever an earlier run in that folder has left.

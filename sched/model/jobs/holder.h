@@ -45,6 +45,7 @@ struct Taker {
   int strikes_for_silence = most_strikes;
   int strikes_for_failure = most_strikes;
   bool minds_single_copies = false;  // The rules also hold for a job that aims at one copy.
+  bool minds_backups = false;        // Otherwise, a copy that is running still bars its holder.
   bool is_forgiven = false;
   TimePoint forgiven_before;  // A single strike is void if the result ended before this.
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -149,6 +150,7 @@ struct JobSearch {
   Flops pace_below{std::numeric_limits<double>::max()};
   std::vector<JobRange> ranges;  // If there are any, one of them must hold the job.
   int redundancy_class = 0;      // If set, jobs that are tied to another are left out.
+  std::set<int> passed_batches;  // Their jobs are left out.
   std::optional<Taker> taker;    // If set, jobs at which it has had its turn are left out.
 };
 

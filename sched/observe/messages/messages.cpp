@@ -242,9 +242,9 @@ void add_messages(RequestContext& call) {
                .delay = one_day};
       break;
     case Status::served:
-      if (const Seconds usual = call.project->options.next_rpc_delay;
-          reply.next_contact == Seconds{} || (usual > Seconds{} && usual < reply.next_contact)) {
-        reply.next_contact = usual;
+      for (const Seconds other : {call.project->options.next_rpc_delay, reply.plan.call_interval}) {
+        if (reply.next_contact == Seconds{} || (other > Seconds{} && other < reply.next_contact))
+          reply.next_contact = other;
       }
       log_about_work(call);
       tell_what_goes(reply);

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "db/reports/inspection.h"
 #include "db/stock/catalog.h"
+#include "model/jobs/batch_outlook.h"
 #include "observe/messages/wording.h"
 #include "observe/metrics/metrics.h"
 
@@ -79,6 +80,10 @@ void expose_requests(Exposition& out, const db::Counters& counters) {
   by_reason(Metric::empty_replies);
   out.family("refusals_total", "counter", "Requests in which a reason held work back.");
   by_reason(Metric::refusals);
+  out.family("backup_copies_total", "counter", "Copies added to end a batch sooner, by why.");
+  for (const std::string_view why : straggle_names)
+    out.sample(sum_of(counters, {Metric::backups, std::string(why)}),
+               metric_label("reason", std::string(why)));
   out.family("database_errors_total", "counter",
              "Requests and rounds of periodic duties that a database error ended.");
   out.sample(sum_of(counters, {Metric::database_errors}));

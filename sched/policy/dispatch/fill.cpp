@@ -35,9 +35,9 @@ class Filler {
       Cursor* cursor = lineup_.next([&](Cursor& next) { return next.assessed || assess(next); });
       if (cursor == nullptr) break;
       step(*cursor);
-      full = planner_.limits().room_on(fill_.resource).verdict();
+      full = paced_ ? paced_ : planner_.limits().room_on(fill_.resource).verdict();
     }
-    propose_searches();
+    if (!paced_) propose_searches();
     fill_.left = wanted();
     if (wanted().open()) fill_.stopped_by = full ? *full : what_stopped_it();
     return std::move(fill_);
@@ -102,8 +102,12 @@ class Filler {
       return;
     }
     const auto& refusal = std::get<Refusal>(offer);
+    // Later jobs would fill the buffer in its place, and this one could then never start soon.
+    if (refusal.reason == Reason::batch_paced) paced_ = refusal;
     if (cursor.queue->file == FileKey{}) skip(*cursor.app, refusal);
     learn(cursor.search, job, refusal);
+    if (refusal.reason == Reason::too_slow_for_batch)
+      cursor.search.passed_batches.insert(job.batch);
     if (closes_the_bucket(refusal, cursor.next) || !bucket_fits(cursor)) lineup_.remove(cursor);
   }
 
@@ -218,6 +222,7 @@ class Filler {
   std::vector<Drained> drained_;
   std::optional<Appeal> least_appeal_sent_;
   bool has_sent_selected_ = false;
+  Verdict paced_;
 };
 
 }  // namespace

@@ -11,7 +11,8 @@ bool limits_copies(const SendableResult& job, const Settings& settings) {
 }  // namespace
 
 bool has_holder_rules(const SendableResult& job, const Settings& settings) {
-  return limits_copies(job, settings) || job.rules.needs_wrapper;
+  return limits_copies(job, settings) || job.rules.needs_wrapper ||
+         (settings.finish_batches && job.batch != 0);
 }
 
 bool has_only_failed(const Snapshot& snapshot, AppId app) {
@@ -30,6 +31,7 @@ Taker taker_for(const SendableResult& job, const Snapshot& snapshot) {
   Taker taker = taker_of(job.rules, snapshot.user, snapshot.host.id, snapshot.trusted, settings);
   if (taker.is_forgiven) taker.forgiven_before = later(snapshot.now, -settings.time_for_others);
   taker.minds_single_copies = limits_copies({}, settings);
+  taker.minds_backups = settings.finish_batches;
   if (job.rules.needs_wrapper && taker.is_forgiven && snapshot.has_peers &&
       has_only_failed(snapshot, job.app)) {
     taker.strikes_that_bar = 1;
@@ -39,12 +41,16 @@ Taker taker_for(const SendableResult& job, const Snapshot& snapshot) {
 }
 
 bool has_had_its_turn(const SendableResult& job, const Claims& claims, const Snapshot& snapshot) {
+  if (snapshot.stale_jobs.contains(job.workunit)) return true;
   const auto [first, last] = claims.holders.equal_range(job.workunit);
   if (first == last) return false;
   const Taker taker = taker_for(job, snapshot);
-  if (job.copies <= 1 && !taker.minds_single_copies) return false;
+  const bool minds_all = job.copies > 1 || taker.minds_single_copies;
   int strikes = 0;
-  for (auto holder = first; holder != last; ++holder) strikes += taker.strikes_for(holder->second);
+  for (auto holder = first; holder != last; ++holder) {
+    if (minds_all || (taker.minds_backups && holder->second.fate == Holder::Fate::standing))
+      strikes += taker.strikes_for(holder->second);
+  }
   return strikes >= taker.strikes_that_bar;
 }
 

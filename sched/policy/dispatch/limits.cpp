@@ -126,6 +126,8 @@ Room Limits::room_for(const Candidate& candidate) const {
   return room;
 }
 
+int Limits::in_progress_on(Resource resource) const { return value_or_default(all_.on, resource); }
+
 int Limits::in_progress(const Candidate& candidate) const {
   return value_or_default(by_version_, candidate.key());
 }

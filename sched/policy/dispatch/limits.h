@@ -28,6 +28,7 @@ class Limits {
   [[nodiscard]] Room room_on(Resource resource) const;
   [[nodiscard]] Room room_for(const Candidate& candidate) const;
 
+  [[nodiscard]] int in_progress_on(Resource resource) const;
   [[nodiscard]] int in_progress(const Candidate& candidate) const;
 
   void add(const Task& task, const Candidate& candidate);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "policy/batches/pacing.h"
 #include "policy/dispatch/matching.h"
 #include "policy/estimates/estimate.h"
 #include "policy/estimates/risk.h"
@@ -205,6 +206,9 @@ Offer Planner::offer_as(const SendableResult& job, std::size_t index, Mode mode)
   if (!refusal && !task.resent) refusal = limits_.room_for(candidate).verdict();
   if (!refusal) refusal = set_deadline(task, candidate);
   if (!refusal && !task.resent) refusal = check_risk(task, candidate);
+  if (const Resource resource = candidate.usage.resource; !refusal && mode == Mode::job)
+    refusal =
+        check_pace(task, candidate, limits_.in_progress_on(resource), wanted_[resource], snapshot_);
   if (refusal) return *refusal;
 
   task.redundancy_class = redundancy_class(snapshot_.request.host, app.redundancy);

@@ -49,7 +49,11 @@ Verdict Backlog::check(const Load& load) const {
     if (done <= due) return std::nullopt;
     return Refusal{Reason::deadline, done.count(), due.count()};
   };
-  if (has_idle_instance()) return refuse_if_late(terms_.demand.busy + load.alone, load.due);
+  if (has_idle_instance()) {
+    // A fair chance of being in time is better than idling.
+    const double luck = 1 + load.spread;
+    return refuse_if_late(terms_.demand.busy + load.alone / luck, load.due);
+  }
 
   Work work;
   work.add(load);
@@ -57,14 +61,16 @@ Verdict Backlog::check(const Load& load) const {
   for (; next != by_deadline_.end() && next->first <= load.due; ++next) work.add(next->second.work);
   if (const Verdict late = refuse_if_late(finish(work, load), load.due)) return late;
 
+  const bool fills_the_instances = work.mean > terms_.instances * load.duration * 1.01;
   for (; next != by_deadline_.end(); ++next) {
     work.add(next->second.work);
     const Seconds done = finish(work, next->second.longest);
     if (const Verdict late = refuse_if_late(done, next->first)) return late;
   }
   // The client takes tasks in order of arrival, and lets one jump the queue only by running it at
-  // high priority. That costs nothing unless there are other projects to shut out.
-  return terms_.share < 1 ? refuse_if_late(finish(work, load), load.due) : std::nullopt;
+  // high priority. Where that shuts out no other project, one task for each instance may do so.
+  return terms_.share < 1 || fills_the_instances ? refuse_if_late(finish(work, load), load.due)
+                                                 : std::nullopt;
 }
 
 void Backlog::hold(const Load& load) {

@@ -99,7 +99,10 @@ AppId add_app(db::Connection& connection, App app) {
     return db::insert_app(connection, app, current_time());
   } catch (const db::Error& error) {
     if (error.code() != db::Error::duplicate_key) throw;
-    throw std::runtime_error("there is already an app named " + app.name);
+    throw std::runtime_error(
+        fmt::format("there is already an app named {0}; for a new build, try: allot version add "
+                    "{0} 1.01 PROGRAM",
+                    app.name));
   }
 }
 

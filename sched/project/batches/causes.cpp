@@ -31,13 +31,14 @@ std::string with_own_bytes(std::string_view text) {
   return bytes += text;
 }
 
-// Line ends and tabs stay. So that no other control character does, nor do those of Latin-1.
+// Line ends and tabs stay.
 std::string fit_for_terminal(std::string_view text) {
-  std::string safe = valid_utf8(replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n"));
-  for (std::size_t i = 0; i < safe.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(safe[i]);
-    if ((byte < ' ' && byte != '\n' && byte != '\t') || byte == 127) safe[i] = '?';
-    if (byte == 0xC2 && static_cast<unsigned char>(safe[i + 1]) < 0xA0) safe.replace(i, 2, "?");
+  const std::string lines = valid_utf8(replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n"));
+  std::string safe;
+  for (std::size_t at = 0; at < lines.size();) {
+    const std::size_t end = std::min(lines.find_first_of("\n\t", at), lines.size());
+    safe += printable(lines.substr(at, end - at)) + lines.substr(end, 1);
+    at = end + 1;
   }
   return safe;
 }
@@ -111,14 +112,24 @@ std::string fault_seen_by_client(const db::Attempt& attempt) {
   }
 }
 
+bool is_aborted(const db::Attempt& attempt) {
+  return !is_program_failure(attempt.outcome, attempt.validation) && attempt.exit_status > 0 &&
+         !exit_status::tells_of_the_run(attempt.exit_status);
+}
+
+bool is_about_its_exit(const db::Attempt& attempt,
+                       const std::optional<wrapping::Failure>& failure) {
+  const int status = failure ? failure->status : attempt.exit_status;
+  return status > 0 && (status < exit_status::disk_limit || status > exit_status::aborted_by_user);
+}
+
 std::string cause_of_error(const db::Attempt& attempt) {
   const std::string messages = standard_error_of(attempt);
   const auto failure = wrapping::failure_in(messages);
   const std::string cause = printable(
       fit_for_terminal(failure ? head(failure->cause, 500) : fault_seen_by_client(attempt)));
-  // What a program has printed before it succeeded is seldom about its outputs.
-  const int status = failure ? failure->status : attempt.exit_status;
-  const std::string words = status > 0 ? last_words(messages) : "";
+  // What a program has printed before it succeeded or was stopped is seldom the cause.
+  const std::string words = is_about_its_exit(attempt, failure) ? last_words(messages) : "";
   return words.empty() ? cause : fmt::format("{}: {}", cause, words);
 }
 
@@ -144,6 +155,7 @@ std::string reason_while_unfinished(const db::JobRecord& job, bool is_paused) {
   if (job.needs_validation) return "waiting for the validator";
   const std::string cause = commonest_cause(job);
   std::string again = cause.empty() ? "" : "an attempt was in vain: " + cause;
+  if (job.has_backup()) return "late on its host, so it has a backup copy";
   if (job.is_running()) return again;
   const char* need = job.unsent > 0 ? "waiting for a host" : "waiting for the transitioner";
   return fmt::format("{}{}{}", is_paused ? "its batch is paused" : need, again.empty() ? "" : "; ",
@@ -174,7 +186,7 @@ std::string_view state_name(const db::Attempt& attempt) {
     case Outcome::success:
       return attempt.validation == Validation::invalid ? "invalid" : "succeeded";
     case Outcome::client_error:
-      return "failed";
+      return is_aborted(attempt) ? "aborted" : "failed";
     case Outcome::validate_error:
       return "invalid";
     case Outcome::no_reply:

@@ -108,11 +108,19 @@ Collection collect(db::Connection& connection, const config::Project& project,
   FolderNames names(batch.name);
   std::vector<std::string> columns;
   std::int64_t last = 0;
+  std::string stranger = first_job_listed_in(folder);
   for_each_job([&](const db::JobRecord& job) {
+    if (job.name == stranger) stranger.clear();
     names.count(job);
     add_columns_of(job, columns);
     last = std::max(last, job.position);
   });
+
+  if (!stranger.empty()) {
+    throw std::runtime_error(
+        fmt::format("{} holds another batch, with the job {}; collect into another folder",
+                    folder.string(), printable(stranger)));
+  }
 
   Manifest manifest(folder, columns);
   Collection collection;
@@ -125,6 +133,8 @@ Collection collect(db::Connection& connection, const config::Project& project,
       ++collection.copied;
     } else if (job.status == JobStatus::done) {
       collection.missing.push_back(job.name);
+    } else {
+      require_nothing_else(answer, folder / names.of(job));
     }
     manifest.add(job, is_there ? names.of(job) : "");
   });

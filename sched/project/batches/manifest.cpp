@@ -30,13 +30,22 @@ std::string as_text(const std::string& cell) {
   return is_risky && !is_number ? '\'' + cell : cell;
 }
 
-bool is_manifest(const fs::path& file) {
-  std::string line;
-  std::getline(std::ifstream(file), line);
-  return line.starts_with(fmt::format("{},", fmt::join(columns_before, ",")));
-}
-
 }  // namespace
+
+std::string first_job_listed_in(const fs::path& folder) {
+  const fs::path path = folder / manifest_name;
+  if (!fs::exists(path)) return "";
+  std::ifstream file(path);
+  std::string line;
+  if (!std::getline(file, line) ||
+      !line.starts_with(fmt::format("{},", fmt::join(columns_before, ",")))) {
+    throw std::runtime_error(
+        path.string() + " was not written by Allot; move it away, or collect into another folder");
+  }
+  // A column's name may hold a line end.
+  while (std::ranges::count(line, '"') % 2 == 1 && file) line += static_cast<char>(file.get());
+  return std::getline(file >> std::ws, line, ',') ? line : "";
+}
 
 void add_columns_of(const db::JobRecord& job, std::vector<std::string>& columns) {
   const nlohmann::ordered_json cells = cells_of(job);
@@ -47,10 +56,6 @@ void add_columns_of(const db::JobRecord& job, std::vector<std::string>& columns)
 
 Manifest::Manifest(const fs::path& folder, std::vector<std::string> columns)
     : path_(folder / manifest_name), draft_(folder / ".manifest"), columns_(std::move(columns)) {
-  if (fs::exists(path_) && !is_manifest(path_)) {
-    throw std::runtime_error(
-        path_.string() + " was not written by Allot; move it away, or collect into another folder");
-  }
   fs::create_directories(folder);
   file_.reset(std::fopen(draft_.c_str(), "w"));
   if (!file_) throw_errno("cannot write " + path_.string());
@@ -65,7 +70,8 @@ Manifest::Manifest(const fs::path& folder, std::vector<std::string> columns)
 }
 
 void Manifest::add(const db::JobRecord& job, const std::string& folder) {
-  std::vector<std::string> cells{job.name, job.input, folder};
+  std::vector<std::string> cells{job.name, job.input,
+                                 as_text(folder) == folder ? folder : "./" + folder};
   const nlohmann::ordered_json row = cells_of(job);
   for (const std::string& column : columns_) cells.push_back(row.value(column, ""));
   cells.emplace_back(state_name(job));

@@ -16,9 +16,12 @@ inline constexpr const char* manifest_name = "manifest.csv";
 // Adds those of the job's row that `columns` lacks.
 void add_columns_of(const db::JobRecord& job, std::vector<std::string>& columns);
 
+// The first job in the folder's manifest, or nothing if there is none. Throws if the folder has a
+// file of that name which is not a manifest.
+[[nodiscard]] std::string first_job_listed_in(const fs::path& folder);
+
 class Manifest {
  public:
-  // Throws if the folder has a file of that name which is not a manifest.
   Manifest(const fs::path& folder, std::vector<std::string> columns);
 
   // `folder` is empty if its outputs were not copied.

@@ -13,6 +13,7 @@
 #include "db/stock/life_cycle.h"
 #include "db/stock/sendable_row.h"
 #include "policy/lifecycle/transition.h"
+#include "project/batches/finishing.h"
 #include "project/files/disk.h"
 #include "project/files/storage.h"
 #include "project/jobs/runtime.h"
@@ -65,6 +66,7 @@ class Retry {
         done_.resumed.push_back(db::batch_name(connection_, batch));
       while (db::align_results(connection_, batch, rules)) {
       }
+      look_after(connection_, project_, batch, current_time());
     }
     return std::move(done_);
   }

@@ -10,6 +10,7 @@
 #include "db/core/lease.h"
 #include "db/stock/accounts.h"
 #include "project/apps/apps.h"
+#include "project/batches/finishing.h"
 #include "project/files/downloads.h"
 #include "project/jobs/job_maker.h"
 #include "project/jobs/resubmission.h"
@@ -90,6 +91,7 @@ class Submission {
     staging_.commit(transaction);
     if (spec_.batch) {
       db::announce_batch(connection_, batch.id, result_.added > 0);
+      look_after(connection_, project_, batch.id, current_time());
       if (result_.present > 0) db::record_batch_outcome(connection_, batch.id, current_time());
     }
     return std::move(result_);

@@ -29,4 +29,18 @@ std::vector<Piece> pieces_of(std::string_view word,
   return pieces;
 }
 
+bool looks_like_a_column(std::string_view text) {
+  const auto is_letter = [](unsigned char c) {
+    return std::isalpha(c) != 0 || c == '_' || c > 127;
+  };
+  const auto may_follow = [&](unsigned char c) {
+    return is_letter(c) || std::isdigit(c) != 0 || c == '-' || c == '.';
+  };
+  return !text.empty() && is_letter(static_cast<unsigned char>(text.front())) &&
+         std::ranges::all_of(text, may_follow);
+}
+
 }  // namespace allot::project
+
+#include <algorithm>
+#include <cctype>

@@ -18,4 +18,7 @@ struct Piece {
 [[nodiscard]] std::vector<Piece> pieces_of(std::string_view word,
                                            const std::function<bool(std::string_view)>& is_name);
 
+// Unlike what awk, JSON and patterns have in their braces.
+[[nodiscard]] bool looks_like_a_column(std::string_view text);
+
 }  // namespace allot::project

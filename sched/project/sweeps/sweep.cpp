@@ -55,6 +55,17 @@ Arguments expanded(const Arguments& patterns, std::size_t number, const Argument
   return arguments;
 }
 
+std::vector<std::string> warnings_of_lost_table(const Arguments& arguments) {
+  for (const std::string& word : arguments) {
+    for (const Piece& piece : pieces_of(word, looks_like_a_column)) {
+      if (piece.is_mark && !piece.follows_dollar && piece.text != "n" && piece.text != "input")
+        return {fmt::format("the program gets {{{}}} as it stands; for a column, give --table FILE",
+                            piece.text)};
+    }
+  }
+  return {};
+}
+
 class FolderSweep {
  public:
   FolderSweep(Sweep sweep, const std::optional<InputTemplate>& input_template,
@@ -144,16 +155,19 @@ JobList jobs_of(const Sweep& sweep, const std::optional<InputTemplate>& input_te
   if (!sweep.each.empty()) {
     const auto folder =
         std::make_shared<FolderSweep>(sweep, input_template, shared_inputs, abilities);
-    return {folder->size(), [folder](std::size_t index) { return folder->job(index); }};
+    return {folder->size(), [folder](std::size_t index) { return folder->job(index); },
+            warnings_of_lost_table(sweep.arguments)};
   }
   for (const std::string& word : sweep.arguments) {
     if (names_input(word))
       throw senseless("{input} stands for a job's own file, so it needs --each FOLDER");
   }
-  return {sweep.count, [sweep](std::size_t index) {
+  return {sweep.count,
+          [sweep](std::size_t index) {
             return JobSpec{sweep.count > 1 ? std::to_string(index + 1) : "",
                            expanded(sweep.arguments, index + 1, {})};
-          }};
+          },
+          warnings_of_lost_table(sweep.arguments)};
 }
 
 }  // namespace allot::project

@@ -1,6 +1,7 @@
 #include "project/sweeps/table.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <memory>
 #include <span>
@@ -10,6 +11,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "model/pattern.h"
 #include "project/jobs/submit_error.h"
 
 namespace allot::project {
@@ -142,6 +144,43 @@ bool is_rule(const TableRow& row) {
   });
 }
 
+// Nothing if the column holds anything but numbers.
+std::optional<double> sum_of_column(std::span<const TableRow> rows, std::size_t column) {
+  double sum = 0;
+  for (const TableRow& row : rows) {
+    const auto value = to_number(replace_all(row.cells[column], ",", "."));
+    if (!value) return std::nullopt;
+    sum += *value;
+  }
+  return sum;
+}
+
+// Either would make a job that nobody meant. Both could also be rows like any other.
+void refuse_units_and_totals(const fs::path& file, const ValueTable& table) {
+  const std::span<const TableRow> rows = table.rows;
+  if (rows.size() < 3) return;
+  const Pattern unit(R"(^(-|\([^0-9].*\)|\[[^0-9].*\])$)");
+  const Pattern total("^(grand |sub)?(totals?|sum|summe|gesamt):?$");
+  const auto has = [](const TableRow& row, const auto& holds) {
+    return std::ranges::any_of(row.cells, holds);
+  };
+  const bool may_be_units =
+      !has(rows.front(), [](const std::string& cell) { return to_number(cell).has_value(); });
+  const bool may_be_total =
+      has(rows.back(), [&](const std::string& cell) { return total.found_in(lower(cell)); });
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    if (may_be_units && unit.found_in(rows.front().cells[i]) && sum_of_column(rows.subspan(1), i))
+      throw table_fault(
+          file, rows.front().line,
+          "this looks like a row of units; remove it, or move it down if it is a job");
+    const auto above = may_be_total ? sum_of_column(rows.first(rows.size() - 1), i) : std::nullopt;
+    if (above && std::abs(sum_of_column(rows.last(1), i).value_or(HUGE_VAL) - *above) <=
+                     1e-3 * std::abs(*above))
+      throw table_fault(file, rows.back().line,
+                        "this looks like a row of totals; remove it, or move it up if it is a job");
+  }
+}
+
 void name_columns(ValueTable& table) {
   for (std::size_t i = table.columns.size(); i-- > 0;) {
     std::string& name = table.columns[i];
@@ -174,6 +213,7 @@ ValueTable read_table(const fs::path& file, const std::vector<std::string>& want
   ValueTable table{layout.separator, header.line, header.cells};
   table.columns.resize(width);
   for (TableRow& row : std::span(parsed.rows).subspan(layout.header + 1)) {
+    if (row.cells.front() == "```") continue;  // Around a table that was copied from Markdown.
     if (!fits_under(row, width)) {
       throw table_fault(file, row.line,
                         fmt::format("this row has {} cell(s), and the header in line {} has {}",
@@ -187,6 +227,7 @@ ValueTable read_table(const fs::path& file, const std::vector<std::string>& want
     table.rows.push_back(std::move(row));
   }
   name_columns(table);
+  refuse_units_and_totals(file, table);
   return table;
 }
 

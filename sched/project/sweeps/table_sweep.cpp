@@ -27,18 +27,6 @@ std::vector<std::string> braced_texts(const Arguments& arguments) {
   return texts;
 }
 
-// Unlike what awk, JSON and patterns have in their braces.
-bool looks_like_a_column(std::string_view text) {
-  const auto is_letter = [](unsigned char c) {
-    return std::isalpha(c) != 0 || c == '_' || c > 127;
-  };
-  const auto may_follow = [&](unsigned char c) {
-    return is_letter(c) || std::isdigit(c) != 0 || c == '-' || c == '.';
-  };
-  return !text.empty() && is_letter(static_cast<unsigned char>(text.front())) &&
-         std::ranges::all_of(text, may_follow);
-}
-
 class TableSweep {
  public:
   explicit TableSweep(const Sweep& sweep)
@@ -49,11 +37,9 @@ class TableSweep {
         throw fault(table_.header_line,
                     fmt::format("{{{}}} holds a blank, so put it in quotes", name));
     }
-    if (used_.empty() && !uses_number_) {
+    if (used_.empty()) {
       throw fault(table_.header_line,
-                  "the arguments use no column, so all jobs would be the same; write a column's "
-                  "name in braces. " +
-                      listing());
+                  "the arguments use no column; write a column's name in braces. " + listing());
     }
     if (table_.rows.empty()) throw fault(table_.header_line, "there are no rows below the header");
     for (const std::size_t column : used_) examine(column, sweep.decimal_comma);
@@ -121,7 +107,8 @@ class TableSweep {
 
   std::vector<Part> parts_of(const std::string& word) {
     const auto is_name = [&](std::string_view name) {
-      return find_column(name) || looks_like_a_column(name) ||
+      return find_column(name) || find_column(name.substr(0, name.find(':'))) ||
+             looks_like_a_column(name) ||
              (name.size() > 4 && contains(name, " ") && !nearest_column(name).empty());
     };
     std::vector<Part> parts;
@@ -132,7 +119,7 @@ class TableSweep {
         parts.push_back({.column = column});
         used_.insert(*column);
       } else if (piece.text == "n") {
-        parts.push_back({.is_number = uses_number_ = true});
+        parts.push_back({.is_number = true});
       } else if (piece.follows_dollar) {
         parts.push_back({'{' + piece.text + '}'});
       } else {
@@ -148,23 +135,38 @@ class TableSweep {
 
   // A spreadsheet that writes 0,5 also separates its cells with something other than a comma.
   void examine(std::size_t column, bool decimal_comma) {
-    const Pattern number_with_comma("^[-+]?[0-9]+,[0-9]+([eE][-+]?[0-9]+)?$");
+    const Pattern number_with_comma("^[-+]?[0-9]+(\\.[0-9]{3})*,[0-9]+([eE][-+]?[0-9]+)?$");
+    const Pattern spreadsheet_error("^#(DIV/0!|N/A|NAME\\?|NUM!|REF!|VALUE!)$");
     const std::string& name = table_.columns[column];
-    bool has_gap = false;
+    const ValueTable::Row* odd = nullptr;
+    std::size_t numbers = 0;
     bool has_comma = false;
     for (ValueTable::Row& row : table_.rows) {
       std::string& cell = row.cells[column];
-      if (cell.empty() && !std::exchange(has_gap, true))
-        warnings_.push_back(at_line(row.line, fmt::format("{{{}}} is empty in this row", name)));
-      if (!contains(cell, ",") || !number_with_comma.found_in(cell)) continue;
-      if (decimal_comma) {
-        std::ranges::replace(cell, ',', '.');
-      } else if (table_.separator != ',' && !std::exchange(has_comma, true)) {
+      if (cell.starts_with('#') && spreadsheet_error.found_in(cell))
+        throw fault(row.line, fmt::format("{{{}}} is {}, a spreadsheet's error", name, cell));
+      const bool with_comma = contains(cell, ",") && number_with_comma.found_in(cell);
+      if (with_comma && decimal_comma) cell = replace_all(replace_all(cell, ".", ""), ",", ".");
+      if (with_comma && !decimal_comma && table_.separator != ',' &&
+          !std::exchange(has_comma, true)) {
         warnings_.push_back(at_line(
-            row.line, fmt::format("the program gets {} with its comma; for a decimal point, give "
-                                  "--decimal-comma",
-                                  cell)));
+            row.line,
+            fmt::format(
+                "the program gets {} with its comma; for a decimal point, give --decimal-comma",
+                cell)));
       }
+      const bool is_number = to_number(cell) || (with_comma && table_.separator != ',');
+      numbers += is_number ? 1 : 0;
+      if (!is_number && (odd == nullptr || (cell.empty() && !odd->cells[column].empty())))
+        odd = &row;
+    }
+    if (odd == nullptr) return;
+    if (const std::string& cell = odd->cells[column]; cell.empty()) {
+      warnings_.push_back(at_line(odd->line, fmt::format("{{{}}} is empty in this row", name)));
+    } else if (2 * numbers >= table_.rows.size()) {
+      warnings_.push_back(
+          at_line(odd->line,
+                  fmt::format("{{{}}} is \"{}\" in this row, and a number in others", name, cell)));
     }
   }
 
@@ -172,7 +174,6 @@ class TableSweep {
   ValueTable table_;
   std::vector<std::vector<Part>> patterns_;  // One for each argument.
   std::set<std::size_t> used_;
-  bool uses_number_ = false;
   std::vector<std::string> warnings_;
 };
 

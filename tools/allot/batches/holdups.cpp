@@ -132,6 +132,15 @@ class HoldupSurvey {
     }
     if (job.has_canonical_result) return for_daemon("assimilator");
     if (job.needs_validation) return for_daemon("validator");
+    if (job.has_backup()) {
+      return job.unsent > 0
+                 ? Holdup{"backup_queued",
+                          "late on their hosts; a backup copy of each waits for another host to be "
+                          "free",
+                          "If no other host is attached, attach one."}
+                 : Holdup{"backed_up", "late on their hosts; a backup copy of each runs on another",
+                          ""};
+    }
     if (unsent != nullptr) return for_unsent(job, *unsent);
     for (const db::Attempt& attempt : job.attempts) {
       if (attempt.state != ServerState::in_progress) continue;
@@ -184,7 +193,10 @@ class HoldupSurvey {
       return {"no_hosts", "no host has called",
               "Attach a computer, as `allot up --clients N` does."};
     }
-    if (const auto takers = answers.find(""); takers != answers.end()) {
+    // Those that are too slow for the batch's end get them too, if no other host does.
+    if (const auto takers =
+            answers.contains("") ? answers.find("") : answers.find("too_slow_for_batch");
+        takers != answers.end()) {
       if (turn_.empty()) {
         turn_ = fmt::format("waiting their turn; {} would take them, such as {}",
                             counted(takers->second.hosts, "recent host"),

@@ -1,4 +1,6 @@
 // `allot jobs` and `allot logs`.
+#include <csignal>
+
 #include <fmt/format.h>
 
 #include "base/format.h"
@@ -120,6 +122,7 @@ void list_jobs(const Context& context, const std::string& batch, const std::stri
   cli::Session session(context);
   const db::Batch found = batch_named(session.connection, batch);
   const bool is_paused = db::reason_for_pause(session.connection, found.id).has_value();
+  std::signal(SIGPIPE, SIG_DFL);  // For `allot jobs | head`. The database's library ignores it.
   std::optional<JobLines> lines;
   std::size_t count = 0;
   if (context.json) fmt::print("{{\"jobs\": [");

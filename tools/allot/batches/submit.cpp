@@ -85,6 +85,8 @@ void show_preview(const Context& context, cli::Session& session, const project::
   }
   if (spec.jobs.size > jobs_shown)
     text += fmt::format("... and {} more\n", spec.jobs.size - jobs_shown);
+  if (const auto runtime = spec.figures.runtime)
+    text += fmt::format("Each runs for about {}.\n", short_time(Seconds{*runtime}));
   text += fmt::format(
       "Each needs {}{} of memory and {} of disk, has {} until its deadline, and returns {}.\n"
       "This would submit {}. Nothing was submitted.",

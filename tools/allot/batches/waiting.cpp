@@ -101,7 +101,8 @@ std::string describe_failed(cli::Session& session, const db::Batch& batch) {
       if (fs::exists(uploads)) text += "; its uploads are in " + uploads.string();
     }
     text += fmt::format(
-        "\n`allot logs {}` shows what that job printed, and `allot retry {}` runs them again.",
+        "\n`allot logs {}` shows what that job printed, and `allot retry {}` runs them again, "
+        "with the newest version and any new limits.",
         printable(jobs.front().name), printable(batch.title()));
     return false;
   });

@@ -77,7 +77,8 @@ std::pair<VersionId, std::string> publish_files(Session& session, VersionRequest
   wanted.wrapper = wrapper_for(session.project, wanted);
   const std::string libraries = add_libraries(wanted);
   const VersionId id = project::add_version(session.connection, session.project, wanted);
-  return {id, added_version(wanted.app, wanted.version, wanted.platform, wanted.plan_class, id) +
+  return {id, added_version(wanted.app, version_text(project::version_number(wanted.version)),
+                            wanted.platform, wanted.plan_class, id) +
                   (wanted.wrapper.empty() ? "" : " It runs under the wrapper.") + libraries};
 }
 

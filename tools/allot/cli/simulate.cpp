@@ -11,7 +11,6 @@
 namespace allot::cli {
 namespace {
 
-using simulator::Metrics;
 using simulator::Rules;
 
 constexpr int trace_one_in = 100;
@@ -61,23 +60,84 @@ Json describe_decision(const policy::Snapshot& snapshot, const Plan& plan) {
   return line;
 }
 
-struct Outcome {
-  Metrics metrics;
+// Enough to work out the clairvoyant schedule again. Times are in seconds from the run's start.
+std::string trace_of_world(const simulator::Scenario& scenario, const simulator::World& world) {
+  std::string trace;
+  for (std::size_t i = 0; i < world.hosts.size(); ++i) {
+    const simulator::WorldHost& host = world.hosts[i];
+    Json on = Json::array();
+    for (const auto& period : host.schedule.periods())
+      on.push_back({period.from.count(), period.to.count()});
+    trace += Json{{"record", "host"},
+                  {"host", i + 1},
+                  {"cpus", host.spec.cpus},
+                  {"flops", simulator::batch_speed(scenario, host).value},
+                  {"on", on}}
+                 .dump() +
+             '\n';
+  }
+  for (std::size_t i = 0; i < world.batches.size(); ++i) {
+    const simulator::WorldBatch& batch = world.batches[i];
+    Json sizes = Json::array();
+    for (const Fpops job : batch.jobs) sizes.push_back(job.value);
+    trace += Json{{"record", "jobs"},
+                  {"batch", i},
+                  {"submitted", batch.submitted.count()},
+                  {"quorum", batch.quorum},
+                  {"fpops", sizes}}
+                 .dump() +
+             '\n';
+  }
+  return trace;
+}
+
+std::string trace_of_batches(const simulator::BatchRecord& record, std::string_view rules) {
+  std::string trace;
+  for (std::size_t i = 0; i < record.batches.size(); ++i) {
+    const auto& batch = record.batches[i];
+    trace += Json{{"record", "batch"},
+                  {"rules", rules},
+                  {"batch", i},
+                  {"seconds", batch.time.count()},
+                  {"optimal_seconds", batch.best_time.count()},
+                  {"time_left_error", batch.error_at_half ? Json(*batch.error_at_half) : Json()}}
+                 .dump() +
+             '\n';
+  }
+  for (const auto& task : record.tasks) {
+    trace += Json{{"record", "task"},
+                  {"rules", rules},
+                  {"batch", task.batch},
+                  {"job", task.job},
+                  {"host", number(task.host)},
+                  {"sent", task.sent.count()},
+                  {"received", task.received ? Json(task.received->count()) : Json()},
+                  {"computed_seconds", task.computed.count()},
+                  {"counted", task.counted}}
+                 .dump() +
+             '\n';
+  }
+  return trace;
+}
+
+struct Outcome : simulator::Run {
   std::string trace;
 };
 
 Outcome run_under(Rules rules, const simulator::Scenario& scenario, const Simulation& wanted) {
   Outcome outcome;
   int decisions = 0;
-  outcome.metrics = simulator::simulate(
+  const std::string_view name = rules == Rules::allot ? "allot" : "stock";
+  static_cast<simulator::Run&>(outcome) = simulator::simulate(
       scenario, rules, wanted.seed, [&](const policy::Snapshot& snapshot, const Plan& plan) {
         if (wanted.trace.empty() || !snapshot.request.wants_work() ||
             decisions++ % trace_one_in != 0)
           return;
         Json line = describe_decision(snapshot, plan);
-        line["rules"] = rules == Rules::allot ? "allot" : "stock";
+        line["rules"] = name;
         outcome.trace += line.dump() + '\n';
       });
+  if (!wanted.trace.empty()) outcome.trace += trace_of_batches(outcome.batches, name);
   return outcome;
 }
 
@@ -92,9 +152,14 @@ void simulate(const Context& context, const Simulation& wanted) {
       std::async(std::launch::async, [&] { return run_under(Rules::stock, scenario, wanted); });
   const Outcome allot = run_under(Rules::allot, scenario, wanted);
   const Outcome stock = baseline.get();
-  if (!wanted.svg.empty())
-    write_file(wanted.svg, simulator::draw_svg(allot.metrics, stock.metrics));
-  if (!wanted.trace.empty()) write_file(wanted.trace, allot.trace + stock.trace);
+  const bool has_batches = !scenario.batches.empty();
+  if (!wanted.svg.empty()) {
+    write_file(wanted.svg, has_batches ? simulator::draw_progress(allot.batches, stock.batches)
+                                       : simulator::draw_svg(allot.metrics, stock.metrics));
+  }
+  if (!wanted.trace.empty())
+    write_file(wanted.trace, (has_batches ? trace_of_world(scenario, allot.world) : "") +
+                                 allot.trace + stock.trace);
 
   constexpr std::string_view row = "{:<26}{:>10}{:>10}";
   std::string text = fmt::format(row, "", "Allot", "stock");

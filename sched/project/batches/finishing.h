@@ -1,0 +1,22 @@
+// Looking after a batch, so that it ends soon.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "config/project.h"
+#include "db/core/connection.h"
+#include "model/jobs/batch_outlook.h"
+
+namespace allot::project {
+
+struct AddedBackup : Backup {
+  std::string job_name;
+};
+
+// Renews the outlook by which its jobs are sent, and adds the backup copies that it needs now. It
+// does nothing unless the project finishes batches. Call it outside a transaction.
+std::vector<AddedBackup> look_after(db::Connection& connection, const config::Project& project,
+                                    int batch, TimePoint now);
+
+}  // namespace allot::project
