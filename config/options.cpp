@@ -191,6 +191,8 @@ Options read_options(const xml::Element& config, SourceFile& file, const Options
   options.switches.non_cpu_intensive = options.scheduling.non_cpu_intensive;
   options.scheduling.own_validator = options.life_cycle;
   if (!config["allot_finish_batches"]) options.scheduling.finish_batches = options.life_cycle;
+  if (!config["send_result_abort"])
+    options.scheduling.send_aborts = options.scheduling.finish_batches;
   // Every idle host has called by then.
   if (options.next_rpc_delay > Seconds{})
     options.scheduling.time_for_others = 2 * options.next_rpc_delay;

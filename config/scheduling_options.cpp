@@ -148,7 +148,8 @@ Topic conversation(Options& options) {
               {"resend_lost_results", &settings.resend_lost,
                "send again what a host should have and does not list"},
               {"send_result_abort", &settings.send_aborts,
-               "[abort](../explanation/scheduling.md#aborts) tasks that are no longer wanted"},
+               "[abort](../explanation/scheduling.md#aborts) tasks that are no longer wanted; "
+               "unless it is given, it is on exactly when `allot_finish_batches` is"},
               {"max_results_accepted", &settings.most_reports_read,
                "reports taken from one request; the client repeats the rest"},
               {"report_max", &settings.most_reports_handled, "the same"},

@@ -98,6 +98,7 @@ Sql fitting(const JobSearch& search) {
     fits += Sql(" AND w.hr_class IN (0, {})", search.redundancy_class);
   if (const auto& taker = search.taker) {
     Taker lenient = *taker;
+    lenient.user = {};
     lenient.strikes_for_silence = lenient.strikes_for_failure = 0;
     fits += Sql(" AND IF({} OR w.target_nresults > 1, {}, {}) < {}", taker->minds_single_copies,
                 strikes_against(*taker), taker->minds_backups ? strikes_against(lenient) : Sql("0"),

@@ -122,6 +122,13 @@ std::optional<BatchView> batch_view(Connection& connection, int batch, FleetSize
   return view;
 }
 
+double spread_of_estimates(Connection& connection, int batch) {
+  return connection.value<double>(
+      Sql("SELECT IFNULL(MAX(rsc_fpops_est) / GREATEST(MIN(rsc_fpops_est), 1), 1) FROM workunit"
+          " WHERE batch = {}",
+          batch));
+}
+
 void store_outlook(Connection& connection, int batch, const std::optional<BatchOutlook>& outlook,
                    TimePoint next_look) {
   const BatchOutlook figures = outlook.value_or(BatchOutlook{});

@@ -10,8 +10,9 @@ std::int64_t period_of(TimePoint time) {
 Counters sum_counters(Connection& connection, const Sql& periods) {
   Counters counters;
   connection.each(Sql("SELECT measure, label, app_id, version_id, SUM(value) FROM allot_tally"
-                      " WHERE {} AND measure < {} GROUP BY measure, app_id, version_id, label",
-                      periods, Metric::unsent),
+                      " WHERE {} AND measure NOT IN ({}, {})"
+                      " GROUP BY measure, app_id, version_id, label",
+                      periods, Metric::unsent, Metric::in_progress),
                   [&](Row& row) {
                     CounterKey key;
                     row.read(key.metric, key.label, key.app, key.version);

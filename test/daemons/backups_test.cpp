@@ -61,6 +61,32 @@ TEST_CASE_METHOD(TwoHosts, "a silent host's job is finished by another, and both
   CHECK(query("SELECT MAX(consecutive_valid) FROM host_app_version") == 0);
 }
 
+TEST_CASE_METHOD(TwoHosts, "a backup may go to another host of a trusted account", "[backups]") {
+  strand_a_job();
+  Volunteer sibling = second_host_of(first);
+  CHECK(work(sibling) == 1);
+  CHECK(query("SELECT COUNT(DISTINCT userid) FROM result") == 1);
+  CHECK(query("SELECT COUNT(DISTINCT hostid) FROM result") == 2);
+  CHECK(json("status b")["done"] == 1);
+}
+
+TEST_CASE_METHOD(TwoHosts, "backups that keep failing come to an end", "[backups]") {
+  strand_a_job();
+  for (int round = 0; round < 5; ++round) {
+    execute("UPDATE result SET server_state = 5, outcome = 3 WHERE server_state = 2");
+    look();
+  }
+  CHECK(query("SELECT COUNT(*) FROM result") == 1 + 3);
+}
+
+TEST_CASE_METHOD(TwoHosts, "a long job among short ones makes no host too slow", "[backups]") {
+  types("submit app --batch b --name short --runtime 100s");
+  REQUIRE(fetch(first) == 1);
+  deliver(first, "right");
+  types("submit app --batch b --name long --runtime 10h");
+  CHECK(fetch(second) == 1);
+}
+
 TEST_CASE_METHOD(TwoHosts, "a backup that is no longer needed is never sent", "[backups]") {
   strand_a_job();
   deliver(first, "right");
@@ -78,7 +104,9 @@ TEST_CASE_METHOD(TwoHosts, "beside the stock transitioner, backups need their op
   const auto is_on_with = [](const std::string& options) {
     const LiveProject project;
     project.configure(options);
-    return config::load_project(project.folder()).options.scheduling.finish_batches;
+    const Settings settings = config::load_project(project.folder()).options.scheduling;
+    CHECK(settings.send_aborts == settings.finish_batches);
+    return settings.finish_batches;
   };
   CHECK(is_on_with("<allot_life_cycle/>"));
   CHECK_FALSE(is_on_with(""));
@@ -115,6 +143,27 @@ TEST_CASE_METHOD(TwoHosts, "a slow host gets a batch's last jobs only when no ot
   execute("UPDATE result SET sent_time = sent_time - 2000 WHERE sent_time > 0");
   look();
   CHECK(fetch(second) == 1);
+}
+
+TEST_CASE_METHOD(Researcher, "short jobs are soon sent in numbers to a client without benchmarks",
+                 "[backups]") {
+  configure("<allot_finish_batches/>");
+  types("submit app --batch b --count 200");
+  Volunteer host = new_volunteer(true);
+  host.computer.extra_xml =
+      "<working_global_preferences><global_preferences><work_buf_min_days>0</work_buf_min_days>"
+      "<work_buf_additional_days>0</work_buf_additional_days></global_preferences></"
+      "working_global_preferences>";
+  for (int round = 0; round < 4; ++round) {
+    host.computer.seconds = 1;
+    host.reply = call(host.computer);
+    host.computer.seconds = 0;
+    deliver(host, "right");
+    settle();
+  }
+  host.computer.seconds = 720;
+  // Each took 100 seconds, and not the hour of its estimate.
+  CHECK(call(host.computer).tasks().size() == 8);
 }
 
 }  // namespace

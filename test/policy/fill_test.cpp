@@ -145,9 +145,9 @@ TEST_CASE("what a host holds counts once, whatever has become of its version", "
     scenario.held[0].deadline = later(noon, Seconds{-1});
     expected = 4;
   }
-  SECTION("and on a shared host, also if it is due later") {
+  SECTION("also if it is due later, and more so on a shared host") {
     for (HeldTask& task : scenario.held) task.deadline = later(noon, 90 * one_day);
-    CHECK(scenario.decide().count() == 7);
+    CHECK(scenario.decide().count() == 3);  // More would have to jump the queue.
     scenario.computer.resource_share = 0.99;
     expected = 2;
   }

@@ -251,11 +251,15 @@ TEST_CASE("a new reservation gets a busy host as its tasks end", "[reservations]
   CHECK(lab.running_on(1).empty());
 }
 
+// A volunteer would be paced, and asked to call, for the sake of the batches.
+constexpr const char* no_finishing = "<allot_finish_batches>0</allot_finish_batches>";
+
 TEST_CASE("without the file, a host gets its true deadlines back", "[reservations]") {
   OneCpu lab("PREEMPTPOLICY SUSPEND");
   lab.submit({"C", "urgent", 0, 9});
   lab.wait(1);
   fs::remove(lab.folder() / "reservations.cfg");
+  lab.configure(no_finishing);
   lab.restart(0);
   lab.poll(0, 0, false);
   lab.poll(0);
@@ -289,6 +293,7 @@ TEST_CASE("a dedicated host is polled and gets no buffer; a volunteer is left al
   CHECK(poll.tasks().empty());
   CHECK(poll.messages().empty());
 
+  lab.configure(no_finishing);
   fleet::Computer volunteer = lab.new_computer();
   volunteer.cpus = 1;
   volunteer.seconds = 1e5;

@@ -59,9 +59,9 @@ TEST_CASE("with wrong estimates the stock rules miss deadlines or kill tasks", "
 
 TEST_CASE("a lab's batch ends near the best time, which the trace bears out", "[simulator]") {
   const ScratchFolder folder;
-  const Run result = run({.arguments = {sibling_program("allot"), "simulate",
-                                        ALLOT_SOURCE_DIR "/tools/simulator/scenarios/batch_lab.xml",
-                                        "--json", "--svg", "s.svg", "--trace", "s.jsonl"},
+  const std::string lab = ALLOT_SOURCE_DIR "/tools/simulator/scenarios/batch_lab.xml";
+  const Run result = run({.arguments = {sibling_program("allot"), "simulate", lab, "--json",
+                                        "--svg", "s.svg", "--trace", "s.jsonl"},
                           .directory = folder.path()});
   const auto figures = nlohmann::json::parse(result.output);
   CHECK(figures["allot"]["makespan_over_optimal"] <= 1.5);
@@ -89,7 +89,7 @@ TEST_CASE("a lab's batch ends near the best time, which the trace bears out", "[
 
 TEST_CASE("the best time of even jobs on even hosts is their number of rounds", "[simulator]") {
   const auto [batch, rounds] = GENERATE(table<std::string, int>(
-      {{"<jobs>12</jobs>", 1}, {"<jobs>13</jobs>", 2}, {"<jobs>18</jobs><quorum>2</quorum>", 3}}));
+      {{"<jobs>12</jobs>", 1}, {"<jobs>13</jobs>", 2}, {"<jobs>9</jobs><quorum>3</quorum>", 3}}));
   const std::string text = replace_all(small_scenario("<fpops>3e12</fpops>"), "</scenario>",
                                        "<batch><day>3</day>" + batch + "</batch></scenario>");
   const auto outcome =

@@ -37,6 +37,7 @@ struct Researcher : Workshop {
       upload(fleet::upload_request(file, "right"));
       task.files.push_back({file.name, 5, md5_hex("right")});
     }
+    execute("UPDATE result SET sent_time = sent_time - 100 WHERE server_state = 4");
     call(host.computer);
     settle();
     return count;

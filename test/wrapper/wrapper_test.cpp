@@ -201,7 +201,7 @@ TEST_CASE_METHOD(TaskFolder, "a failure ends as a success that lacks an output, 
                            !Has("</stderr_out>"));
   CHECK(contains(messages, "bytes cut on the client") == (status == 1));
   const auto escapes = std::ranges::count_if(messages, [](unsigned char c) { return c > 127; });
-  CHECK(std::ssize(messages) + (5 * escapes) < 63 * 1024);
+  CHECK(std::ssize(messages) + (5 * escapes) < 63L * 1024);
 }
 
 TEST_CASE_METHOD(TaskFolder, "a program that prints without end is stopped at its limit",

@@ -245,6 +245,17 @@ void Client::count_delivery(std::span<const Delivery> tasks, Resource resource) 
   totals_.oversent += std::max(Seconds{}, sent - last - asked);
 }
 
+void Client::drop_unneeded(const Response& response, TimePoint now) {
+  for (Queue& queue : queues_) {
+    for (Task& task : queue.tasks) {
+      if (task.ours && task.elapsed == Seconds{} &&
+          std::ranges::count(response.unneeded, task.result) > 0)
+        finish(task, exit_status::aborted_by_project, now);
+    }
+    std::erase_if(queue.tasks, [](const Task& task) { return task.done; });
+  }
+}
+
 void Client::receive(const Response& response, TimePoint now) {
   for (const auto& [task, succeeded] : unreported_) {
     ++totals_.ended;
@@ -274,14 +285,7 @@ void Client::receive(const Response& response, TimePoint now) {
           later(now, queue.backoff * boost::random::uniform_real_distribution<>(0.5, 1.5)(rng_));
     }
   }
-  for (Queue& queue : queues_) {
-    for (Task& task : queue.tasks) {
-      if (task.ours && task.elapsed == Seconds{} &&
-          std::ranges::count(response.unneeded, task.result) > 0)
-        finish(task, exit_status::aborted_by_project, now);
-    }
-    std::erase_if(queue.tasks, [](const Task& task) { return task.done; });
-  }
+  drop_unneeded(response, now);
   next_contact_.reset();
   if (response.next_contact > Seconds{}) next_contact_ = later(now, response.next_contact);
   attached_ = true;

@@ -90,6 +90,7 @@ class Client {
   void correct_dcf(const Task& task);
   void plan(TimePoint now);
   [[nodiscard]] Demand fetch(Queue& queue, TimePoint now, bool calling_anyway);
+  void drop_unneeded(const Response& response, TimePoint now);
   void count_delivery(std::span<const Delivery> tasks, Resource resource);
 
   const HostSpec& spec_;

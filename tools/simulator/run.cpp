@@ -47,25 +47,26 @@ Run simulate(const Scenario& scenario, Rules rules, std::uint64_t seed, const Ob
   for (const WorldHost& host : hosts) clients.emplace_back(host.spec, totals, host.seed);
 
   const bool has_batches = !scenario.batches.empty();
+  const auto take_step = [&](Client& client, HostId host, TimePoint now) {
+    client.begin_step(now, scenario.step);
+    for (int call = 0; call < most_calls_in_a_step; ++call) {
+      client.compute(now);
+      const Request* request = client.poll(now);
+      if (request == nullptr) break;
+      const Response response = server.serve(host, *request, now);
+      if (!policy::happens(scenario.lost_replies, rng)) client.receive(response, now);
+      // The length of a batch matters, so no task of one may start before it has arrived.
+      if (has_batches) return;
+    }
+    if (!has_batches) client.compute(now);
+  };
   Seconds age{};
   for (; age < scenario.length && !(has_batches && server.batches().is_done());
        age += scenario.step) {
-    const TimePoint now = later(epoch, age);
     server.advance(age);
     for (std::size_t i = 0; i < hosts.size(); ++i) {
-      if (!hosts[i].schedule.is_on(age)) continue;
-      Client& client = clients[i];
-      client.begin_step(now, scenario.step);
-      for (int call = 0; call < most_calls_in_a_step; ++call) {
-        client.compute(now);
-        const Request* request = client.poll(now);
-        if (request == nullptr) break;
-        const Response response = server.serve(static_cast<HostId>(i + 1), *request, now);
-        if (!policy::happens(scenario.lost_replies, rng)) client.receive(response, now);
-        // The length of a batch matters, so no task of one may start before it has arrived.
-        if (has_batches) break;
-      }
-      if (!has_batches) client.compute(now);
+      if (hosts[i].schedule.is_on(age))
+        take_step(clients[i], static_cast<HostId>(i + 1), later(epoch, age));
     }
   }
   for (std::size_t i = 0; i < hosts.size(); ++i)

@@ -19,7 +19,7 @@ constexpr Seconds evening = 20 * an_hour;
 Schedule::Schedule(const HostSpec& spec, Seconds length, policy::Rng& rng) {
   boost::random::uniform_01<> uniform;
   if (spec.periods) {
-    boost::random::weibull_distribution<> on(spec.periods->on_shape, spec.periods->on_scale);
+    const boost::random::weibull_distribution<> on(spec.periods->on_shape, spec.periods->on_scale);
     boost::random::lognormal_distribution<> off(spec.periods->off_mu, spec.periods->off_sigma);
     // It has been going for long, so that the run does not begin with every host on.
     for (Seconds at = -100 * one_day; at < length; at += an_hour * off(rng)) {

@@ -33,7 +33,7 @@ std::uintmax_t size_if_present(const fs::path& file) {
 }
 
 // How many of the bytes fit. A client sends one that is not ASCII as "&#200;".
-std::size_t count_fitting(auto begin, auto end, std::size_t room) {
+std::size_t count_fitting(const auto& begin, const auto& end, std::size_t room) {
   std::size_t used = 0;
   const auto overflows = [&](unsigned char byte) { return (used += byte < 128 ? 1U : 6U) > room; };
   return static_cast<std::size_t>(std::find_if(begin, end, overflows) - begin);

@@ -44,8 +44,10 @@ bool has_had_its_turn(const SendableResult& job, const Claims& claims, const Sna
   if (snapshot.stale_jobs.contains(job.workunit)) return true;
   const auto [first, last] = claims.holders.equal_range(job.workunit);
   if (first == last) return false;
-  const Taker taker = taker_for(job, snapshot);
+  Taker taker = taker_for(job, snapshot);
   const bool minds_all = job.copies > 1 || taker.minds_single_copies;
+  // A backup is no second opinion, and in a lab all hosts have one account.
+  if (!minds_all) taker.user = {};
   int strikes = 0;
   for (auto holder = first; holder != last; ++holder) {
     if (minds_all || (taker.minds_backups && holder->second.fate == Holder::Fate::standing))

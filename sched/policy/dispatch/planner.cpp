@@ -82,6 +82,7 @@ Planner::Planner(const Snapshot& snapshot, Rng& rng, Plan& plan, int sent_to_acc
     if (snapshot.settings.count_queue) {
       terms.share = snapshot.request.resource_share;
       terms.margin = snapshot.computing.buffer_min;
+      terms.limits_jumps = true;
     }
     backlogs_.emplace_back(terms);
   }
@@ -298,7 +299,8 @@ Load Planner::load_of(const Task& task, const Candidate& candidate) const {
           .instances = candidate.usage.instances(),
           .due = task.deadline - snapshot_.now,
           .alone = task.alone,
-          .spread = careful ? candidate.speed.spread : 0};
+          .spread = careful ? candidate.speed.spread : 0,
+          .may_gamble = !task.resent};
 }
 
 void Planner::hold(const HeldTask& task) {

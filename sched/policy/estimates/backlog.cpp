@@ -50,8 +50,7 @@ Verdict Backlog::check(const Load& load) const {
     return Refusal{Reason::deadline, done.count(), due.count()};
   };
   if (has_idle_instance()) {
-    // A fair chance of being in time is better than idling.
-    const double luck = 1 + load.spread;
+    const double luck = load.may_gamble ? 1 + load.spread : 1;
     return refuse_if_late(terms_.demand.busy + load.alone / luck, load.due);
   }
 
@@ -61,7 +60,8 @@ Verdict Backlog::check(const Load& load) const {
   for (; next != by_deadline_.end() && next->first <= load.due; ++next) work.add(next->second.work);
   if (const Verdict late = refuse_if_late(finish(work, load), load.due)) return late;
 
-  const bool fills_the_instances = work.mean > terms_.instances * load.duration * 1.01;
+  const bool fills_the_instances =
+      terms_.limits_jumps && work.mean > terms_.instances * load.duration * 1.01;
   for (; next != by_deadline_.end(); ++next) {
     work.add(next->second.work);
     const Seconds done = finish(work, next->second.longest);

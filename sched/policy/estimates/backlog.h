@@ -13,8 +13,9 @@ struct Load {
   Seconds duration{};
   Instances instances{1};
   Seconds due{};
-  Seconds alone{};    // The least that it is expected to take on an idle instance.
-  double spread = 0;  // The standard deviation of its duration, as a share.
+  Seconds alone{};          // The least that it is expected to take on an idle instance.
+  double spread = 0;        // The standard deviation of its duration, as a share.
+  bool may_gamble = false;  // On an idle instance, a fair chance of being in time is enough.
 };
 
 // The work that waits for one resource of a host, run earliest deadline first.
@@ -25,6 +26,7 @@ class Backlog {
     Demand demand;
     double share = 1;  // This project's part of the host.
     Seconds margin{};  // The client runs a task at high priority unless it has this to spare.
+    bool limits_jumps = false;  // Few tasks may go ahead of those that came before them.
   };
 
   explicit Backlog(const Terms& terms) : terms_(terms) {}

@@ -22,11 +22,15 @@ void forget_if_outdated(Runtime& runtime, VersionId key, const Snapshot& snapsho
   runtime.stock_samples = validated;
 }
 
-void judge(Runtime& runtime, const Judgements& judgements) {
+// Our own validator calls a result an outlier only because its client has not run its benchmarks.
+// That spoils it for the credit statistics, and its run time is true all the same.
+void judge(Runtime& runtime, const Judgements& judgements, bool own_validator) {
   for (Sample& sample : runtime.samples) {
     const auto judgement = judgements.find(sample.result);
     if (!sample.is_revocable() || judgement == judgements.end()) continue;
-    if (sample.state != Sample::State::suspect) {
+    if (own_validator && judgement->second == Sample::State::outlier) {
+      sample.state = Sample::State::valid;
+    } else if (sample.state != Sample::State::suspect) {
       sample.state = judgement->second;
     } else if (judgement->second == Sample::State::invalid) {
       sample.state = Sample::State::error;
@@ -137,7 +141,7 @@ std::vector<Vote> learn(Snapshot& snapshot, const Judgements& judgements,
   for (auto& [key, runtime] : snapshot.runtimes) {
     old_votes[key] = vote_of(runtime);
     forget_if_outdated(runtime, key, snapshot);
-    judge(runtime, judgements);
+    judge(runtime, judgements, snapshot.settings.own_validator);
   }
   for (const Receipt& receipt : receipts) record(receipt, snapshot);
 

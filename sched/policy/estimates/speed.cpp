@@ -104,12 +104,16 @@ class Projection {
     return static_cast<double>(std::ranges::count_if(samples_, &Sample::is_timed));
   }
 
-  // Over the prior. A host with a small buffer is believed sooner: if its quick tasks were flukes,
-  // it still gets no more than half a day's work.
+  // Over the prior. Where pacing and backup copies would make up for a mistake, a host with a small
+  // buffer is believed sooner: if its quick tasks were flukes, it gets at most half a day's work.
   [[nodiscard]] double most_speed_up(double samples) const {
-    return std::max(std::pow(speed_up_per_sample, samples),
-                    std::min(std::pow(harmless_speed_up_per_sample, samples),
-                             harmless_load / snapshot_.computing.buffer()));
+    const double usual = std::pow(speed_up_per_sample, samples);
+    if (!snapshot_.settings.finish_batches) return usual;
+    const Resource resource = candidate_.usage.resource;
+    const Seconds asked = snapshot_.request.demands.at(resource).seconds /
+                          Instances{1.0 * instance_count(snapshot_, resource)};
+    return std::max(usual, std::min(std::pow(harmless_speed_up_per_sample, samples),
+                                    harmless_load / std::max(asked, snapshot_.computing.buffer())));
   }
 
   [[nodiscard]] Speed from_benchmark() const {

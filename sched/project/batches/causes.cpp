@@ -119,7 +119,8 @@ bool is_aborted(const db::Attempt& attempt) {
 
 bool is_about_its_exit(const db::Attempt& attempt,
                        const std::optional<wrapping::Failure>& failure) {
-  const int status = failure ? failure->status : attempt.exit_status;
+  if (failure) return failure->status > 0 && failure->status != exit_status::disk_limit;
+  const int status = attempt.exit_status;
   return status > 0 && (status < exit_status::disk_limit || status > exit_status::aborted_by_user);
 }
 

@@ -80,7 +80,7 @@ class FolderNames {
   [[nodiscard]] std::string of(const db::JobRecord& job) const {
     std::string whole = plain_name(job.name, 191);
     if (job.input.empty() && !all_have_prefix_) return whole;
-    std::string wanted = job.input.empty() ? whole.substr(prefix_.size()) : job.input;
+    const std::string wanted = job.input.empty() ? whole.substr(prefix_.size()) : job.input;
     const auto uses = uses_.find(wanted);
     return uses != uses_.end() && uses->second == 1 ? wanted : whole;
   }

@@ -14,6 +14,9 @@ namespace {
 
 constexpr std::size_t most_backups_at_once = 500;
 
+// Each backup raises its job's limits, so those would never end a series of failing ones.
+constexpr int failures_that_end_backups = 3;
+
 // A look reads all the batch's results, so a large batch gets fewer.
 constexpr double jobs_per_second_of_rest = 5000;
 constexpr Seconds rest_of_an_idle_batch{30};
@@ -21,7 +24,11 @@ constexpr Seconds rest_of_an_idle_batch{30};
 // The job may have changed since it was looked at.
 bool still_needs_backup(const Workunit& workunit, HostId straggler) {
   const auto any = [&](const auto& holds) { return std::ranges::any_of(workunit.results, holds); };
+  const auto failures = std::ranges::count_if(workunit.results, [](const Result& result) {
+    return result.outcome == Outcome::client_error || result.validation == Validation::invalid;
+  });
   return !workunit.has_canonical_result() && workunit.error_mask == 0 &&
+         failures < failures_that_end_backups &&
          !any([](const Result& result) { return result.state <= ServerState::unsent; }) &&
          any([&](const Result& result) {
            return result.state == ServerState::in_progress && result.host == straggler;
@@ -60,8 +67,8 @@ std::vector<AddedBackup> add_backups(db::Connection& connection, const config::P
 
 }  // namespace
 
-std::vector<AddedBackup> look_after(db::Connection& connection, const config::Project& project,
-                                    int batch, TimePoint now) {
+std::vector<Backup> renew_outlook(db::Connection& connection, const config::Project& project,
+                                  int batch, TimePoint now) {
   if (!project.options.scheduling.finish_batches || batch == 0) return {};
   const std::optional<BatchView> view =
       db::reason_for_pause(connection, batch)
@@ -71,14 +78,21 @@ std::vector<AddedBackup> look_after(db::Connection& connection, const config::Pr
     db::store_outlook(connection, batch, std::nullopt, later(now, rest_of_an_idle_batch));
     return {};
   }
-  const policy::Foresight foresight = policy::foresee(*view, project.options.next_rpc_delay, now);
+  policy::Foresight foresight = policy::foresee(*view, project.options.next_rpc_delay, now);
+  // A job that is meant to be longer than the others must not make every host seem slow.
+  foresight.outlook.longest *= db::spread_of_estimates(connection, batch);
   db::store_outlook(connection, batch, foresight.outlook,
                     later(now, Seconds{view->size / jobs_per_second_of_rest}));
+  return std::move(foresight.backups);
+}
+
+std::vector<AddedBackup> look_after(db::Connection& connection, const config::Project& project,
+                                    int batch, TimePoint now) {
+  const std::vector<Backup> wanted = renew_outlook(connection, project, batch, now);
   // A task that a reservation has suspended is late on purpose.
-  if (foresight.backups.empty() || project.reservations) return {};
-  return add_backups(
-      connection, project,
-      std::span(foresight.backups).first(std::min(foresight.backups.size(), most_backups_at_once)));
+  if (wanted.empty() || project.reservations) return {};
+  return add_backups(connection, project,
+                     std::span(wanted).first(std::min(wanted.size(), most_backups_at_once)));
 }
 
 }  // namespace allot::project

@@ -14,8 +14,12 @@ struct AddedBackup : Backup {
   std::string job_name;
 };
 
-// Renews the outlook by which its jobs are sent, and adds the backup copies that it needs now. It
-// does nothing unless the project finishes batches. Call it outside a transaction.
+// Renews the outlook by which its jobs are sent, and returns the backup copies that it wants now.
+// It does nothing unless the project finishes batches.
+std::vector<Backup> renew_outlook(db::Connection& connection, const config::Project& project,
+                                  int batch, TimePoint now);
+
+// Renews the outlook, and adds those backup copies. Call it outside a transaction.
 std::vector<AddedBackup> look_after(db::Connection& connection, const config::Project& project,
                                     int batch, TimePoint now);
 

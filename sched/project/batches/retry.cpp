@@ -66,7 +66,7 @@ class Retry {
         done_.resumed.push_back(db::batch_name(connection_, batch));
       while (db::align_results(connection_, batch, rules)) {
       }
-      look_after(connection_, project_, batch, current_time());
+      renew_outlook(connection_, project_, batch, current_time());
     }
     return std::move(done_);
   }

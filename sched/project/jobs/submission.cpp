@@ -91,7 +91,7 @@ class Submission {
     staging_.commit(transaction);
     if (spec_.batch) {
       db::announce_batch(connection_, batch.id, result_.added > 0);
-      look_after(connection_, project_, batch.id, current_time());
+      renew_outlook(connection_, project_, batch.id, current_time());
       if (result_.present > 0) db::record_batch_outcome(connection_, batch.id, current_time());
     }
     return std::move(result_);

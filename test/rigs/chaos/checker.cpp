@@ -119,7 +119,7 @@ void note_detached_tasks(db::Connection& connection) {
   connection.execute(Sql("CREATE TABLE detached (id BIGINT PRIMARY KEY)"));
   connection.execute(
       Sql("CREATE TRIGGER detaching AFTER UPDATE ON result FOR EACH ROW"
-          " IF NEW.outcome = {} THEN INSERT IGNORE INTO detached VALUES (NEW.id); END IF",
+          " IF NEW.outcome = {} THEN INSERT IGNORE INTO detached SET id = NEW.id; END IF",
           Outcome::detached));
 }
 
@@ -142,6 +142,7 @@ std::int64_t check_answers(db::Connection& connection, const config::Project& pr
     for (const std::string& job : collection.missing)
       violations["an answer was not kept"].insert(job);
     for (const fs::path& answer : project::visible_entries(folder.path())) {
+      if (!fs::is_directory(answer)) continue;
       const std::string label = answer.filename();
       const std::string job = label == batch.name ? label : batch.name + '_' + label;
       if (read_file(answer / "out") != right_answer(job)) violations["a wrong answer"].insert(job);

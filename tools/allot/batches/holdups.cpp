@@ -113,15 +113,16 @@ class HoldupSurvey {
   }
 
   [[nodiscard]] Holdup for_daemon(std::string_view daemon) const {
-    return {
-        std::string(daemon), fmt::format("waiting for the {}", daemon),
-        !session_.project.options.life_cycle
-            ? fmt::format("If this lasts, see that the stock {} runs, and read its log.", daemon)
-        : daemon == "transitioner"
-            ? "If this lasts, see that the scheduler runs, and that there is no file stop_daemons."
-            : fmt::format("If this lasts, the app's script may hang. Replace it with `allot app "
-                          "set APP --{} FILE`.",
-                          daemon)};
+    const auto with = [&](const std::string& advice) {
+      return Holdup{std::string(daemon), fmt::format("waiting for the {}", daemon),
+                    "If this lasts, " + advice};
+    };
+    if (!session_.project.options.life_cycle)
+      return with(fmt::format("see that the stock {} runs, and read its log.", daemon));
+    if (daemon == "transitioner")
+      return with("see that the scheduler runs, and that there is no file stop_daemons.");
+    return with(fmt::format(
+        "the app's script may hang. Replace it with `allot app set APP --{} FILE`.", daemon));
   }
 
   Holdup holdup_of(const db::JobRecord& job, const SendableResult* unsent) {
@@ -216,6 +217,7 @@ class HoldupSurvey {
   // Those that have been silent longest are named.
   void describe_hosts() {
     std::vector<std::pair<TimePoint, HostId>> hosts;
+    hosts.reserve(deadlines_.size());
     for (const auto& [host, due] : deadlines_)
       hosts.emplace_back(
           db::host_profile(connection_, host).value_or(db::HostProfile{}).last_contact, host);
@@ -227,7 +229,8 @@ class HoldupSurvey {
       if (i < most_hosts_named) {
         group.why = "running on " + last_seen(host);
         group.cure = fmt::format(
-            "They are due by {}, and go to another host after that. If the host is gone or a job "
+            "They are due by {}, and go to another host by then at the latest. If the host is gone "
+            "or a job "
             "hangs, `allot cancel JOB` and `allot retry JOB` send it out now.",
             utc_time(deadlines_[host]));
       } else {

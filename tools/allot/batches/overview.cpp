@@ -43,9 +43,10 @@ std::string counts_of(const db::BatchOverview& at) {
 std::string pace_of(const db::BatchOverview& at) {
   const auto left = at.time_left();
   if (!left || at.rate <= 0) return "";
-  const auto [seconds, unit] = at.rate >= 1.0 / 60     ? std::pair(60.0, "a minute")
-                               : at.rate >= 1.0 / 3600 ? std::pair(3600.0, "an hour")
-                                                       : std::pair(one_day.count(), "a day");
+  std::pair<double, std::string_view> period{one_day.count(), "a day"};
+  if (at.rate >= 1.0 / 3600) period = {3600, "an hour"};
+  if (at.rate >= 1.0 / 60) period = {60, "a minute"};
+  const auto [seconds, unit] = period;
   const double rate = at.rate * seconds;
   return fmt::format("{:.{}f} jobs {}{}", rate, rate < 10 ? 1 : 0, unit,
                      *left > Seconds{} ? fmt::format(", about {} left", short_time(*left)) : "");
