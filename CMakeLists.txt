@@ -66,3 +66,5 @@ if(BUILD_TESTING)
     add_subdirectory(test)
   endif()
 endif()
+
+include(cmake/Lint.cmake)

@@ -25,29 +25,6 @@ function(allot_layer name)
 
   list(TRANSFORM arg_USES PREPEND allot_)
   target_link_libraries(allot_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})
-  allot_lint_together(allot_${name})
-endfunction()
-
-# allot_lint_together(<target>)
-#
-# Writes lint/UnifiedSource-<target>.cpp, which includes all the target's sources, and lists it in
-# compile_commands.json. clang-tidy spends most of its time in system headers, so this is several
-# times quicker than a run for each source. Its analyzer knows files of this name, and treats what
-# they include as main files. The price: names in a target's anonymous namespaces must differ.
-function(allot_lint_together target)
-  get_target_property(sources ${target} SOURCES)
-  set(includes "")
-  foreach(source ${sources})
-    cmake_path(ABSOLUTE_PATH source)
-    string(APPEND includes "#include \"${source}\" // NOLINT(bugprone-suspicious-include)\n")
-  endforeach()
-  set(unified ${PROJECT_BINARY_DIR}/lint/UnifiedSource-${target}.cpp)
-  file(CONFIGURE OUTPUT ${unified} CONTENT "${includes}" @ONLY)
-
-  add_library(${target}_lint OBJECT EXCLUDE_FROM_ALL ${unified})
-  set_target_properties(${target}_lint PROPERTIES UNITY_BUILD OFF)
-  target_include_directories(${target}_lint PRIVATE $<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>)
-  target_compile_definitions(${target}_lint PRIVATE $<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>)
 endfunction()
 
 # allot_embed(<target> <name> <file>)

@@ -9,7 +9,6 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(allot-tests ${sources})
 target_link_libraries(allot-tests PRIVATE allot_fuzz allot_support Catch2::Catch2WithMain)
 add_dependencies(allot-tests allot allot-sched allot-bench allot-faults)
-allot_lint_together(allot-tests)
 
 # Every test case has one tag. The cases of a tag share a process, and so a database.
 set(tags "")

@@ -97,12 +97,9 @@ Sql fitting(const JobSearch& search) {
   if (search.redundancy_class != 0)
     fits += Sql(" AND w.hr_class IN (0, {})", search.redundancy_class);
   if (const auto& taker = search.taker) {
-    Taker lenient = *taker;
-    lenient.user = {};
-    lenient.strikes_for_silence = lenient.strikes_for_failure = 0;
-    fits += Sql(" AND IF({} OR w.target_nresults > 1, {}, {}) < {}", taker->minds_single_copies,
-                strikes_against(*taker), taker->minds_backups ? strikes_against(lenient) : Sql("0"),
-                taker->strikes_that_bar);
+    const std::optional<Taker> single = taker->for_single_copy();
+    fits += Sql(" AND IF(w.target_nresults > 1, {}, {}) < {}", strikes_against(*taker),
+                single ? strikes_against(*single) : Sql("0"), taker->strikes_that_bar);
   }
   return fits;
 }

@@ -14,7 +14,8 @@ const Sql& nominal_time() {
 
 void read_returns(Connection& connection, int batch, BatchView& view) {
   connection.each(
-      Sql("SELECT r.hostid, r.sent_time, r.received_time, r.elapsed_time, {} FROM (SELECT id"
+      Sql("SELECT r.hostid, r.sent_time, r.received_time, r.elapsed_time, {}, w.rsc_fpops_est FROM "
+          "(SELECT id"
           " FROM result FORCE INDEX (res_batch) WHERE batch = {} AND outcome = {}"
           " AND validate_state <> {} ORDER BY received_time DESC LIMIT {}) latest"
           " STRAIGHT_JOIN result r ON r.id = latest.id STRAIGHT_JOIN workunit w ON w.id = "
@@ -22,7 +23,7 @@ void read_returns(Connection& connection, int batch, BatchView& view) {
           nominal_time(), batch, Outcome::success, Validation::invalid, BatchView::most_returns),
       [&](Row& row) {
         BatchView::Return& task = view.returns.emplace_back();
-        row.read(task.host, task.sent, task.received, task.elapsed, task.nominal);
+        row.read(task.host, task.sent, task.received, task.elapsed, task.nominal, task.estimate);
         view.hosts.try_emplace(task.host);
       });
 }
@@ -42,22 +43,23 @@ void read_flights(Connection& connection, int batch, BatchView& view) {
         if (view.jobs.try_emplace(task.job).second) jobs.push_back(task.job);
       });
   in_batches(jobs, [&](auto some) {
-    connection.each(Sql("SELECT w.id, w.min_quorum, w.target_nresults, SUM(r.outcome = {} AND "
-                        "r.validate_state <> {}),"
-                        " SUM(r.server_state <= {}) FROM workunit w STRAIGHT_JOIN result r FORCE "
-                        "INDEX (res_wuid)"
-                        " ON r.workunitid = w.id WHERE w.id IN ({}) GROUP BY 1, 2, 3",
-                        Outcome::success, Validation::invalid, ServerState::unsent, some),
-                    [&](Row& row) {
-                      BatchView::Job& job = view.jobs.at(row.get<WorkunitId>());
-                      int quorum = 0;
-                      int target = 0;
-                      int successes = 0;
-                      row.read(quorum, target, successes, job.has_unsent);
-                      // Results that disagree have raised the target.
-                      job.wanted =
-                          successes < quorum ? quorum - successes : std::min(1, target - successes);
-                    });
+    connection.each(
+        Sql("SELECT w.id, w.min_quorum, w.target_nresults,"
+            " SUM(r.outcome = {0} AND r.validate_state <> {1}), SUM(r.server_state <= {2}),"
+            " SUM(r.outcome = {3} OR r.validate_state = {1}) FROM workunit w"
+            " STRAIGHT_JOIN result r FORCE INDEX (res_wuid) ON r.workunitid = w.id"
+            " WHERE w.id IN ({4}) GROUP BY 1, 2, 3",
+            Outcome::success, Validation::invalid, ServerState::unsent, Outcome::client_error,
+            some),
+        [&](Row& row) {
+          BatchView::Job& job = view.jobs.at(row.get<WorkunitId>());
+          int quorum = 0;
+          int target = 0;
+          int successes = 0;
+          row.read(quorum, target, successes, job.has_unsent, job.failures);
+          // Results that disagree have raised the target.
+          job.wanted = successes < quorum ? quorum - successes : std::min(1, target - successes);
+        });
   });
 }
 
@@ -122,13 +124,6 @@ std::optional<BatchView> batch_view(Connection& connection, int batch, FleetSize
   return view;
 }
 
-double spread_of_estimates(Connection& connection, int batch) {
-  return connection.value<double>(
-      Sql("SELECT IFNULL(MAX(rsc_fpops_est) / GREATEST(MIN(rsc_fpops_est), 1), 1) FROM workunit"
-          " WHERE batch = {}",
-          batch));
-}
-
 void store_outlook(Connection& connection, int batch, const std::optional<BatchOutlook>& outlook,
                    TimePoint next_look) {
   const BatchOutlook figures = outlook.value_or(BatchOutlook{});
@@ -139,18 +134,20 @@ void store_outlook(Connection& connection, int batch, const std::optional<BatchO
                                 {"slowness", figures.slowness},
                                 {"longest", figures.longest},
                                 {"call_interval", figures.interval},
-                                {"tail", figures.tail}}};
+                                {"tail", figures.tail},
+                                {"usual_size", figures.usual_size}}};
   upsert_rows(connection, "allot_outlook", row, 1);
 }
 
 Outlooks load_outlooks(Connection& connection) {
   Outlooks outlooks;
-  connection.each(Sql("SELECT batch_id, unsent, fleet_cpus, slowness, longest, call_interval, tail"
+  connection.each(Sql("SELECT batch_id, unsent, fleet_cpus, slowness, longest, call_interval, tail,"
+                      " usual_size"
                       " FROM allot_outlook WHERE call_interval > 0"),
                   [&](Row& row) {
                     BatchOutlook& outlook = outlooks[row.get<int>()];
                     row.read(outlook.unsent, outlook.fleet_cpus, outlook.slowness, outlook.longest,
-                             outlook.interval, outlook.tail);
+                             outlook.interval, outlook.tail, outlook.usual_size);
                   });
   return outlooks;
 }

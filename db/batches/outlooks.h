@@ -21,9 +21,6 @@ namespace allot::db {
 [[nodiscard]] std::optional<BatchView> batch_view(Connection& connection, int batch,
                                                   FleetSize fleet);
 
-// The largest estimate among its jobs, over the smallest.
-[[nodiscard]] double spread_of_estimates(Connection& connection, int batch);
-
 // Without an outlook, the batch is only noted as looked at.
 void store_outlook(Connection& connection, int batch, const std::optional<BatchOutlook>& outlook,
                    TimePoint next_look);

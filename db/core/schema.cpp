@@ -30,6 +30,8 @@ constexpr auto migrations = std::to_array<std::string_view>({
 #include "embedded/migration_8.inc"
     ,
 #include "embedded/migration_9.inc"
+    ,
+#include "embedded/migration_10.inc"
 });
 
 constexpr int latest_version = migrations.size();

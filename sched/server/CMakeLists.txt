@@ -4,4 +4,3 @@ allot_layer(server
 
 add_executable(allot-sched main.cpp)
 target_link_libraries(allot-sched PRIVATE allot_server CLI11::CLI11)
-allot_lint_together(allot-sched)

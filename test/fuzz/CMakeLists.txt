@@ -4,4 +4,3 @@ allot_layer(fuzz
 add_executable(allot-fuzz EXCLUDE_FROM_ALL main.cpp)
 target_link_libraries(allot-fuzz PRIVATE allot_fuzz)
 target_link_options(allot-fuzz PRIVATE -fsanitize=fuzzer -Wl,--wrap=regcomp)
-allot_lint_together(allot-fuzz)

@@ -5,4 +5,3 @@ allot_layer(wrapper
 add_executable(allot-wrapper main.cpp)
 target_link_libraries(allot-wrapper PRIVATE allot_wrapper)
 target_link_options(allot-wrapper PRIVATE -static -s LINKER:--gc-sections)
-allot_lint_together(allot-wrapper)

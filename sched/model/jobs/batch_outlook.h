@@ -32,6 +32,7 @@ struct BatchView {
     TimePoint received;
     Seconds elapsed{};
     Seconds nominal{};
+    Fpops estimate;
   };
   struct Host {
     TimePoint last_contact;
@@ -41,6 +42,7 @@ struct BatchView {
   struct Job {
     int wanted = 1;  // Further successes.
     bool has_unsent = false;
+    int failures = 0;
   };
 
   static constexpr std::size_t most_returns = 500;
@@ -66,6 +68,7 @@ struct BatchOutlook {
   Seconds longest{};    // A task that takes longer on some host would hold the batch up.
   Seconds interval{};   // At which its hosts are asked to call.
   Seconds tail{};       // How much later it will end than its present rate suggests.
+  Fpops usual_size;     // The estimate of the jobs that `longest` is meant for.
 };
 
 using Outlooks = std::map<int, BatchOutlook>;  // By batch.

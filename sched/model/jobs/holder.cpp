@@ -12,6 +12,16 @@ int Taker::strikes_for(const Holder& holder) const {
   return strikes < most_strikes && holder.ended < forgiven_before ? 0 : strikes;
 }
 
+// A backup is no second opinion, and in a lab all hosts have one account.
+std::optional<Taker> Taker::for_single_copy() const {
+  if (minds_single_copies) return *this;
+  if (!minds_backups) return std::nullopt;
+  Taker lenient = *this;
+  lenient.user = {};
+  lenient.strikes_for_silence = lenient.strikes_for_failure = 0;
+  return lenient;
+}
+
 // Beside the stock daemons the stock options keep their meaning, and a result that may yet be
 // reported bars its holder: the stock validator would count both of its results.
 Taker taker_of(const JobRules& rules, UserId user, HostId host, bool trusted,

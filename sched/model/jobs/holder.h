@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "model/units.h"
 
@@ -50,6 +51,9 @@ struct Taker {
   TimePoint forgiven_before;  // A single strike is void if the result ended before this.
 
   [[nodiscard]] int strikes_for(const Holder& holder) const;
+
+  // Its terms for a job that aims at one copy. Nothing if no result counts against it there.
+  [[nodiscard]] std::optional<Taker> for_single_copy() const;
 };
 
 // With no time yet for `forgiven_before`.

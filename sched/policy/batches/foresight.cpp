@@ -36,6 +36,8 @@ constexpr Seconds longest_interval{3600};
 constexpr Seconds lateness_of_a_call{15};
 
 constexpr std::size_t most_spare_tasks = 3;
+// Each backup raises its job's limits, so those would never end a series of failing ones.
+constexpr int failures_that_end_backups = 3;
 // Of a batch's jobs, those that may have a backup of a task whose host is still calling. Such a
 // task may simply be a long one.
 constexpr double share_of_races = 0.03;
@@ -59,16 +61,19 @@ class Seer {
       : batch_(batch), now_(now), last_sent_(batch.started) {
     std::vector<double> ratios;
     std::vector<double> times;
+    std::vector<double> sizes;
     for (const BatchView::Return& task : batch.returns) {
       Record& record = records_[task.host];
       record.elapsed += task.elapsed;
       record.nominal += task.nominal;
       record.last_report = std::max(record.last_report, task.received);
       last_sent_ = std::max(last_sent_, task.sent);
+      sizes.push_back(task.estimate.value);
       if (task.nominal > Seconds{}) ratios.push_back(task.elapsed / task.nominal);
       times.push_back((task.elapsed / host_of(task.host).availability).count());
     }
     slowness_ = median_of(ratios);
+    usual_size_ = {median_of(sizes)};
     for (const BatchView::Flight& task : batch.flights) {
       last_sent_ = std::max(last_sent_, task.sent);
       if (batch.returns.empty()) times.push_back(duration_of(task).count());
@@ -98,7 +103,8 @@ class Seer {
         slowness_,
         drain + longest,
         interval_,
-        tail_share * crowd * std::max(patience_in_tasks * typical_, patience_in_age * age)};
+        tail_share * crowd * std::max(patience_in_tasks * typical_, patience_in_age * age),
+        usual_size_};
     return {outlook, batch_.is_near_its_end() ? backups(drain, patience) : std::vector<Backup>{}};
   }
 
@@ -173,7 +179,9 @@ class Seer {
     double races = 0;
     for (auto& [id, arrivals] : arrivals_) {
       const auto job = batch_.jobs.find(id);
-      if (job == batch_.jobs.end() || job->second.wanted <= 0) continue;
+      if (job == batch_.jobs.end() || job->second.wanted <= 0 ||
+          job->second.failures >= failures_that_end_backups)
+        continue;
       const auto needed = static_cast<std::size_t>(job->second.wanted);
       const std::size_t unsent = job->second.has_unsent ? 1 : 0;
       const auto is_live = [](const Arrival& task) { return task.why != Straggle::silent; };
@@ -203,6 +211,7 @@ class Seer {
   TimePoint last_sent_;
   std::map<HostId, Record> records_;
   double slowness_ = 0;
+  Fpops usual_size_;
   Seconds typical_{};  // On the clock, so with the time for which hosts are off.
   Seconds interval_{};
   std::map<WorkunitId, std::vector<Arrival>> arrivals_;

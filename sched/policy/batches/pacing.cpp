@@ -32,8 +32,12 @@ Verdict check_pace(const Task& task, const Candidate& candidate, int held, const
     duration =
         std::min(duration, task.job.estimate / peak * outlook->slowness /
                                availability(snapshot.request.host.uptime, usage.resource, false));
-    if (duration > outlook->longest)
-      return Refusal{Reason::too_slow_for_batch, outlook->longest.count(), duration.count()};
+    // A job that is meant to be longer than the others must not make every host seem slow.
+    const Seconds longest =
+        outlook->longest *
+        std::max(1.0, task.job.estimate.value / std::max(1.0, outlook->usual_size.value));
+    if (duration > longest)
+      return Refusal{Reason::too_slow_for_batch, longest.count(), duration.count()};
   }
   if (wanted.instances.value > 1e-6) return std::nullopt;
 

@@ -1,5 +1,7 @@
 #include "policy/dispatch/holders.h"
 
+#include <algorithm>
+
 namespace allot::policy {
 
 namespace {
@@ -44,18 +46,12 @@ bool has_had_its_turn(const SendableResult& job, const Claims& claims, const Sna
   if (snapshot.stale_jobs.contains(job.workunit)) return true;
   const auto [first, last] = claims.holders.equal_range(job.workunit);
   if (first == last) return false;
-  Taker taker = taker_for(job, snapshot);
-  const bool minds_all = job.copies > 1 || taker.minds_single_copies;
-  // A backup is no second opinion, and in a lab all hosts have one account.
-  if (!minds_all) taker.user = {};
+  const Taker usual = taker_for(job, snapshot);
+  const std::optional<Taker> taker = job.copies > 1 ? usual : usual.for_single_copy();
+  if (!taker) return false;
   int strikes = 0;
-  for (auto holder = first; holder != last; ++holder) {
-    if (minds_all || (taker.minds_backups && holder->second.fate == Holder::Fate::standing))
-      strikes += taker.strikes_for(holder->second);
-  }
-  return strikes >= taker.strikes_that_bar;
+  for (auto holder = first; holder != last; ++holder) strikes += taker->strikes_for(holder->second);
+  return strikes >= taker->strikes_that_bar;
 }
 
 }  // namespace allot::policy
-
-#include <algorithm>

@@ -14,9 +14,6 @@ namespace {
 
 constexpr std::size_t most_backups_at_once = 500;
 
-// Each backup raises its job's limits, so those would never end a series of failing ones.
-constexpr int failures_that_end_backups = 3;
-
 // A look reads all the batch's results, so a large batch gets fewer.
 constexpr double jobs_per_second_of_rest = 5000;
 constexpr Seconds rest_of_an_idle_batch{30};
@@ -24,11 +21,7 @@ constexpr Seconds rest_of_an_idle_batch{30};
 // The job may have changed since it was looked at.
 bool still_needs_backup(const Workunit& workunit, HostId straggler) {
   const auto any = [&](const auto& holds) { return std::ranges::any_of(workunit.results, holds); };
-  const auto failures = std::ranges::count_if(workunit.results, [](const Result& result) {
-    return result.outcome == Outcome::client_error || result.validation == Validation::invalid;
-  });
   return !workunit.has_canonical_result() && workunit.error_mask == 0 &&
-         failures < failures_that_end_backups &&
          !any([](const Result& result) { return result.state <= ServerState::unsent; }) &&
          any([&](const Result& result) {
            return result.state == ServerState::in_progress && result.host == straggler;
@@ -48,14 +41,16 @@ std::vector<AddedBackup> add_backups(db::Connection& connection, const config::P
   std::vector<Workunit> after = before;
   std::vector<AddedBackup> added;
   ResultWriter writer(project);
+  std::map<std::string, OutputTemplate> templates;
   ids.clear();
   for (Workunit& workunit : after) {
     const Backup& backup = by_job.at(workunit.id);
     if (!still_needs_backup(workunit, backup.host)) continue;
     policy::add_results(workunit, 1, workunit.priority);
     Result& result = workunit.results.back();
-    result.xml =
-        writer.write(OutputTemplate(project.directory / workunit.output_template), result.name);
+    const std::string& file = workunit.output_template;
+    result.xml = writer.write(templates.try_emplace(file, project.directory / file).first->second,
+                              result.name);
     added.push_back({backup, workunit.name});
     ids.push_back(workunit.id);
   }
@@ -79,8 +74,6 @@ std::vector<Backup> renew_outlook(db::Connection& connection, const config::Proj
     return {};
   }
   policy::Foresight foresight = policy::foresee(*view, project.options.next_rpc_delay, now);
-  // A job that is meant to be longer than the others must not make every host seem slow.
-  foresight.outlook.longest *= db::spread_of_estimates(connection, batch);
   db::store_outlook(connection, batch, foresight.outlook,
                     later(now, Seconds{view->size / jobs_per_second_of_rest}));
   return std::move(foresight.backups);

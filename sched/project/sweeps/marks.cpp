@@ -1,5 +1,8 @@
 #include "project/sweeps/marks.h"
 
+#include <algorithm>
+#include <cctype>
+
 namespace allot::project {
 
 std::vector<Piece> pieces_of(std::string_view word,
@@ -41,6 +44,3 @@ bool looks_like_a_column(std::string_view text) {
 }
 
 }  // namespace allot::project
-
-#include <algorithm>
-#include <cctype>

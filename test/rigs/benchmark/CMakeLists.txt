@@ -4,4 +4,3 @@ allot_layer(benchmark
 
 add_executable(allot-bench main.cpp)
 target_link_libraries(allot-bench PRIVATE allot_benchmark CLI11::CLI11)
-allot_lint_together(allot-bench)

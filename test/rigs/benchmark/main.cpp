@@ -28,6 +28,7 @@ void add_project_options(CLI::App& app, benchmark::Setup& setup) {
   app.add_option("--jobs", setup.jobs, "Jobs in the queue")->check(positive());
   app.add_option("--unusable", setup.unusable, "More jobs, ahead of those, that fit no computer")
       ->check(CLI::NonNegativeNumber);
+  app.add_flag("--batches", setup.in_batches, "Put each app's jobs in a batch");
   app.add_option("--hosts", setup.hosts, "Computers in the fleet")->check(positive());
   app.add_option("--apps", setup.apps, "Apps that share the jobs")->check(CLI::Range(1, 1000));
   app.add_option("--versions", setup.versions, "Versions of each app")

@@ -80,6 +80,7 @@ void Testbed::add_work(db::Connection& connection, const Setup& setup) {
       project::submit(connection, project_,
                       {.app = app,
                        .job_name = app + name,
+                       .batch = setup.in_batches ? std::optional(app + name) : std::nullopt,
                        .jobs = project::jobs_of({.count = count}),
                        .shared_inputs = {{file, file.filename()}},
                        .figures = {.estimate = task_seconds * fleet::Computer{}.speed,

@@ -19,6 +19,7 @@ struct Setup {
   int hosts = 2000;
   int apps = 1;
   int versions = 1;  // Of each app.
+  bool in_batches = false;
 };
 
 // How long each job takes on each of the testbed's computers.

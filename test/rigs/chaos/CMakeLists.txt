@@ -5,4 +5,3 @@ allot_embed(allot_chaos nginx_upstream ${PROJECT_SOURCE_DIR}/config/examples/ngi
 
 add_executable(allot-faults main.cpp)
 target_link_libraries(allot-faults PRIVATE allot_chaos CLI11::CLI11)
-allot_lint_together(allot-faults)

@@ -121,7 +121,8 @@ BatchView JobTables::view_of(std::size_t batch) const {
   for (const std::size_t index :
        std::span(row.returned).last(std::min(row.returned.size(), BatchView::most_returns))) {
     const Copy& copy = copies_[index];
-    view.returns.push_back({copy.host, copy.sent, copy.received, copy.elapsed, copy.nominal});
+    view.returns.push_back(
+        {copy.host, copy.sent, copy.received, copy.elapsed, copy.nominal, app_.estimate});
   }
   for (const std::size_t index : running_) {
     const Copy& copy = copies_[index];
