@@ -56,6 +56,19 @@ Form decode_form(std::string_view text) {
   return form;
 }
 
+std::string encode_form(const Form& form) {
+  const auto escaped = [](const std::string& text) {
+    std::string out((3 * text.size()) + 1, '\0');
+    out.resize(static_cast<std::size_t>(uriEscapeA(text.c_str(), out.data(), URI_TRUE, URI_FALSE) -
+                                        out.data()));
+    return out;
+  };
+  std::string text;
+  for (const auto& [name, value] : form)
+    text += (text.empty() ? "" : "&") + escaped(name) + '=' + escaped(value);
+  return text;
+}
+
 Url::Url(std::string_view text) {
   UriUriA uri{};
   if (uriParseSingleUriExA(&uri, text.begin(), text.end(), nullptr) != URI_SUCCESS) return;

@@ -34,6 +34,7 @@ using Form = std::map<std::string, std::string, std::less<>>;
 
 // A query string, or the body of a posted form.
 [[nodiscard]] Form decode_form(std::string_view text);
+[[nodiscard]] std::string encode_form(const Form& form);
 
 // The parts of an absolute URL, as they are written. All are empty if it is none.
 struct Url {

@@ -40,9 +40,10 @@ function(allot_require_linted folder)
 endfunction()
 
 # Each group has one main().
-allot_lint_together(allot allot_simulator allot_stack allot_cli allot_diagnose allot_batches allot)
+allot_lint_together(allot allot_simulator allot_stack allot_cli allot_inquiry allot_batches allot)
 allot_lint_together(server
-  allot_project allot_context allot_observe allot_rpc allot_daemons allot_web allot_server allot-sched)
+  allot_project allot_context allot_observe allot_rpc allot_diagnose allot_daemons
+  allot_web allot_server allot-sched)
 allot_lint_together(core
   allot_base allot_model allot_policy allot_wrapping allot_wire allot_config allot_db allot_wrapper
   allot-wrapper)

@@ -101,10 +101,21 @@ fs::path log_directory(const fs::path& project) {
 }
 
 Project load_project(const fs::path& directory, const Project* last_good) {
-  Project project{directory};
+  Project project = load_settings(directory, read_file(directory / "config.xml"), last_good);
+  load_keys(project);
+  return project;
+}
+
+void load_keys(Project& project) {
+  project.code_sign_key = key_text(read_file(project.key_file("code_sign_public")));
+  project.former_keys = read_former_keys(project);
+}
+
+Project load_settings(const fs::path& directory, std::string_view config,
+                      const Project* last_good) {
+  Project project{.directory = directory, .config = std::string(config)};
   const bool again = last_good != nullptr;
-  project.options = read_config(read_file(directory / "config.xml"), project.faults,
-                                again ? &last_good->options : nullptr);
+  project.options = read_config(config, project.faults, again ? &last_good->options : nullptr);
   follow_move(project);
   // As in the stock programs, whose database accounts are made for "localhost".
   DatabaseLogin& login = project.options.database;
@@ -134,8 +145,6 @@ Project load_project(const fs::path& directory, const Project* last_good) {
     std::ranges::copy(project.reservations->faults, std::back_inserter(project.faults));
     settings.has_reservations = true;
   }
-  project.code_sign_key = key_text(read_file(project.key_file("code_sign_public")));
-  project.former_keys = read_former_keys(project);
   return project;
 }
 

@@ -31,6 +31,8 @@ struct Project {
   AuxConfig aux;
   std::shared_ptr<const ReservationsFile> reservations;  // Null if there is no such file.
 
+  std::string config;  // The text of config.xml. It holds passwords.
+
   // Paths in config.xml are relative to the project's folder.
   [[nodiscard]] fs::path key_file(std::string_view name) const {
     return directory / options.key_dir / name;
@@ -46,6 +48,11 @@ struct Project {
 // Throws if config.xml, config_aux.xml or the public key is missing or unusable. What has a
 // lesser fault stays as it is in `last_good`.
 [[nodiscard]] Project load_project(const fs::path& directory, const Project* last_good = nullptr);
+
+// The same with that text in place of config.xml, and without the keys.
+[[nodiscard]] Project load_settings(const fs::path& directory, std::string_view config,
+                                    const Project* last_good = nullptr);
+void load_keys(Project& project);
 
 // Each changes whenever one of those files does.
 [[nodiscard]] std::string settings_fingerprint(const fs::path& directory);

@@ -7,7 +7,7 @@ add_subdirectory(fuzz)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(allot-tests ${sources})
-target_link_libraries(allot-tests PRIVATE allot_fuzz allot_support Catch2::Catch2WithMain)
+target_link_libraries(allot-tests PRIVATE allot_chaos allot_fuzz allot_support Catch2::Catch2WithMain)
 add_dependencies(allot-tests allot allot-sched allot-bench allot-faults)
 
 # Every test case has one tag. The cases of a tag share a process, and so a database.

@@ -10,32 +10,28 @@ groups:
         annotations:
           summary: The scheduler does not answer.
 
-      - alert: AllotDatabaseDown
-        expr: allot_database_up == 0
+      # These two follow the findings, and so end when the cause does.
+      - alert: AllotError
+        expr: allot_findings{severity="error"} > 0
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: The scheduler cannot reach its database.
+          summary: "Work is stopped by {{ $labels.name }}. `allot check` gives the evidence and the cure."
 
-      - alert: AllotDatabaseErrors
-        expr: increase(allot_database_errors_total[15m]) > 5
+      - alert: AllotWarning
+        expr: allot_findings{severity="warning"} > 0
+        for: 30m
         labels: {severity: warning}
         annotations:
-          summary: Database errors are ending requests. Look for [CRITICAL] in scheduler.log.
+          summary: "{{ $labels.name }} needs a look. `allot check` gives the evidence and the cure."
 
+      # The rest are about trends, in a project that works.
       - alert: AllotSlow
         expr: histogram_quantile(0.95, rate(allot_request_duration_seconds_bucket[10m])) > 2.5
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: One request in twenty takes over 2.5 seconds.
-
-      - alert: AllotConfigFault
-        expr: allot_config_faults > 0
-        for: 10m
-        labels: {severity: warning}
-        annotations:
-          summary: A file of the project has a fault. Run `allot check`.
 
       - alert: AllotQueueRunningOut
         expr: allot_tasks_unsent < sum by (app, job, instance) (increase(allot_tasks_sent_total[1h]))
@@ -44,24 +40,6 @@ groups:
         annotations:
           summary: "{{ $labels.app }} has less than an hour of work left."
 
-      - alert: AllotWorkNotGoingOut
-        expr: >
-          allot_tasks_unsent > 0
-          unless on (app) sum by (app) (increase(allot_tasks_sent_total[1h])) > 0
-        for: 1h
-        labels: {severity: warning}
-        annotations:
-          summary: "{{ $labels.app }} has jobs that no host takes. Run `allot explain --job`."
-
-      - alert: AllotVersionFailing
-        expr: >
-          sum without (outcome) (increase(allot_tasks_reported_total{outcome="error"}[1h]))
-          / (sum without (outcome) (increase(allot_tasks_reported_total[1h])) >= 10) > 0.25
-        for: 15m
-        labels: {severity: warning}
-        annotations:
-          summary: "Over a quarter of the tasks of {{ $labels.app }} AV#{{ $labels.version_id }} fail."
-
       - alert: AllotTasksRunLong
         expr: >
           increase(allot_estimate_ratio_bucket{le=~"2|2.0"}[6h])
@@ -69,4 +47,4 @@ groups:
         for: 1h
         labels: {severity: warning}
         annotations:
-          summary: "Most tasks of {{ $labels.app }} AV#{{ $labels.version_id }} take over twice their estimate."
+          summary: "Most tasks of a version of {{ $labels.app }} take over twice their estimate."

@@ -141,6 +141,7 @@ class ReservationsReader {
           value, {{"SUSPEND", Preemption::suspend}, {"REQUEUE", Preemption::requeue}});
     } else if (statement.keyword == "RMPOLLINTERVAL") {
       dedicated_hosts_.poll_interval = maui::duration(value);
+      file_.poll_interval_line = line_;
       if (dedicated_hosts_.poll_interval < Seconds{1} ||
           dedicated_hosts_.poll_interval > longest_poll_interval)
         refuse("RMPOLLINTERVAL must be from 1 second to 2 minutes");
@@ -190,8 +191,11 @@ class ReservationsReader {
   bool set_group(const std::string& name, const std::string& attribute, const std::string& value) {
     std::set<UserId>& users = dedicated_hosts_.groups[lower(name)];
     if (attribute != "USERS") return attribute.empty();
-    for (const std::string_view id : maui::list(value))
-      users.insert(UserId{maui::whole_number(id, 1, largest_id)});
+    for (const std::string_view id : maui::list(value)) {
+      const UserId user{maui::whole_number(id, 1, largest_id)};
+      users.insert(user);
+      file_.users.try_emplace(user, line_);
+    }
     return true;
   }
 
@@ -211,6 +215,7 @@ class ReservationsReader {
     if (is_new) {
       dedicated_hosts_.reservations.push_back({name});
       window_lines_.push_back(line_);
+      file_.reservations[name] = line_;
       if (reservations_.size() == most_reservations + 1)
         refuse("there are more than {} reservations", most_reservations);
     }

@@ -20,6 +20,9 @@ struct ReservationsFile {
   // What only the database can confirm, with the first line that names each.
   std::map<HostId, int> hosts;
   std::map<std::string, int> apps;  // Classes that no CLASSCFG defines.
+  std::map<UserId, int> users;
+  std::map<std::string, int> reservations;
+  int poll_interval_line = 0;
 };
 
 [[nodiscard]] ReservationsFile read_reservations(std::string text);

@@ -1,6 +1,7 @@
 #include "db/allot/backlog.h"
 
 #include "db/batches/pauses.h"
+#include "db/core/schema.h"
 #include "model/jobs/states.h"
 
 namespace allot::db {
@@ -52,7 +53,42 @@ Sql any_in_need(Need need, TimePoint now) {
   return any;
 }
 
+// One lane validates and assimilates an app's jobs.
+std::string state_of_lane(std::string_view figure, Need need, AppId app) {
+  return fmt::format("{}:{}:{}", figure,
+                     number(need == Need::assimilation ? Need::validation : need), number(app));
+}
+
 }  // namespace
+
+Wait wait_for(Connection& connection, Need need, AppId app, TimePoint now) {
+  const Waiting waiting = waiting_for(need, Sql("w.appid = {}", app), now).front();
+  const Sql since =
+      need == Need::transition
+          ? Sql("IF(w.transition_time > 0, w.transition_time, UNIX_TIMESTAMP(w.mod_time))")
+          : Sql("UNIX_TIMESTAMP(w.mod_time)");
+  Wait wait{.since = now};
+  connection.each(Sql("SELECT w.name, {} FROM {} AND NOT EXISTS (SELECT 1 FROM allot_postponed p"
+                      " WHERE p.workunit_id = w.id) ORDER BY {} LIMIT {}",
+                      since, waiting.from_where, waiting.order, Wait::most_counted),
+                  [&](Row& row) {
+                    if (auto name = row.get<std::string>(); wait.jobs++ == 0)
+                      wait.example = std::move(name);
+                    wait.since = std::min(wait.since, row.get<TimePoint>());
+                  });
+  if (wait.jobs == 0) return wait;
+  wait.moved = read_time(connection, state_of_lane("moved", need, app));
+  wait.slowest = Seconds{read_state(connection, state_of_lane("slowest", need, app))};
+  return wait;
+}
+
+void note_progress(Connection& connection, Need need, AppId app, Seconds slowest, TimePoint now) {
+  write_time(connection, state_of_lane("moved", need, app), now);
+  connection.execute(
+      Sql("INSERT INTO allot_state VALUES ({0}, {1}) ON DUPLICATE KEY UPDATE"
+          " value = GREATEST(0.95 * value, {1})",
+          state_of_lane("slowest", need, app), slowest));
+}
 
 std::string lease_of_slot(AppId app, int slot) {
   return fmt::format("slot_{}_{}", number(app), slot);

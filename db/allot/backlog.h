@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "db/core/connection.h"
+#include "model/health.h"
 
 namespace allot::db {
 
@@ -32,6 +33,12 @@ struct Share {
 [[nodiscard]] std::vector<WorkunitId> jobs_in_need(Connection& connection, Need need,
                                                    const Share& share, TimePoint now,
                                                    std::size_t most);
+
+// Postponed jobs are left out here too. `app` applies to validation and assimilation.
+[[nodiscard]] Wait wait_for(Connection& connection, Need need, AppId app, TimePoint now);
+
+// Shows that a stage is moving, though jobs have waited long at it.
+void note_progress(Connection& connection, Need need, AppId app, Seconds slowest, TimePoint now);
 
 struct Backlog {
   bool transitions = false;

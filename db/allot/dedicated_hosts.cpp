@@ -86,11 +86,18 @@ std::map<WorkunitId, int> times_requeued(Connection& connection,
   return counts;
 }
 
-void cancel_jobs_of(Connection& connection, const std::vector<ResultId>& results, TimePoint now) {
+void fail_for_overrunning(Connection& connection, const std::vector<ResultId>& results,
+                          std::string_view messages, TimePoint now) {
   if (results.empty()) return;
+  connection.execute(
+      Sql("UPDATE result SET server_state = {0}, outcome = {1}, validate_state = {2},"
+          " exit_status = {3}, received_time = {4}, stderr_out = {5} WHERE id IN ({6})"
+          " AND server_state + 0 = {7}",
+          ServerState::over, Outcome::client_error, Validation::unchecked, exit_status::time_limit,
+          now, Blob{messages}, results, ServerState::in_progress));
   const auto jobs =
       connection.column<WorkunitId>(Sql("SELECT workunitid FROM result WHERE id IN ({})", results));
-  cancel_jobs(connection, jobs, now);
+  end_jobs(connection, jobs, failure::too_many_errors, now);
 }
 
 void extend_deadlines(Connection& connection, std::span<const Extension> extensions,

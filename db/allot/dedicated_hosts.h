@@ -42,7 +42,9 @@ void requeue(Connection& connection, const std::vector<ResultId>& results, TimeP
 [[nodiscard]] std::map<WorkunitId, int> times_requeued(Connection& connection,
                                                        const std::vector<WorkunitId>& workunits);
 
-void cancel_jobs_of(Connection& connection, const std::vector<ResultId>& results, TimePoint now);
+// Ends the results as failures of the program, with that as their <stderr_out>. Their jobs fail.
+void fail_for_overrunning(Connection& connection, const std::vector<ResultId>& results,
+                          std::string_view messages, TimePoint now);
 
 void extend_deadlines(Connection& connection, std::span<const Extension> extensions, TimePoint now);
 

@@ -237,7 +237,7 @@ std::size_t cancel_and_commit(Connection& connection, const std::vector<Workunit
   std::set<int> batches;
   in_batches(jobs, [&](auto some) {
     Transaction transaction(connection);
-    count += cancel_jobs(connection, some, now);
+    count += end_jobs(connection, some, failure::cancelled, now);
     batches.merge(record_outcomes(connection, some));
     transaction.commit();
   });

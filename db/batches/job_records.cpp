@@ -4,11 +4,10 @@
 #include <map>
 
 #include "db/batches/outcomes.h"
+#include "model/reservations/node.h"
 
 namespace allot::db {
 namespace {
-
-constexpr std::size_t records_per_page = 500;
 
 // `tables` joins `allot_job j` and `workunit w`, of which a job may lack either.
 std::vector<JobRecord> select_records(Connection& connection, const Sql& tables,
@@ -40,8 +39,19 @@ Attempt read_attempt(Row& row) {
   Attempt attempt;
   row.read(attempt.name, attempt.host, attempt.version, attempt.sent, attempt.deadline,
            attempt.received, attempt.state, attempt.outcome, attempt.validation,
-           attempt.exit_status, attempt.elapsed, attempt.report, attempt.outputs, attempt.earlier);
+           attempt.exit_status, attempt.elapsed, attempt.report, attempt.outputs, attempt.earlier,
+           attempt.suspended);
   return attempt;
+}
+
+Sql attempts_from(const Sql& index_hint, const Sql& report) {
+  return Sql(
+      "r.name, hostid, IFNULL(v.version_num, app_version_num), sent_time, report_deadline,"
+      " received_time, server_state, outcome, validate_state, exit_status, elapsed_time, {},"
+      " IF(outcome = {} AND exit_status = 0, xml_doc_in, ''), FALSE, server_state = {} AND EXISTS"
+      " (SELECT 1 FROM allot_claim WHERE host_id = r.hostid AND result_id = r.id AND state = {})"
+      " FROM result r {} LEFT JOIN app_version v ON v.id = r.app_version_id",
+      report, Outcome::client_error, ServerState::in_progress, Claim::State::suspended, index_hint);
 }
 
 void add_attempts(Connection& connection, std::vector<JobRecord>& jobs, bool whole_reports) {
@@ -60,26 +70,21 @@ void add_attempts(Connection& connection, std::vector<JobRecord>& jobs, bool who
                                Outcome::client_error);
   connection.each(
       Sql("SELECT position, name, hostid, version_num, sent_time, report_deadline, received_time,"
-          " {}, outcome, validate_state, exit_status, elapsed_time, {}, '', TRUE"
+          " {}, outcome, validate_state, exit_status, elapsed_time, {}, '', TRUE, FALSE"
           " FROM allot_attempt WHERE position IN ({}) ORDER BY position, id",
           ServerState::over, report, positions),
       [&](Row& row) {
         JobRecord& job = *by_position.at(row.get<std::int64_t>());
         job.attempts.push_back(read_attempt(row));
       });
-  connection.each(
-      Sql("SELECT workunitid, r.name, hostid, IFNULL(v.version_num, app_version_num), sent_time,"
-          " report_deadline, received_time, server_state, outcome, validate_state, exit_status,"
-          " elapsed_time, {}, IF(outcome = {} AND exit_status = 0, xml_doc_in, ''), FALSE"
-          " FROM result r FORCE INDEX (res_wuid) LEFT JOIN app_version v ON v.id = r.app_version_id"
-          " WHERE workunitid IN ({}) ORDER BY workunitid, r.id",
-          report, Outcome::client_error, ids),
-      [&](Row& row) {
-        JobRecord& job = *by_id.at(row.get<WorkunitId>());
-        Attempt attempt = read_attempt(row);
-        if (attempt.state <= ServerState::unsent) ++job.unsent;
-        if (attempt.host != HostId{}) job.attempts.push_back(std::move(attempt));
-      });
+  connection.each(Sql("SELECT workunitid, {} WHERE workunitid IN ({}) ORDER BY workunitid, r.id",
+                      attempts_from(Sql("FORCE INDEX (res_wuid)"), report), ids),
+                  [&](Row& row) {
+                    JobRecord& job = *by_id.at(row.get<WorkunitId>());
+                    Attempt attempt = read_attempt(row);
+                    if (attempt.state <= ServerState::unsent) ++job.unsent;
+                    if (attempt.host != HostId{}) job.attempts.push_back(std::move(attempt));
+                  });
 }
 
 const Sql& listed_jobs() {
@@ -93,6 +98,12 @@ const Sql& listed_jobs() {
 bool JobRecord::is_running() const {
   return status == JobStatus::unfinished && !has_canonical_result &&
          std::ranges::count(attempts, ServerState::in_progress, &Attempt::state) > 0;
+}
+
+bool JobRecord::is_suspended() const {
+  return is_running() && std::ranges::all_of(attempts, [](const Attempt& attempt) {
+           return attempt.state != ServerState::in_progress || attempt.suspended;
+         });
 }
 
 bool JobRecord::has_backup() const {
@@ -127,11 +138,39 @@ void each_job(Connection& connection, int batch, std::optional<JobStatus> only,
              Sql("w.batch = {0} AND NOT j.batch_id <=> {0}", batch), Sql("w.id"));
 }
 
+std::vector<JobRecord> some_jobs(Connection& connection, int batch, JobStatus status) {
+  std::vector<JobRecord> jobs;
+  if (connection.value<bool>(Sql("SELECT 1 FROM allot_job WHERE batch_id = {} LIMIT 1", batch))) {
+    jobs = select_records(
+        connection, Sql("allot_job j FORCE INDEX (by_state) LEFT JOIN workunit w ON w.id = j.id"),
+        Sql("j.state = {} AND j.batch_id = {} ORDER BY j.id LIMIT {}", status, batch,
+            records_per_page));
+    std::erase_if(jobs, [&](const JobRecord& job) { return job.status != status; });
+    add_attempts(connection, jobs, false);
+    return jobs;
+  }
+  each_job(connection, batch, status, [&](std::span<const JobRecord> first) {
+    jobs.assign(first.begin(), first.end());
+    return false;
+  });
+  return jobs;
+}
+
+Attempt attempt_with_id(Connection& connection, ResultId id) {
+  Attempt attempt;
+  connection.each(Sql("SELECT {} WHERE r.id = {}", attempts_from({}, Sql("stderr_out")), id),
+                  [&](Row& row) { attempt = read_attempt(row); });
+  return attempt;
+}
+
 std::optional<JobRecord> job_record(Connection& connection, const std::string& name) {
-  const auto id =
-      connection.value<WorkunitId>(Sql("SELECT id FROM workunit WHERE name = {0} UNION ALL"
-                                       " SELECT workunitid FROM result WHERE name = {0}",
-                                       name));
+  return job_record(connection, connection.value<WorkunitId>(
+                                    Sql("SELECT id FROM workunit WHERE name = {0} UNION ALL"
+                                        " SELECT workunitid FROM result WHERE name = {0}",
+                                        name)));
+}
+
+std::optional<JobRecord> job_record(Connection& connection, WorkunitId id) {
   std::vector<JobRecord> jobs = select_records(
       connection, Sql("workunit w LEFT JOIN allot_job j ON j.id = w.id"), Sql("w.id = {}", id));
   if (jobs.empty()) return std::nullopt;

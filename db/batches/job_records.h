@@ -25,9 +25,10 @@ struct Attempt {
   Validation validation{};
   int exit_status = 0;
   Seconds elapsed{};
-  std::string report;    // Its <stderr_out>. In a list: both ends of it, and only after an error.
-  std::string outputs;   // The result's text, if the client has found fault with an output.
-  bool earlier = false;  // From before the job was retried.
+  std::string report;      // Its <stderr_out>. In a list: both ends of it, and only after an error.
+  std::string outputs;     // The result's text, if the client has found fault with an output.
+  bool earlier = false;    // From before the job was retried.
+  bool suspended = false;  // For a preemptor.
 };
 
 struct JobRecord {
@@ -50,16 +51,26 @@ struct JobRecord {
   std::vector<Attempt> attempts;  // The oldest first.
 
   [[nodiscard]] bool is_running() const;
+  [[nodiscard]] bool is_suspended() const;  // As all its tasks in progress are.
 
   // It has more tasks under way than it needs.
   [[nodiscard]] bool has_backup() const;
 };
 
+inline constexpr std::size_t records_per_page = 500;
+
 // In the order of submission, a few hundred at a time.
 void each_job(Connection& connection, int batch, std::optional<JobStatus> only,
               const std::function<bool(std::span<const JobRecord>)>& visit_and_go_on);
 
+// The first few hundred of them, without going through the others.
+[[nodiscard]] std::vector<JobRecord> some_jobs(Connection& connection, int batch, JobStatus status);
+
 // With its attempts' whole reports. The name may also be that of one of its results.
 [[nodiscard]] std::optional<JobRecord> job_record(Connection& connection, const std::string& name);
+
+[[nodiscard]] std::optional<JobRecord> job_record(Connection& connection, WorkunitId id);
+
+[[nodiscard]] Attempt attempt_with_id(Connection& connection, ResultId id);
 
 }  // namespace allot::db

@@ -18,14 +18,21 @@ std::int64_t count_running(Connection& connection, int batch, bool is_large) {
           Sql::trusted(is_large ? "ind_res_st" : "res_batch"), ServerState::in_progress, batch));
 }
 
+// When each of the batch's jobs ended, and the rows that have it.
+std::pair<Sql, Sql> ends_of(int batch, bool is_noted) {
+  if (is_noted)
+    return {Sql("ended"), Sql("allot_job FORCE INDEX (by_end) WHERE batch_id = {}", batch)};
+  return {Sql("r.received_time"),
+          Sql("workunit w STRAIGHT_JOIN result r ON r.id = w.canonical_resultid WHERE w.batch = {}",
+              batch)};
+}
+
 // It runs up to now, so that it falls while the batch stands still.
 double recent_rate(Connection& connection, int batch, const BatchProgress& at, bool is_noted,
                    TimePoint now) {
-  const Sql time = is_noted ? Sql("ended") : Sql("r.received_time");
-  const Sql ends = is_noted ? Sql("allot_job FORCE INDEX (by_end) WHERE batch_id = {}", batch)
-                            : Sql("workunit w STRAIGHT_JOIN result r ON r.id = w.canonical_resultid"
-                                  " WHERE w.batch = {}",
-                                  batch);
+  Sql time;
+  Sql ends;
+  std::tie(time, ends) = ends_of(batch, is_noted);
   const auto latest_but = [&](std::int64_t count) {
     return connection.value<TimePoint>(
         Sql("SELECT {0} FROM {1} ORDER BY {0} DESC LIMIT {2}, 1", time, ends, count));
@@ -62,6 +69,29 @@ BatchOverview batch_overview(Connection& connection, int batch, bool own_life_cy
   }
   overview.rate = recent_rate(connection, batch, overview, is_noted, now);
   return overview;
+}
+
+Endings endings_over_time(Connection& connection, int batch, bool has_ended, int steps,
+                          TimePoint now) {
+  const auto [time, ends] = ends_of(
+      batch,
+      connection.value<bool>(Sql("SELECT 1 FROM allot_job WHERE batch_id = {} LIMIT 1", batch)));
+  Endings endings{
+      connection.value<TimePoint>(Sql("SELECT create_time FROM batch WHERE id = {}", batch))};
+  if (endings.start == TimePoint{}) endings.start = start_of_run(connection, batch);
+  const TimePoint end =
+      has_ended ? connection.value<TimePoint>(Sql("SELECT MAX({}) FROM {}", time, ends)) : now;
+  endings.step = std::chrono::seconds{1} + (std::max(end, endings.start) - endings.start) / steps;
+  endings.counts.resize(
+      1 + static_cast<std::size_t>((std::max(end, endings.start) - endings.start) / endings.step));
+  connection.each(
+      Sql("SELECT GREATEST(0, {0} - {1}) DIV {2}, COUNT(*) FROM {3} AND {0} > 0 GROUP BY 1", time,
+          endings.start, endings.step.count(), ends),
+      [&](Row& row) {
+        double& count = endings.counts[std::min(row.get<std::size_t>(), endings.counts.size() - 1)];
+        count += row.get<double>();
+      });
+  return endings;
 }
 
 }  // namespace allot::db

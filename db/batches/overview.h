@@ -27,4 +27,14 @@ struct BatchOverview : BatchProgress {
 [[nodiscard]] BatchOverview batch_overview(Connection& connection, int batch, bool own_life_cycle,
                                            TimePoint now);
 
+// The jobs that were done or had failed in each of about so many steps, by the step's start.
+struct Endings {
+  TimePoint start;
+  std::chrono::seconds step{};
+  std::vector<double> counts;
+};
+
+[[nodiscard]] Endings endings_over_time(Connection& connection, int batch, bool has_ended,
+                                        int steps, TimePoint now);
+
 }  // namespace allot::db

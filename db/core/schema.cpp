@@ -94,6 +94,14 @@ void write_state(Connection& connection, std::string_view name, double value) {
           value));
 }
 
+TimePoint read_time(Connection& connection, std::string_view name) {
+  return later(TimePoint{}, Seconds{read_state(connection, name)});
+}
+
+void write_time(Connection& connection, std::string_view name, TimePoint time) {
+  write_state(connection, name, static_cast<double>(number(time)));
+}
+
 DueTimes read_due_times(Connection& connection) {
   DueTimes times;
   connection.each(Sql("SELECT SUBSTRING(name, 5), value FROM allot_state WHERE name LIKE 'due:%'"),
@@ -105,7 +113,7 @@ DueTimes read_due_times(Connection& connection) {
 }
 
 void store_due_time(Connection& connection, std::string_view task, TimePoint time) {
-  write_state(connection, fmt::format("due:{}", task), static_cast<double>(number(time)));
+  write_time(connection, fmt::format("due:{}", task), time);
 }
 
 }  // namespace allot::db

@@ -23,6 +23,8 @@ void create_stock_tables(Connection& connection);
 // Named numbers that all of a project's servers share. One that was never set is 0.
 [[nodiscard]] double read_state(Connection& connection, std::string_view name);
 void write_state(Connection& connection, std::string_view name, double value);
+[[nodiscard]] TimePoint read_time(Connection& connection, std::string_view name);
+void write_time(Connection& connection, std::string_view name, TimePoint time);
 
 // When each periodic task is to run next, by its name.
 using DueTimes = std::map<std::string, TimePoint, std::less<>>;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/digest.h"
 #include "db/core/bulk.h"
 #include "db/core/schema.h"
 
@@ -21,6 +22,29 @@ std::vector<PastContact> read_contacts(Connection& connection, const Sql& select
                              past.message, past.story);
                   });
   return contacts;
+}
+
+Cells contact_cells(const PastContact& past, std::int64_t slot) {
+  return {{"host_id", past.host},
+          {"slot", slot},
+          {"turn", past.turn},
+          {"time", past.time},
+          {"request_id", past.request_id},
+          {"asked", past.asked},
+          {"reported", past.reported},
+          {"failed", past.failed},
+          {"exit_status", past.exit_status},
+          {"sent", past.sent},
+          {"failed_at", past.failed > 0 ? past.time : TimePoint{}},
+          {"refused_at", past.reason.empty() ? TimePoint{} : past.time},
+          {"reason", past.reason},
+          {"message", Blob{past.message}},
+          {"story", Blob{past.story}}};
+}
+
+std::set<HostId> hosts_in(Connection& connection, const Sql& contacts) {
+  const auto hosts = connection.column<HostId>(Sql("SELECT host_id FROM {} LIMIT 1000", contacts));
+  return {hosts.begin(), hosts.end()};
 }
 
 void sweep_stretch(Connection& connection, const char* table, const char* key, const Sql& old) {
@@ -46,28 +70,13 @@ void store_past_contacts(Connection& connection, std::vector<PastContact> contac
   });
   std::vector<Cells> rows;
   rows.reserve(contacts.size());
-  for (const PastContact& past : contacts) {
-    rows.push_back({{"host_id", past.host},
-                    {"slot", past.turn % contacts_kept},
-                    {"turn", past.turn},
-                    {"time", past.time},
-                    {"request_id", past.request_id},
-                    {"asked", past.asked},
-                    {"reported", past.reported},
-                    {"failed", past.failed},
-                    {"exit_status", past.exit_status},
-                    {"sent", past.sent},
-                    {"failed_at", past.failed > 0 ? past.time : TimePoint{}},
-                    {"refused_at", past.reason.empty() ? TimePoint{} : past.time},
-                    {"reason", past.reason},
-                    {"message", Blob{past.message}},
-                    {"story", Blob{past.story}}});
-  }
+  for (const PastContact& past : contacts)
+    rows.push_back(contact_cells(past, past.turn % contacts_kept));
   upsert_rows(connection, "allot_contact", rows, 2);
 }
 
 std::vector<PastContact> past_contacts(Connection& connection, HostId host) {
-  return read_contacts(connection, Sql("host_id = {} ORDER BY time DESC, turn DESC", host));
+  return read_contacts(connection, Sql("host_id = {} ORDER BY time DESC, turn DESC, slot", host));
 }
 
 std::optional<PastContact> latest_refusal(Connection& connection, std::string_view reason) {
@@ -76,23 +85,52 @@ std::optional<PastContact> latest_refusal(Connection& connection, std::string_vi
   return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
 }
 
-std::vector<FailingHost> failing_hosts(Connection& connection, TimePoint since, std::size_t most) {
-  const auto suspects = connection.column<HostId>(Sql(
-      "SELECT host_id FROM allot_contact WHERE failed_at >= {} ORDER BY failed_at DESC LIMIT 1000",
-      since));
-  std::vector<FailingHost> hosts;
+std::set<HostId> hosts_with_failures(Connection& connection, TimePoint since) {
+  return hosts_in(connection,
+                  Sql("allot_contact WHERE failed_at >= {} ORDER BY failed_at DESC", since));
+}
+
+std::set<HostId> hosts_refused_for(Connection& connection, std::string_view reason,
+                                   TimePoint since) {
+  return hosts_in(
+      connection,
+      Sql("allot_contact WHERE reason = {} AND refused_at >= {} ORDER BY refused_at DESC", reason,
+          since));
+}
+
+// The cross-project id is stored with the owner's address, which may have changed with the key.
+void store_refused_contacts(Connection& connection,
+                            const std::map<HostId, RefusedContact>& refused) {
+  if (refused.empty()) return;
+  std::vector<Cells> rows;
   connection.each(
-      Sql("SELECT host_id, SUM(reported), SUM(failed) AS failures,"
-          " (SELECT exit_status FROM allot_contact l WHERE l.host_id = c.host_id AND l.failed > 0"
-          "  ORDER BY l.time DESC, l.turn DESC LIMIT 1)"
-          " FROM allot_contact c WHERE host_id IN ({}) AND time >= {}"
-          " GROUP BY host_id ORDER BY failures DESC, host_id LIMIT {}",
-          suspects, since, most),
+      Sql("SELECT h.id, h.host_cpid, u.email_addr, h.domain_name, h.rpc_seqno FROM host h"
+          " JOIN user u ON u.id = h.userid WHERE h.id IN ({}) ORDER BY h.id",
+          std::views::keys(refused)),
       [&](Row& row) {
-        FailingHost& host = hosts.emplace_back();
-        row.read(host.host, host.reported, host.failed, host.exit_status);
+        const RefusedContact& one = refused.at(row.get<HostId>());
+        std::string cpid;
+        std::string email;
+        std::string name;
+        std::int64_t sequence = 0;
+        row.read(cpid, email, name, sequence);
+        if (cpid == md5_hex(one.cpid + email) ||
+            (!name.empty() && name == one.host_name && one.contact.turn > sequence))
+          rows.push_back(contact_cells(one.contact, contacts_kept));
       });
-  return hosts;
+  upsert_rows(connection, "allot_contact", rows, 2);
+}
+
+std::set<HostId> hosts_with_stale_keys(Connection& connection, TimePoint since) {
+  return hosts_in(connection,
+                  Sql("allot_contact c JOIN host h ON h.id = host_id WHERE reason = 'unknown_key'"
+                      " AND refused_at >= {} AND (time, turn) > (h.rpc_time, h.rpc_seqno + 1)"
+                      " AND h.max_results_day <> -1",
+                      since));
+}
+
+TimePoint latest_contact(Connection& connection) {
+  return connection.value<TimePoint>(Sql("SELECT MAX(time) FROM allot_request"));
 }
 
 void store_requests(Connection& connection, const std::map<HostId, KeptRequest>& requests) {

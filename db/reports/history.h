@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,16 +39,24 @@ void store_past_contacts(Connection& connection, std::vector<PastContact> contac
 [[nodiscard]] std::optional<PastContact> latest_refusal(Connection& connection,
                                                         std::string_view reason);
 
-struct FailingHost {
-  HostId host{};
-  int reported = 0;  // These two are over its kept contacts.
-  int failed = 0;
-  int exit_status = 0;
+// The hosts behind the latest thousand contacts since then that had a failure, or that reason.
+[[nodiscard]] std::set<HostId> hosts_with_failures(Connection& connection, TimePoint since);
+[[nodiscard]] std::set<HostId> hosts_refused_for(Connection& connection, std::string_view reason,
+                                                 TimePoint since);
+
+// A request that was not let in, with what may show that it came from the host that it names.
+struct RefusedContact {
+  PastContact contact;
+  std::string cpid;
+  std::string host_name;
 };
 
-// Of the hosts behind the latest thousand contacts with a failure, those that failed most.
-[[nodiscard]] std::vector<FailingHost> failing_hosts(Connection& connection, TimePoint since,
-                                                     std::size_t most);
+// Each host has one place for these, so a stranger cannot push its other contacts out.
+void store_refused_contacts(Connection& connection,
+                            const std::map<HostId, RefusedContact>& refused);
+
+// Those whose last contact, since then, was refused for its account key.
+[[nodiscard]] std::set<HostId> hosts_with_stale_keys(Connection& connection, TimePoint since);
 
 struct KeptRequest {
   HostId host{};
@@ -63,6 +72,8 @@ void store_requests(Connection& connection, const std::map<HostId, KeptRequest>&
 
 // The hosts whose requests were kept last, the latest first.
 [[nodiscard]] std::vector<HostId> latest_hosts(Connection& connection, std::size_t most);
+
+[[nodiscard]] TimePoint latest_contact(Connection& connection);
 
 struct Forecast {
   TimePoint deadline;

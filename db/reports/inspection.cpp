@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/jobs/states.h"
+#include "model/reservations/node.h"
 
 namespace allot::db {
 namespace {
@@ -37,16 +38,23 @@ std::optional<HostProfile> host_profile(Connection& connection, HostId host) {
   connection.each(Sql("SELECT h.domain_name, h.userid, u.name, h.rpc_time,"
                       " CONCAT_WS(' ', h.os_name, h.os_version), h.p_model, h.p_ncpus, h.p_ngpus,"
                       " h.p_fpops, h.m_nbytes, h.d_free, h.on_frac * h.active_frac,"
-                      " h.max_results_day = -1"
+                      " h.max_results_day = -1, h.id IN (SELECT host_id FROM allot_drained)"
                       " FROM host h LEFT JOIN user u ON u.id = h.userid WHERE h.id = {}",
                       host),
                   [&](Row& row) {
                     HostProfile& it = found.emplace(HostProfile{host});
                     row.read(it.name, it.user, it.owner, it.last_contact, it.system, it.cpu_model,
                              it.cpus, it.gpus, it.cpu_speed, it.memory, it.disk_free,
-                             it.availability, it.banned);
+                             it.availability, it.banned, it.drained);
                   });
   return found;
+}
+
+std::map<HostId, int> cpus_of_hosts(Connection& connection, const std::set<HostId>& hosts) {
+  std::map<HostId, int> cpus;
+  connection.each(Sql("SELECT id, p_ncpus FROM host WHERE id IN ({})", hosts),
+                  [&](Row& row) { row.read(cpus[row.get<HostId>()]); });
+  return cpus;
 }
 
 std::string owner_key(Connection& connection, HostId host) {
@@ -56,22 +64,30 @@ std::string owner_key(Connection& connection, HostId host) {
 
 std::optional<JobState> job_state(Connection& connection, std::string_view name) {
   JobState job{workunit_called(connection, name)};
-  connection.each(Sql("SELECT name, appid, error_mask, transitioner_flags <> {},"
-                      " canonical_resultid <> 0 FROM workunit WHERE id = {}",
-                      Targeting::none, job.id),
-                  [&](Row& row) {
-                    row.read(job.name, job.app, job.error_mask, job.assigned,
-                             job.has_canonical_result);
-                  });
+  connection.each(
+      Sql("SELECT name, appid, transitioner_flags <> {},"
+          " canonical_resultid <> 0 FROM workunit WHERE id = {}",
+          Targeting::none, job.id),
+      [&](Row& row) { row.read(job.name, job.app, job.assigned, job.has_canonical_result); });
   if (job.name.empty()) return std::nullopt;
-  connection.each(Sql("SELECT name, server_state, outcome, hostid FROM result WHERE workunitid = "
-                      "{} ORDER BY id",
-                      job.id),
-                  [&](Row& row) {
-                    ResultState& copy = job.copies.emplace_back();
-                    row.read(copy.name, copy.state, copy.outcome, copy.host);
-                  });
+  connection.each(
+      Sql("SELECT name, server_state, outcome, hostid, EXISTS (SELECT 1 FROM allot_claim"
+          " WHERE host_id = r.hostid AND result_id = r.id AND state = {})"
+          " FROM result r WHERE workunitid = {} ORDER BY id",
+          Claim::State::suspended, job.id),
+      [&](Row& row) {
+        ResultState& copy = job.copies.emplace_back();
+        row.read(copy.name, copy.state, copy.outcome, copy.host, copy.suspended);
+      });
   return job;
+}
+
+std::string job_name(Connection& connection, WorkunitId job) {
+  return connection.value<std::string>(Sql("SELECT name FROM workunit WHERE id = {}", job));
+}
+
+int batch_of_job(Connection& connection, WorkunitId job) {
+  return connection.value<int>(Sql("SELECT batch FROM workunit WHERE id = {}", job));
 }
 
 std::int64_t copies_ahead_of(Connection& connection, const SendableResult& job) {
@@ -79,30 +95,6 @@ std::int64_t copies_ahead_of(Connection& connection, const SendableResult& job) 
       Sql("SELECT COUNT(*) FROM result WHERE appid = {0} AND server_state = {1}"
           " AND (priority > {2} OR (priority = {2} AND workunitid < {3}))",
           job.app, ServerState::unsent, job.priority, job.workunit));
-}
-
-std::map<std::string, TableLayout, std::less<>> table_layouts(Connection& connection) {
-  std::map<std::string, TableLayout, std::less<>> tables;
-  connection.each(Sql("SELECT table_name, engine FROM information_schema.tables"
-                      " WHERE table_schema = DATABASE()"),
-                  [&](Row& row) {
-                    TableLayout& table = tables[row.get<std::string>()];
-                    row.read(table.engine);
-                  });
-  connection.each(Sql("SELECT table_name, GROUP_CONCAT(column_name ORDER BY seq_in_index)"
-                      " FROM information_schema.statistics WHERE table_schema = DATABASE()"
-                      " GROUP BY table_name, index_name"),
-                  [&](Row& row) {
-                    TableLayout& table = tables[row.get<std::string>()];
-                    table.indexes.push_back(row.get<std::string>() + ',');
-                  });
-  return tables;
-}
-
-void ping(Connection& connection) { (void)connection.value<int>(Sql("SELECT 1")); }
-
-bool syncs_commits(Connection& connection) {
-  return connection.value<bool>(Sql("SELECT @@innodb_flush_log_at_trx_commit IN (1, 3)"));
 }
 
 }  // namespace allot::db

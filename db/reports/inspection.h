@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,9 +40,13 @@ struct HostProfile {
   Bytes disk_free;
   double availability = 0;
   bool banned = false;
+  bool drained = false;
 };
 
 [[nodiscard]] std::optional<HostProfile> host_profile(Connection& connection, HostId host);
+
+[[nodiscard]] std::map<HostId, int> cpus_of_hosts(Connection& connection,
+                                                  const std::set<HostId>& hosts);
 
 // Empty if the host has no owner.
 [[nodiscard]] std::string owner_key(Connection& connection, HostId host);
@@ -51,13 +56,13 @@ struct ResultState {
   ServerState state{};
   Outcome outcome{};
   HostId host{};
+  bool suspended = false;
 };
 
 struct JobState {
   WorkunitId id{};
   std::string name;
   AppId app{};
-  int error_mask = 0;
   bool assigned = false;  // The transitioner makes no copies of it.
   bool has_canonical_result = false;
   std::vector<ResultState> copies;
@@ -66,20 +71,10 @@ struct JobState {
 // By the name of the job or of a copy, or else by the job's id.
 [[nodiscard]] std::optional<JobState> job_state(Connection& connection, std::string_view name);
 
+[[nodiscard]] std::string job_name(Connection& connection, WorkunitId job);
+[[nodiscard]] int batch_of_job(Connection& connection, WorkunitId job);
+
 // The unsent results of its app that have a higher priority, or the same and an older job.
 [[nodiscard]] std::int64_t copies_ahead_of(Connection& connection, const SendableResult& job);
-
-struct TableLayout {
-  std::string engine;
-  std::vector<std::string> indexes;  // Each as its columns, with a comma after each.
-};
-
-[[nodiscard]] std::map<std::string, TableLayout, std::less<>> table_layouts(Connection& connection);
-
-// Throws if the server does not answer.
-void ping(Connection& connection);
-
-// Whether a commit is on the disk before the server says that it is made.
-[[nodiscard]] bool syncs_commits(Connection& connection);
 
 }  // namespace allot::db

@@ -12,7 +12,8 @@ std::vector<HostRecord> lock(Connection& connection, const Sql& selection) {
   std::vector<HostRecord> hosts;
   connection.each(Sql("SELECT id, userid, rpc_seqno, create_time, rpc_time, venue, total_credit,"
                       " expavg_credit, max_results_day = -1, last_ip_addr, nsame_ip_addr, p_ncpus,"
-                      " p_vendor, p_model, os_name, os_version, error_rate > 0"
+                      " p_vendor, p_model, os_name, os_version, error_rate > 0,"
+                      " EXISTS (SELECT 1 FROM allot_drained WHERE host_id = host.id)"
                       " FROM host {} FOR UPDATE",
                       selection),
                   [&](Row& row) {
@@ -20,7 +21,8 @@ std::vector<HostRecord> lock(Connection& connection, const Sql& selection) {
                     row.read(host.id, host.user, host.sequence, host.created, host.last_contact,
                              host.venue, host.credit.total, host.credit.average, host.banned,
                              host.address, host.contacts_from_address, host.cpus, host.cpu_vendor,
-                             host.cpu_model, host.os_name, host.os_version, host.quick);
+                             host.cpu_model, host.os_name, host.os_version, host.quick,
+                             host.drained);
                   });
   return hosts;
 }

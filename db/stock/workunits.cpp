@@ -25,7 +25,8 @@ void retire_unsent(Connection& connection, std::span<const ResultId> results) {
           ServerState::over, Outcome::not_needed, results, ServerState::unsent));
 }
 
-std::size_t cancel_jobs(Connection& connection, std::span<const WorkunitId> jobs, TimePoint now) {
+std::size_t end_jobs(Connection& connection, std::span<const WorkunitId> jobs, unsigned error_mask,
+                     TimePoint now) {
   if (jobs.empty()) return 0;
   retire_unsent(connection,
                 connection.column<ResultId>(Sql("SELECT id FROM result FORCE INDEX (res_wuid) "
@@ -34,7 +35,7 @@ std::size_t cancel_jobs(Connection& connection, std::span<const WorkunitId> jobs
   return connection.execute(
       Sql("UPDATE workunit SET error_mask = {}, transition_time = {}"
           " WHERE id IN ({}) AND canonical_resultid = 0 AND error_mask = 0",
-          failure::cancelled, now, jobs));
+          error_mask, now, jobs));
 }
 
 void raise_target_nresults(Connection& connection, std::span<const MoreResults> jobs,

@@ -14,9 +14,10 @@ namespace allot::db {
 // Ends those of the results that have not been sent, as not needed.
 void retire_unsent(Connection& connection, std::span<const ResultId> results);
 
-// Cancels the jobs that have not ended, and returns how many those were. It must be called inside a
-// transaction.
-std::size_t cancel_jobs(Connection& connection, std::span<const WorkunitId> jobs, TimePoint now);
+// Cancels or fails the jobs that have not ended, and returns how many those were. It must be called
+// inside a transaction.
+std::size_t end_jobs(Connection& connection, std::span<const WorkunitId> jobs, unsigned error_mask,
+                     TimePoint now);
 
 struct MoreResults {
   WorkunitId workunit{};

@@ -1,2 +1,2 @@
 allot_layer(context
-  USES base config model policy project)
+  USES base config db model policy project)

@@ -1,8 +1,51 @@
 #include "context/project_context.h"
 
+#include <utility>
+
+#include "db/core/schema.h"
 #include "project/files/disk.h"
 
 namespace allot {
+namespace {
+
+// Empty if it leads to a project's database.
+std::string fault_of_login(const DatabaseLogin& login) {
+  try {
+    db::Connection connection(login, Seconds{3});
+    (void)db::has_host_misc(connection);
+    return "";
+  } catch (const db::Error& error) {
+    return error.what();
+  }
+}
+
+}  // namespace
+
+void ProjectContext::keep_working_login(config::Project& edited, LogBlock& lines) {
+  failed_login_ = {};
+  DatabaseLogin& login = edited.options.database;
+  if (!project_ || login == project_->options.database) return;
+  const std::string why = fault_of_login(login);
+  if (why.empty() || !fault_of_login(project_->options.database).empty()) return;
+  lines.add(Level::critical,
+            "the database login of config.xml fails: {}; keeping the one that works", why);
+  failed_login_ = {std::exchange(login, project_->options.database), why,
+                   std::chrono::steady_clock::now()};
+}
+
+std::string ProjectContext::retry_login() {
+  std::unique_lock lock(mutex_);
+  const auto now = std::chrono::steady_clock::now();
+  if (failed_login_.why.empty() || now - failed_login_.tried_at < std::chrono::seconds{3})
+    return failed_login_.why;
+  failed_login_.tried_at = now;
+  const DatabaseLogin login = failed_login_.login;
+  lock.unlock();
+  std::string why = fault_of_login(login);
+  lock.lock();
+  if (why.empty()) fingerprint_.clear();
+  return why;
+}
 
 std::shared_ptr<const config::Project> ProjectContext::current() {
   const std::scoped_lock lock(mutex_);
@@ -16,8 +59,9 @@ std::shared_ptr<const config::Project> ProjectContext::current() {
 
   LogBlock block;
   try {
-    project_ =
-        std::make_shared<const config::Project>(config::load_project(directory_, project_.get()));
+    config::Project edited = config::load_project(directory_, project_.get());
+    keep_working_login(edited, block);
+    project_ = std::make_shared<const config::Project>(std::move(edited));
     log_.use_json(project_->options.log_as_json);
     log_.leave_free(project::space_to_leave(*project_, project::Writer::finishing).value);
     for (const config::Fault& fault : project_->faults) block.add(Level::warn, "{}", fault.text());

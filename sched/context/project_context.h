@@ -23,6 +23,10 @@ class ProjectContext {
   // After a bad edit this stays the last good reading. Null if there never was one.
   [[nodiscard]] std::shared_ptr<const config::Project> current();
 
+  // If an edited database login fails, the one that works is kept. This tries the edited one again,
+  // at most every few seconds, and returns why it still fails. Empty if there is no such login.
+  std::string retry_login();
+
   [[nodiscard]] bool is_stopped() const;
 
   struct State {
@@ -35,6 +39,14 @@ class ProjectContext {
   void expire_state();
 
  private:
+  struct FailedLogin {
+    DatabaseLogin login;
+    std::string why;
+    std::chrono::steady_clock::time_point tried_at;
+  };
+
+  void keep_working_login(config::Project& edited, LogBlock& lines);
+
   fs::path directory_;
   Log log_;
   std::mutex mutex_;
@@ -45,6 +57,7 @@ class ProjectContext {
   std::string folders_;
   std::chrono::steady_clock::time_point folders_read_at_;
   std::shared_ptr<const config::Project> project_;
+  FailedLogin failed_login_;
 };
 
 }  // namespace allot

@@ -1,2 +1,2 @@
 allot_layer(daemons
-  USES base config context db model observe policy project)
+  USES base config context db diagnose model observe policy project)

@@ -8,6 +8,7 @@
 #include <set>
 #include <utility>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "db/allot/backlog.h"
 #include "db/batches/batches.h"
@@ -68,6 +69,8 @@ class Step {
       for (const db::Need need : needs) again = serve_some(need) || again;
       found = found || again;
     }
+    if (found && !has_time() && !interrupted_())
+      db::note_progress(connection_, *needs.begin(), share_.app, slowest_, current_time());
     return found;
   }
 
@@ -87,7 +90,11 @@ class Step {
     std::vector<Workunit> workunits = db::read_workunits(connection_, ids);
     if (workunits.size() >= jobs_per_commit) alternate_ends(workunits);
     for (const Workunit& workunit : workunits) {
-      attempt(workunit, [&] { group.push_back({workunit, prepare(need, workunit)}); });
+      attempt(workunit, [&] {
+        const auto start = std::chrono::steady_clock::now();
+        group.push_back({workunit, prepare(need, workunit)});
+        slowest_ = std::max<Seconds>(slowest_, std::chrono::steady_clock::now() - start);
+      });
       if (!has_time()) break;
     }
     try {
@@ -266,6 +273,7 @@ class Step {
   project::Interrupted interrupted_;
   db::Share share_;
   std::chrono::steady_clock::time_point end_ = std::chrono::steady_clock::now() + step_time;
+  Seconds slowest_{};
   project::ResultWriter writer_;
   Apps apps_;
   std::map<int, std::string> batch_names_;

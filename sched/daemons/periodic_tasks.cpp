@@ -12,14 +12,15 @@
 #include "db/core/schema.h"
 #include "db/reports/counters.h"
 #include "db/reports/history.h"
-#include "db/reports/inspection.h"
 #include "db/stock/catalog.h"
 #include "db/stock/sendable_row.h"
 #include "db/stock/stale_jobs.h"
+#include "diagnose/reports.h"
 #include "policy/lifecycle/credit_scales.h"
 #include "project/batches/finishing.h"
 #include "project/catalog.h"
 #include "project/jobs/staging.h"
+#include "project/reservations/silent_hosts.h"
 
 namespace allot::daemons {
 namespace {
@@ -102,7 +103,9 @@ void sweep_history(const StepContext& step) {
 void read_queue_levels(const StepContext& step) {
   double unsent = 0;
   double in_progress = 0;
-  for (const auto& [app, depth] : db::queue_depths(step.connection)) {
+  const diagnose::Census census =
+      diagnose::census_of(step.connection, step.project, diagnose::Age::recent);
+  for (const auto& [app, depth] : census.queues) {
     unsent += static_cast<double>(depth.unsent);
     in_progress += static_cast<double>(depth.in_progress);
   }
@@ -110,13 +113,37 @@ void read_queue_levels(const StepContext& step) {
   db::store_level(step.connection, db::Metric::in_progress, in_progress, step.now);
 }
 
+void renew_findings(const StepContext& step) {
+  diagnose::renew_findings(step.connection, step.project);
+}
+
+void renew_census(const StepContext& step) {
+  diagnose::renew_census(step.connection, step.project);
+}
+
+void relieve_silent_hosts(const StepContext& step) {
+  const Catalog catalog = project::read_catalog(step.connection, step.project);
+  if (!catalog.dedicated_hosts) return;
+  for (const auto& [host, tasks] :
+       project::relieve_silent_hosts(step.connection, *catalog.dedicated_hosts, step.now)) {
+    step.log.line(Level::warn,
+                  "[reserve] [HOST#{}] has fallen silent, so its {} will run elsewhere",
+                  number(host), counted(static_cast<double>(tasks), "task"));
+  }
+}
+
+bool has_reservations(const config::Project& project) { return project.reservations != nullptr; }
+
 bool records_decisions(const config::Project& project) { return project.options.record_decisions; }
+
+bool always(const config::Project& /*project*/) { return true; }
 
 struct PeriodicTask {
   std::string_view name;  // Its due time is stored under it.
   Seconds period;
-  void (*run)(const StepContext&);  // It must be bounded, whatever the project's size.
-  bool (*is_on)(const config::Project&) = [](const config::Project&) { return true; };
+  void (*run)(const StepContext&);  // It must be bounded, unless it has a lane of its own.
+  bool (*is_on)(const config::Project&) = always;
+  std::string_view lane = "periodic";
 };
 
 constexpr std::array periodic_tasks{
@@ -127,7 +154,11 @@ constexpr std::array periodic_tasks{
     PeriodicTask{"survey_cpus", Seconds{3600}, survey_cpus},
     PeriodicTask{"scale_credit", Seconds{600}, scale_credit, daemons_may_run},
     PeriodicTask{"sweep_history", Seconds{10}, sweep_history, records_decisions},
-    PeriodicTask{"read_queue_levels", db::counter_period / 2, read_queue_levels, records_decisions},
+    PeriodicTask{"read_queue_levels", db::counter_period / 2, read_queue_levels, records_decisions,
+                 "census"},
+    PeriodicTask{"renew_census", Seconds{30}, renew_census, records_decisions, "census"},
+    PeriodicTask{"renew_findings", diagnose::survey_period, renew_findings, always, "findings"},
+    PeriodicTask{"relieve_silent_hosts", Seconds{10}, relieve_silent_hosts, has_reservations},
 };
 
 std::vector<PeriodicTask> due_tasks(const StepContext& step) {
@@ -144,8 +175,9 @@ std::vector<PeriodicTask> due_tasks(const StepContext& step) {
 }
 
 // A task that fails is tried again in its next period.
-bool run_due_tasks(const StepContext& step) {
+bool run_due_tasks(const StepContext& step, std::string_view lane) {
   for (const PeriodicTask& task : due_tasks(step)) {
+    if (task.lane != lane) continue;
     if (step.interrupted()) break;
     db::store_due_time(step.connection, task.name, later(step.now, task.period));
     task.run(step);
@@ -153,14 +185,22 @@ bool run_due_tasks(const StepContext& step) {
   return false;
 }
 
+std::vector<Lane> periodic_lanes(const StepContext& context) {
+  std::vector<Lane> lanes;
+  for (const PeriodicTask& task : due_tasks(context)) {
+    if (std::ranges::count(lanes, task.lane, &Lane::name) > 0) continue;
+    lanes.push_back({std::string(task.lane), [lane = task.lane](const StepContext& step) {
+                       return run_due_tasks(step, lane);
+                     }});
+  }
+  return lanes;
+}
+
 }  // namespace
 
 constexpr Work periodic_work{
     "periodic", "periodic duties failed",
     [](const config::Project& project) { return !fs::exists(project.directory / "stop_sched"); },
-    [](const StepContext& step) {
-      return due_tasks(step).empty() ? std::vector<Lane>{}
-                                     : std::vector{Lane{"periodic", run_due_tasks}};
-    }};
+    periodic_lanes};
 
 }  // namespace allot::daemons

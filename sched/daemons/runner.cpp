@@ -24,6 +24,7 @@ void Runner::run(const std::stop_token& stop) {
     if (const auto now = std::chrono::steady_clock::now(); now >= next_second) {
       next_second = now + std::chrono::seconds{1};
       resting_.clear();
+      project_.retry_login();
       save_record(database);
       start_due_lanes(periodic_work, database);
     }

@@ -10,7 +10,7 @@ namespace allot {
 
 // Why work was not sent. They are in order, and `no_jobs` is the last.
 enum class Reason : std::uint8_t {
-#define REASON(name, wording, advice) name,
+#define REASON(name, title, wording, advice) name,
 #include "model/reasons.def"
 #undef REASON
 };

@@ -16,6 +16,9 @@ namespace allot::observe {
 [[nodiscard]] std::string build_name(int number, std::string_view platform,
                                      std::string_view plan_class);
 
+// "factor 1.01", with its plan class and platform where those tell it from another.
+[[nodiscard]] std::string version_name(const App& app, const AppVersion& version);
+
 // "the benchmark", "the host's reports".
 [[nodiscard]] std::string_view source_name(SpeedSource source);
 

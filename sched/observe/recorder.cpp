@@ -18,6 +18,7 @@ using db::Metric;
 
 // If the writing stalls, only the counts go on.
 constexpr std::size_t most_contacts_waiting = 20'000;
+constexpr std::size_t most_refusals_waiting = 1000;
 
 // A request costs several times more to keep than all the rest of its record. So only this many are
 // kept in a second, and as many again of those that got no work.
@@ -154,6 +155,27 @@ void Recorder::record(const RequestContext& call, const Account& account, std::s
   batch_.contacts.push_back(std::move(contact));
 }
 
+void Recorder::record_refusal(const RequestContext& call) {
+  const Request& request = call.request;
+  if (request.host_id == HostId{}) return;
+  const db::PastContact contact{
+      .host = request.host_id,
+      .turn = std::int64_t{1} + std::max(0, request.sequence),
+      .time = call.answer.time,
+      .request_id = request_id(call.seed),
+      .asked = true,
+      .reason = call.answer.status == Status::banned ? "banned" : "unknown_key",
+      .message = call.answer.reply.messages.at(0).text};
+  const std::scoped_lock lock(mutex_);
+  if (batch_.refused.size() < most_refusals_waiting)
+    batch_.refused[contact.host] = {contact, request.host.cpid, request.host.name};
+}
+
+void Recorder::record_failure(std::string_view message, TimePoint now) {
+  const std::scoped_lock lock(mutex_);
+  batch_.failure = {.time = now, .body = std::string(head(message, db::longest_kept_message))};
+}
+
 bool Recorder::has_news() const {
   const std::scoped_lock lock(mutex_);
   return !batch_.counters.empty() || !batch_.contacts.empty();
@@ -181,6 +203,8 @@ void Recorder::flush(db::Connection& connection, TimePoint now) {
 void Recorder::write(db::Connection& connection, Batch& batch, TimePoint now) {
   db::Transaction transaction(connection);
   db::store_past_contacts(connection, std::move(batch.contacts));
+  db::store_refused_contacts(connection, batch.refused);
+  if (!batch.failure.body.empty()) db::store_report(connection, db::failure_report, batch.failure);
   db::store_requests(connection, batch.requests);
   db::store_forecasts(connection, batch.forecasts);
 

@@ -9,6 +9,7 @@
 #include "context/request_context.h"
 #include "db/reports/counters.h"
 #include "db/reports/history.h"
+#include "db/reports/stored_reports.h"
 
 namespace allot::observe {
 
@@ -24,6 +25,10 @@ class Recorder {
   void record(const RequestContext& call, const Account& account, std::string_view body,
               TimePoint now);
 
+  // For one whose key or host was not let in, and has its messages.
+  void record_refusal(const RequestContext& call);
+  void record_failure(std::string_view message, TimePoint now);
+
   [[nodiscard]] bool has_news() const;
 
   // Throws db::Error. The counts are then kept for the next call, and the contacts dropped.
@@ -33,6 +38,8 @@ class Recorder {
   struct Batch {
     db::Counters counters;
     std::vector<db::PastContact> contacts;
+    std::map<HostId, db::RefusedContact> refused;
+    db::StoredReport failure;
     std::map<HostId, db::KeptRequest> requests;
     std::map<ResultId, db::Forecast> forecasts;
     std::vector<Receipt> receipts;  // Without their reports.

@@ -43,6 +43,7 @@ Verdict check_host(const Snapshot& snapshot) {
 Verdict check_sending(const Snapshot& snapshot) {
   if (snapshot.settings.dont_send_jobs) return Refusal{Reason::sending_off};
   if (snapshot.server_is_short_of_space) return Refusal{Reason::server_disk};
+  if (snapshot.host.drained) return Refusal{Reason::drained};
   if (!snapshot.trusts_our_key) return Refusal{Reason::wrong_key};
   return std::nullopt;
 }

@@ -63,6 +63,8 @@ constexpr std::string_view whole_project_template = R"(    <send_result_abort>1<
 
     <!-- For the status page and the metrics, with any user name. -->
     <allot_status_password>{status_password}</allot_status_password>
+    <!-- A volunteer who gets no work is given a link to the reasons. -->
+    <allot_owner_log_url>{scheduler}</allot_owner_log_url>
 )";
 
 constexpr std::string_view master_page =
@@ -151,7 +153,8 @@ std::string whole_project_options(const MasterUrl& url, const std::string& web_s
                                   const std::string& listen) {
   return fmt::format(whole_project_template, fmt::arg("calls", url.is_loopback() ? 10 : 300),
                      fmt::arg("strangers", !url.is_loopback()), fmt::arg("web_server", web_server),
-                     fmt::arg("status_password", random_token())) +
+                     fmt::arg("status_password", random_token()),
+                     fmt::arg("scheduler", under(url.text(), scheduler_route))) +
          (listen.empty() ? "" : fmt::format("    <allot_listen>{}</allot_listen>\n", listen));
 }
 

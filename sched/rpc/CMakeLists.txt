@@ -1,2 +1,2 @@
 allot_layer(rpc
-  USES base config context db model observe policy project wire)
+  USES base config context db model observe policy project wire wrapping)

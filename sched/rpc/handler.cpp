@@ -73,6 +73,7 @@ struct Handler::InFlight {
   std::unique_ptr<RequestContext> call;
   std::string reply;
   std::string_view outcome = "failed";
+  std::string failure;
   config::LogOptions detail;
   LogBlock log;
 
@@ -102,6 +103,7 @@ struct Handler::InFlight {
   void fail(const std::exception& error) {
     log.add(Level::critical, "[IP {}] request failed: {} [REQ#{}]", peer_address, error.what(),
             log.request);
+    failure = error.what();
     refuse("failed", "The project's server met an internal error.");
   }
 };
@@ -188,6 +190,8 @@ std::string Handler::end(InFlight& flight) {
     project_.expire_state();
   }
   Capture(flight.project.get(), flight.serial, project_.log()).save_reply(flight.reply, flight.log);
+  if (flight.is_recorded() && !flight.failure.empty())
+    recorder_.record_failure(flight.failure, current_time());
   if (flight.is_recorded()) recorder_.count_request(flight.outcome, taken);
   return std::move(flight.reply);
 }
@@ -206,6 +210,9 @@ std::string Handler::write_reply(InFlight& flight) {
                             *account);  // After the decision log, which must not show its token.
   } else if (call.answer.status == Status::failed && flight.is_recorded()) {
     recorder_.count_database_error();
+    flight.failure = call.answer.error;
+  } else if (call.answer.status != Status::busy && flight.is_recorded()) {
+    recorder_.record_refusal(call);
   }
   return wire::write_reply(call.answer.reply, &flight.request);
 }

@@ -72,7 +72,7 @@ void Transaction::choose_aborts() {
 }
 
 GroupOutcome Transaction::finish() && {
-  for (auto& [call, status] : turned_away_) call->answer = {.status = status};
+  for (auto& [call, status] : turned_away_) call->answer = {.status = status, .time = now_};
   for (Member& member : members_) member.call.answer = answer_for(member);
   return std::move(outcome_);
 }

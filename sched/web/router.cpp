@@ -50,7 +50,7 @@ void Router::respond(const http::Exchange& exchange, const http::Deliver& delive
 
 http::Response Router::make_page(const Route& route, const http::Exchange& exchange) {
   const auto project = services_.project.current();
-  if (!project) return plain_text(503, "the configuration is unusable");
+  if (!project) return plain_text(503, "down: config_fault");
   if (route.caller == Route::Caller::admin) {
     if (auto refusal = refuse_unless_admin(exchange, *project)) return std::move(*refusal);
   }

@@ -39,9 +39,9 @@ TEST_CASE_METHOD(Planted, "fault: a mistyped option", "[diagnosis]") {
 TEST_CASE_METHOD(Planted, "fault: a plan class that is misspelt", "[diagnosis]") {
   define_classes(plan_class("avx2", "<cpu_feature>avx2</cpu_feature>"));
   execute("UPDATE app_version SET plan_class = 'axv2'");
-  CHECK_THAT(errors(), Has("AV#1 (app 1.00 x86_64-pc-linux-gnu axv2) can never be sent: the plan "
+  CHECK_THAT(errors(), Has("app 1.00 axv2 can never be sent: the plan "
                            "class axv2 is not defined in plan_class_spec.xml; did you mean avx2?"));
-  CHECK_THAT(get("/cgi/status").body, Has("app has jobs and no version that could run them"));
+  CHECK_THAT(get("/cgi/status").body, Has("app 1.00 axv2 can never be sent"));
 }
 
 TEST_CASE_METHOD(Planted, "fault: a plan class that asks for too much", "[diagnosis]") {
@@ -49,8 +49,8 @@ TEST_CASE_METHOD(Planted, "fault: a plan class that asks for too much", "[diagno
   execute("UPDATE app_version SET plan_class = 'fast'");
   CHECK_THAT(explain_host(), Has("fast  unusable: needs the CPU feature avx512f"));
   CHECK_THAT(allot({"check"}).output,
-             Has("plan_class_spec.xml:2: warning: no known host (1 tried) can run AV#1 (app 1.00 "
-                 "x86_64-pc-linux-gnu fast): it needs the CPU feature avx512f"));
+             Has("plan_class_spec.xml:2: warning: no known host (1 tried) can run app 1.00 fast"
+                 ": it needs the CPU feature avx512f"));
   CHECK_THAT(allot({"explain", "--host", "1", "--set", "p_features=+avx512f"}).output,
              Has("it would get 1 task"));
 
@@ -128,8 +128,9 @@ TEST_CASE_METHOD(Planted, "fault: a version that crashes", "[diagnosis]") {
     computer.finish_all(139);
     call(computer);
   }
-  CHECK_THAT(get("/cgi/status").body, Has("100% of the tasks of app AV#1 have failed") &&
-                                          Has("<td>13 of 13</td><td>139</td>"));
+  CHECK_THAT(get("/cgi/status").body, Has("13 of the last 13 tasks of app 1.00 have failed") &&
+                                          Has("<td>13 of 13</td>") &&
+                                          Has("Last: the program exited with status 139"));
 }
 
 TEST_CASE_METHOD(Planted, "fault: jobs that take ten times their estimate", "[diagnosis]") {

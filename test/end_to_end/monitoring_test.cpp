@@ -36,6 +36,36 @@ std::string browse(const std::string& url, const std::vector<std::string>& optio
   return result.output;
 }
 
+// For each frame: text below the contrast of WCAG AA, and pieces of text that lie on each other.
+constexpr std::string_view legibility_script = R"js(<script>
+const luminance = colour => colour.match(/[\d.]+/g).slice(0, 3).map(part => part / 255)
+    .map(part => part <= .04045 ? part / 12.92 : ((part + .055) / 1.055) ** 2.4)
+    .reduce((sum, part, i) => sum + part * [.2126, .7152, .0722][i], .05);
+const ground = element => {
+  const colour = getComputedStyle(element).backgroundColor;
+  return colour.startsWith("rgba") ? ground(element.parentElement) : colour;
+};
+const overlap = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1 &&
+                          Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 4;
+const describe = ({document: page}) => {
+  const faint = [], colliding = [], boxes = [];
+  for (const texts = page.createTreeWalker(page.body, NodeFilter.SHOW_TEXT); texts.nextNode();) {
+    const text = texts.currentNode, style = getComputedStyle(text.parentElement);
+    if (!text.data.trim() || !text.parentElement.checkVisibility({visibilityProperty: true})) continue;
+    const contrast = luminance(style.color) / luminance(ground(text.parentElement));
+    if (Math.max(contrast, 1 / contrast) < 4.5) faint.push(text.data);
+    const range = page.createRange();
+    range.selectNode(text);
+    const own = Array.from(range.getClientRects());
+    if (own.some(box => boxes.some(other => overlap(box, other)))) colliding.push(text.data);
+    boxes.push(...own);
+  }
+  return `${page.title}: ${page.scripts.length} scripts, ${page.documentElement.scrollWidth} wide, ` +
+      `${ground(page.body)}, faint [${faint}], colliding [${colliding}];`;
+};
+onload = () => document.body.textContent = Array.from(frames, describe).join(" ");
+</script>)js";
+
 TEST_CASE_METHOD(WorkingProject, "the pages are closed, and health is not", "[monitoring]") {
   for (const char* page : {"/cgi/status", "/cgi/status?host=1", "/cgi/metrics"}) {
     for (const char* wrong :
@@ -49,8 +79,11 @@ TEST_CASE_METHOD(WorkingProject, "the pages are closed, and health is not", "[mo
   CHECK(get("/cgi/metrics", "Bearer ").status == 403);
   CHECK(get("/cgi/status", "Basic Og==").status == 403);
 
+  CHECK(get("/cgi/health", "").body == "ok: config_fault\n");
+  drop_overridden_options();
   CHECK(get("/cgi/health", "").body == "ok\n");
   write_file(folder() / "stop_sched", "");
+  CHECK(get("/cgi/health", "").body == "down: scheduler_stopped\n");
   CHECK(get("/cgi/health", "").status == 503);
 }
 
@@ -123,6 +156,7 @@ TEST_CASE_METHOD(WorkingProject, "an outage shows at once, and its count afterwa
 TEST_CASE("the pages work behind each web server", "[monitoring]") {
   Site site(GENERATE(Front::apache_proxy_fcgi, Front::apache_fcgid, Front::apache_cgi));
   site.project().configure("<allot_status_password>secret</allot_status_password>");
+  site.project().drop_overridden_options();
   (void)site.post(site.project().new_computer().request());
 
   const std::string url = scheduler_url(site);
@@ -148,16 +182,23 @@ TEST_CASE("a new project has no faults, and a status page with a password", "[mo
   const std::string password = config::load_project(admin.folder()).options.status_password;
   CHECK_THAT(page_and_status(page), Has("HTTP 401"));
   CHECK_THAT(page_and_status(page, {"-u", "admin:" + password}), Has("No host has called yet"));
+  CHECK(config::load_project(admin.folder()).options.owner_log_url == url + "cgi-bin/cgi");
+
+  admin.crash("allot-sched");
+  admin.fails({"check"}, "Not running: allot-sched");
 }
 
-TEST_CASE("in a browser a host's text stays text, and the pages fit a phone in light and dark",
+TEST_CASE("in a browser a host's text stays text, and the pages are legible on a phone",
           "[monitoring]") {
   const std::string script = "<script>document.title='broken'</script>";
   Site site(Front::nginx);
   LiveProject& project = site.project();
   project.configure("<allot_status_password>secret</allot_status_password>");
   project.add_version();
-  project.submit(4);
+  project::submit(project.database(), config::load_project(project.folder()),
+                  {.app = "app", .batch = "b", .jobs = project::jobs_of({.count = 4})});
+  write_file(project.folder() / "stop_upload", "");
+  project.configure("<our_own_colour/>");
   fleet::Computer computer = project.new_computer();
   project.database().execute(db::Sql("UPDATE user SET name = {}", script));
   computer.name = "<script>";
@@ -173,24 +214,23 @@ TEST_CASE("in a browser a host's text stays text, and the pages fit a phone in l
   CHECK_THAT(browse(url), Has("<title>Test status</title>") && Has(">&lt;script&gt;</a>") &&
                               Has("computers of type &lt;script&gt;") && !Has("<script"));
 
-  // Frames have the width of a phone, and no header that forbids scripts.
+  // Frames have the width of a small phone, and no header that forbids scripts.
   std::string frames;
-  for (const char* query : {"", "?host=1"}) {
+  for (const char* query :
+       {"?hours=168&still=1", "?host=1&still=1", "?hosts=&still=1", "?batch=1&still=1"}) {
     frames += fmt::format(
-        R"(<iframe width="340" height="4000" srcdoc="{}"></iframe>)",
+        R"(<iframe width="320" height="6000" srcdoc="{}"></iframe>)",
         replace_all(replace_all(page_and_status(url + query), "&", "&amp;"), "\"", "&quot;"));
   }
-  write_file(project.folder() / "frames.html", frames + R"js(<script>onload = () => {
-    document.body.textContent = Array.from(frames, ({document: page}) =>
-      `${page.title}: ${page.scripts.length} scripts, ${page.documentElement.scrollWidth} wide, ` +
-      getComputedStyle(page.body).backgroundColor).join("; ");
-  }</script>)js");
+  write_file(project.folder() / "frames.html", frames + std::string(legibility_script));
   const std::string file = "file://" + (project.folder() / "frames.html").string();
-  CHECK_THAT(browse(file, {"--blink-settings=preferredColorScheme=1"}),
-             Has("Test status: 0 scripts, 340 wide, rgb(244, 245, 247); "
-                 "Host 1: 0 scripts, 340 wide, rgb(244, 245, 247)"));
-  CHECK_THAT(browse(file, {"--blink-settings=preferredColorScheme=0"}),
-             Has("Test status: 0 scripts, 340 wide, rgb(15, 18, 23)"));
+  for (const auto& [scheme, colour] : {std::pair(1, "244, 245, 247"), std::pair(0, "15, 18, 23")}) {
+    const std::string found =
+        browse(file, {fmt::format("--blink-settings=preferredColorScheme={}", scheme)});
+    for (const char* title : {"Test status", "Host 1", "Hosts of Test", "Batch b"})
+      CHECK_THAT(found, Has(fmt::format("{}: 0 scripts, 320 wide, rgb({}), faint [], colliding [];",
+                                        title, colour)));
+  }
 }
 
 }  // namespace

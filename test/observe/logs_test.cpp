@@ -190,7 +190,7 @@ TEST_CASE_METHOD(Quiet, "an empty reply can link to the host's own decisions", "
   const std::string messages = call(computer).messages();
   const std::string link(trim(after(messages, "How this was decided: http://127.0.0.1")));
   CHECK(messages.starts_with("app for CPU needs"));
-  CHECK_THAT(get(link, "").body, Has("[version] AV#1") && Has("[send] CPU: passed over app") &&
+  CHECK_THAT(get(link, "").body, Has("[version] app 1.00") && Has("[send] CPU: passed over app") &&
                                      !Has(computer.key) && !Has("198.51.100.7") &&
                                      !Has("192.0.2.1") && !Has(computer.name));
   CHECK_THAT(log(), !Has(std::string(after(link, "token="))));

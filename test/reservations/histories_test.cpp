@@ -123,8 +123,8 @@ TEST_CASE("the invariants of reservations hold after every poll", "[histories]")
   for (const char* event :
        {"two reservations on a host", "a reservation placed beside tasks",
         "a reservation with a suspended task", "a task started on a reserved host", "a suspension",
-        "a requeue", "a deadline moved out", "a silent host", "a partial reservation",
-        "a lost reply that mattered"}) {
+        "a suspension before a reservation", "a requeue", "a deadline moved out", "a silent host",
+        "a partial reservation", "a lost reply that mattered"}) {
     INFO(event);
     CHECK(coverage[event] > 0);
   }

@@ -222,8 +222,10 @@ TEST_CASE("the wall-clock limit has its grace, and leaves out suspension", "[res
   CHECK(lab.running_on(0) == Set{"A_0"});
   lab.wait(2);
   CHECK(lab.running_on(0).empty());
-  CHECK(lab.query("SELECT exit_status FROM result WHERE name = 'A_0'") == 202);
   lab.run_life_cycle();
+  CHECK_THAT(lab.allot("jobs A"),
+             Has("failed") && Has("it was stopped at the wall-clock limit of its class"));
+  CHECK(lab.query("SELECT MIN(max_jobs_per_day) FROM host_app_version") >= 500);
   CHECK(lab.query("SELECT COUNT(*) FROM result") == 2);
 }
 
@@ -316,6 +318,52 @@ TEST_CASE("a bad edit is logged, and the last good policy stays in force", "[res
   lab.submit({"job"});
   CHECK_THAT(lab.poll(0).messages(), Has("kept out by reservation r"));
   CHECK_THAT(lab.log(), Has("reservations.cfg:4: " + fault));
+}
+
+TEST_CASE("a task is not suspended if it would then run into a reservation", "[reservations]") {
+  const bool has_time = GENERATE(false, true);
+  OneCpu lab("PREEMPTPOLICY SUSPEND\nSRCFG[night] STARTTIME=9:20:30 HOSTLIST=1 CLASSLIST=wide",
+             {.name = "A", .job_class = "filler", .seconds = 750});
+  lab.submit({"C", "urgent", 0, 9, has_time ? 240.0 : 650.0});
+  lab.pass(Seconds{60});
+  lab.poll(0);
+  CHECK(lab.running_on(0) == Set{has_time ? "C_0" : "A_0"});
+  CHECK(contains(lab.log(), "push it into reservation night") != has_time);
+  lab.wait(18);
+  CHECK(lab.running_on(0).empty());
+}
+
+TEST_CASE("a silent host's tasks run elsewhere, and it is told when it returns", "[reservations]") {
+  Lab lab({1, 1});
+  lab.set_policy("");
+  lab.submit({"A"});
+  lab.wait(1);
+  REQUIRE(lab.running_on(0) == Set{"A_0"});
+  for (int minute = 1; minute <= 12; ++minute) {
+    CHECK(lab.running_on(1).empty());
+    lab.run_life_cycle();
+    lab.pass(Seconds{60});
+    lab.poll(1);
+    lab.run_work(daemons::periodic_work, lab.now);
+  }
+  CHECK(lab.running_on(1) == Set{"A_1"});
+  lab.poll(0);
+  CHECK(lab.running_on(0).empty());
+}
+
+TEST_CASE("a drained host gives up its tasks and its reservations", "[reservations]") {
+  Lab lab({1, 1});
+  lab.set_policy("SRCFG[r] TASKCOUNT=1 PERIOD=INFINITY CLASSLIST=app");
+  lab.poll_all();
+  lab.submit({"A"});
+  lab.wait(1);
+  REQUIRE(lab.running_on(0) == Set{"A_0"});
+  CHECK_THAT(lab.allot("host drain 1"), Has("Its 1 task will run elsewhere"));
+  lab.run_life_cycle();
+  lab.wait(2);
+  CHECK((lab.running_on(0).empty() && lab.reservations_on(0).empty()));
+  CHECK(lab.running_on(1) == Set{"A_1"});
+  CHECK(lab.reservations_on(1) == Set{"r"});
 }
 
 }  // namespace

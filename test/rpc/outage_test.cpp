@@ -2,7 +2,7 @@
 #include <deque>
 
 #include "base/text.h"
-#include "db/reports/inspection.h"
+#include "db/reports/server_traits.h"
 #include "support/posted.h"
 #include "support/servers/database_server.h"
 #include "support/servers/serving.h"
@@ -117,8 +117,8 @@ TEST_CASE_METHOD(Impatient, "the first database that takes writes is used", "[ou
   CHECK(is_served());
 
   db::Connection careless(replica.login);
-  CHECK_FALSE(db::syncs_commits(careless));
-  CHECK(db::syncs_commits(database()));
+  CHECK_FALSE(db::server_traits(careless).syncs_commits);
+  CHECK(db::server_traits(database()).syncs_commits);
 }
 
 TEST_CASE_METHOD(Impatient, "TLS, once configured, is verified and fails closed", "[outage]") {

@@ -1,2 +1,2 @@
 allot_layer(support
-  USES base config context daemons db fleet model observe policy project rpc server simulator stack web wire wrapping)
+  USES base config context daemons db diagnose fleet model observe policy project rpc server simulator stack web wire wrapping)

@@ -105,6 +105,28 @@ class NodeAudit {
     }
   }
 
+  void no_suspension_overruns_a_reservation() const {
+    const auto loans_end = [&](bool with_new) {
+      Seconds end{};
+      for (const Claim& claim : claims_where(&Claim::is_active)) {
+        if (claim.borrower && (with_new || !is_new(claim))) end = std::max(end, claim.remaining);
+      }
+      return end;
+    };
+    const auto restored = [&](Seconds delay) {
+      std::vector<Claim> claims =
+          claims_where([&](const Claim& claim) { return !claim.borrower && !is_new(claim); });
+      for (Claim& claim : claims) claim.remaining += claim.is_suspended() ? delay : Seconds{};
+      return claims;
+    };
+    for (const Hold& hold : after_.holds) {
+      if (hold.start <= lab_.now || loans_end(true) == loans_end(false)) continue;
+      REQUIRE(lack(restored(loans_end(true)), hold.start) <=
+              lack(restored(loans_end(false)), hold.start) + slack);
+      ++coverage_["a suspension before a reservation"];
+    }
+  }
+
   void lent_cpus_return_first() const {
     for (const Claim& claim : after_.claims) {
       if (!claim.is_suspended()) continue;
@@ -244,6 +266,7 @@ inline void check_invariants(Lab& lab, const Poll& poll, Coverage& coverage) {
     audit.holds_stay_with_suspended_tasks();
     audit.new_tasks_are_admitted();
     audit.preemption_is_justified();
+    audit.no_suspension_overruns_a_reservation();
     audit.lent_cpus_return_first();
     audit.memory_is_counted();
     audit.a_silent_host_loses_floating_holds();

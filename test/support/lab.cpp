@@ -1,8 +1,10 @@
 #include "support/lab.h"
 
+#include "base/text.h"
 #include "daemons/life_cycle.h"
 #include "db/allot/nodes.h"
 #include "project/apps/apps.h"
+#include "support/servers/web.h"
 
 namespace allot::test {
 
@@ -58,6 +60,7 @@ void submit_job(LiveProject& project, const LabJob& job, TimePoint time) {
 
 Lab::Lab(const std::vector<int>& cpus, TimePoint start) : now(start) {
   configure("<allot_life_cycle/><daily_result_quota>500</daily_result_quota>");
+  drop_overridden_options();
   write_file(folder() / "plan_class_spec.xml",
              "<plan_classes>" +
                  plan_class("pair", "<min_ncpus>2</min_ncpus><max_threads>2</max_threads>") +
@@ -118,6 +121,14 @@ void Lab::wait(int minutes) {
 }
 
 void Lab::run_life_cycle() { run_work(daemons::life_cycle_work, later(now, Seconds{1})); }
+
+std::string Lab::allot(std::string_view words) {
+  db::Database for_record;
+  servers_[0]->runner.save_record(for_record);
+  Command command{.arguments = {sibling_program("allot")}, .directory = folder()};
+  for (const std::string_view word : split(words, " ")) command.arguments.emplace_back(word);
+  return run(command).output;
+}
 
 std::vector<Node> Lab::nodes() { return db::load_all_nodes(database()); }
 

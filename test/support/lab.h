@@ -53,6 +53,9 @@ class Lab : public LiveProject {
   void wait(int minutes);
   void run_life_cycle();
 
+  // What the admin's command prints.
+  [[nodiscard]] std::string allot(std::string_view words);
+
   [[nodiscard]] const DedicatedHosts& dedicated_hosts() const {
     return project_.reservations->dedicated_hosts;
   }

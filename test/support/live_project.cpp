@@ -39,6 +39,22 @@ void LiveProject::set_daemon(const std::string& command, bool enabled) const {
                                text.substr(0, text.find("</config>")), command, !enabled));
 }
 
+void LiveProject::drop_overridden_options() const {
+  const fs::path path = folder() / "config.xml";
+  std::string text = read_file(path);
+  for (const std::string_view name : config::option_names()) {
+    const std::string opening = fmt::format("<{}>", name);
+    const std::string closing = fmt::format("</{}>", name);
+    for (auto at = text.find(opening); at != std::string::npos; at = text.find(opening)) {
+      const std::size_t end = text.find(closing, at) + closing.size();
+      const std::string_view rest = std::string_view(text).substr(end);
+      if (!contains(rest, opening) && !contains(rest, fmt::format("<{}/>", name))) break;
+      text.erase(at, end - at);
+    }
+  }
+  write_file(path, text);
+}
+
 db::Connection& LiveProject::database() {
   if (!connection_)
     connection_ = std::make_unique<db::Connection>(DatabaseServer::instance().login);

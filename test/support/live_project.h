@@ -32,6 +32,9 @@ class LiveProject {
   // Adds elements to config.xml.
   void configure(const std::string& elements) const { add_options(folder(), elements); }
 
+  // Removes the options that later ones override, of which `allot check` would warn.
+  void drop_overridden_options() const;
+
   VersionId add_version(const std::string& plan_class = "", const std::string& app = "app",
                         const std::string& number = "1.00", const fs::path& program = {});
 

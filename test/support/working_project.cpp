@@ -6,6 +6,7 @@ namespace allot::test {
 
 WorkingProject::WorkingProject() : computer(new_computer()) {
   configure("<allot_status_password>secret</allot_status_password>");
+  drop_overridden_options();
   add_version();
   submit(20);
 }

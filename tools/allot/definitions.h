@@ -8,6 +8,7 @@
 #include <CLI/CLI.hpp>
 
 #include "batches/commands.h"
+#include "inquiry/commands.h"
 
 namespace allot {
 
@@ -34,6 +35,18 @@ struct JobArguments {
 };
 
 void define_job_commands(CLI::App& root, const cli::Context& context, JobArguments& args);
+
+// The same for the commands that look into a project.
+struct InquiryArguments {
+  fs::path candidate;
+  inquiry::Question question;
+  inquiry::HostQuery hosts;
+  std::string batch;
+  std::int64_t host = 0;
+  bool lets_finish = false;
+};
+
+void define_inquiries(CLI::App& root, const cli::Context& context, InquiryArguments& args);
 
 // The parser gives "[a,b]" and "++" meanings of its own, so it never sees what follows "--" in a
 // submission. Returns how many words are left for it.

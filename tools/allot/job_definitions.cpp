@@ -177,9 +177,9 @@ void define_watching(CLI::App& root, const cli::Context& context, JobArguments& 
   CLI::App* jobs = add_command(root, "jobs", "List a batch's jobs, with their states and attempts");
   jobs->add_option("batch", args.batch, "The batch's name")->required();
   jobs->add_option("--state", args.state,
-                   "Only the waiting, running, done, failed or cancelled ones")
-      ->transform(
-          CLI::IsMember({"waiting", "running", "done", "failed", "cancelled"}, CLI::ignore_case));
+                   "Only the waiting, running, suspended, done, failed or cancelled ones")
+      ->transform(CLI::IsMember({"waiting", "running", "suspended", "done", "failed", "cancelled"},
+                                CLI::ignore_case));
   jobs->callback([&] { batches::list_jobs(context, args.batch, args.state); });
 
   CLI::App* logs = add_command(root, "logs", "Show the standard error of each attempt at a job");

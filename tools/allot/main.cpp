@@ -14,7 +14,7 @@
 #include "config/reference.h"
 #include "db/allot/backlog.h"
 #include "definitions.h"
-#include "diagnose/commands.h"
+#include "inquiry/commands.h"
 
 namespace {
 
@@ -34,7 +34,7 @@ struct Arguments {
   project::Handlers handlers;
   cli::VersionRequest version{{.platform = cli::own_platform}};
   cli::Simulation simulation;
-  diagnose::Question question;
+  InquiryArguments inquiry;
   JobArguments jobs;
   std::string batch;
   std::string line;
@@ -72,12 +72,12 @@ void define_project_commands(CLI::App& root, Arguments& args) {
   up->callback([&] { cli::up(args.context, args.clients, args.foreground); });
 
   add_command(root, "down", "Stop what `up` started")->callback([&] { cli::down(args.context); });
-  CLI::App* status =
-      add_command(root, "status", "Show the tasks, the newest batches and the hosts; or one batch");
+  CLI::App* status = add_command(
+      root, "status", "Show the tasks, the newest batches and the findings; or one batch");
   CLI::Option* batch =
       status->add_option("batch", args.batch, "A batch's name: its counts, rate and time left");
   status->callback([&args, batch] {
-    *batch ? batches::show_status(args.context, args.batch) : cli::status(args.context);
+    *batch ? batches::show_status(args.context, args.batch) : inquiry::status(args.context);
   });
   add_command(root, "options", "List every option of config.xml")->callback([] {
     fmt::print("{}", config::option_reference());
@@ -187,46 +187,6 @@ void define_corrections(CLI::App& root, Arguments& args) {
       [&] { cli::reset_statistics(args.context, args.app.name, args.version_id, args.host_id); });
 }
 
-void define_diagnosis(CLI::App& root, Arguments& args) {
-  add_command(root, "check", "Look for faults in the configuration and the database")
-      ->callback([&] { diagnose::check(args.context); });
-
-  add_command(root, "reservations", "List the booked reservations, their hosts and their tasks")
-      ->callback([&] { diagnose::list_reservations(args.context); });
-
-  diagnose::Question& question = args.question;
-  CLI::App* explain =
-      add_command(root, "explain", "Show a decision and its reasons; change nothing");
-  CLI::App* subject = explain->add_option_group("Subject")->require_option(1);
-  CLI::Option* request = add_path(*subject, "request", question.request, "A saved request");
-  subject->add_option("--host", question.host, "A host's id: its last request and contacts")
-      ->check(CLI::PositiveNumber)
-      ->default_str("");
-  CLI::Option* job = subject->add_option("--job", question.job, "A job's name or id: why it waits");
-  CLI::Option* batch = subject->add_option("--batch", args.batch,
-                                           "A batch's name: why its jobs wait, and the cures");
-  explain
-      ->add_option("--set", question.changes,
-                   "Try NAME=VALUE for an option or a request's element; may be repeated")
-      ->allow_extra_args(false)
-      ->default_str("");
-  explain->add_option("--user", question.user, "The user to assume, whatever the request's key")
-      ->check(CLI::PositiveNumber)
-      ->needs(request)
-      ->default_str("");
-  explain->add_option("--hosts", question.hosts_tried, "How many recent hosts to offer a job to")
-      ->check(CLI::Range(1, 100'000))
-      ->excludes(request, subject->get_option("--host"));
-  explain->add_option("--seed", question.seed, "Draws the random factors");
-  explain->add_flag("--log", question.with_log, "Add the log's lines, in full")->excludes(job);
-  batch->excludes(explain->get_option("--set"), explain->get_option("--seed"),
-                  explain->get_option("--log"));
-  explain->callback([&args, batch] {
-    *batch ? batches::explain(args.context, args.batch, args.question.hosts_tried)
-           : diagnose::explain(args.context, args.question);
-  });
-}
-
 void define_simulate(CLI::App& root, Arguments& args) {
   cli::Simulation& wanted = args.simulation;
   CLI::App* simulate =
@@ -330,7 +290,7 @@ int run(int argc, char** argv) {
   define_additions(root, args);
   define_corrections(root, args);
   define_job_commands(root, args.context, args.jobs);
-  define_diagnosis(root, args);
+  define_inquiries(root, args.context, args.inquiry);
   define_simulate(root, args);
   define_self_description(root, args);
   argc = take_exact_arguments({argv, static_cast<std::size_t>(argc)},

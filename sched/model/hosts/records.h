@@ -47,6 +47,7 @@ struct HostRecord {
   std::string venue;
   Credit credit;
   bool banned = false;
+  bool drained = false;
   std::string address;
   int contacts_from_address = 0;
 

@@ -238,7 +238,10 @@ void add_messages(RequestContext& call) {
                .delay = bad_key_delay};
       break;
     case Status::banned:
-      reply = {.messages = {{"The project is not accepting requests from this computer."}},
+      reply = {.messages =
+                   {{"The project is not accepting requests from this computer: its administrators "
+                     "have blocked it. Ask them why, and choose Update once they have lifted that.",
+                     true}},
                .delay = one_day};
       break;
     case Status::served:

@@ -194,7 +194,7 @@ std::string some_gpu(Processor processor) {
 
 const ReasonText& text_of(Reason reason) {
   static constexpr std::array texts{
-#define REASON(name, wording, advice) ReasonText{#name, wording, advice},
+#define REASON(name, title, wording, advice) ReasonText{#name, title, wording, advice},
 #include "model/reasons.def"
 #undef REASON
   };
@@ -235,6 +235,15 @@ std::string describe(const Refusal& refusal) {
       arg("found_hundredths", hundredths(found)), arg("processor", processor_name(processor)),
       arg("some_gpu", some_gpu(processor)), arg("reservation", reservation),
       arg("unmet", requirement != nullptr ? std::visit(Unmet{found}, *requirement) : ""));
+}
+
+std::string_view title_of(std::string_view reason) {
+  for (int index = 0; index <= number(Reason::no_jobs); ++index) {
+    if (const ReasonText& text = text_of(static_cast<Reason>(index)); text.name == reason)
+      return text.title;
+  }
+  if (reason == "unknown_key") return "Its account key is refused";
+  return reason == "banned" ? "Blocked by the admin" : "For a reason that is not known here";
 }
 
 }  // namespace allot::observe

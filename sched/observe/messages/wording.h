@@ -19,12 +19,16 @@ namespace allot::observe {
 // One entry of model/reasons.def.
 struct ReasonText {
   std::string_view name;
+  std::string_view title;
   std::string_view wording;
   std::string_view advice;
 };
 
 [[nodiscard]] const ReasonText& text_of(Reason reason);
 [[nodiscard]] inline std::string_view name_of(Reason reason) { return text_of(reason).name; }
+
+// The title of the reason of that name, or of "unknown_key" or "banned".
+[[nodiscard]] std::string_view title_of(std::string_view reason);
 
 // "CPU", "NVIDIA GPU", or another maker's own name.
 [[nodiscard]] std::string resource_name(const Host& host, Resource resource);

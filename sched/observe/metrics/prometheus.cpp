@@ -7,7 +7,6 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "db/reports/inspection.h"
 #include "db/stock/catalog.h"
 #include "model/jobs/batch_outlook.h"
 #include "observe/messages/wording.h"
@@ -150,23 +149,29 @@ void expose_queues(Exposition& out, const std::map<AppId, db::QueueDepth>& depth
 
 }  // namespace
 
-std::string project_metrics(db::Connection& connection) {
+std::string project_metrics(db::Connection& connection,
+                            const std::map<AppId, db::QueueDepth>& queues) {
   const db::Counters counters = db::total_counters(connection);
   Exposition out;
   expose_requests(out, counters);
   expose_tasks(out, counters, db::load_catalog(connection));
-  expose_queues(out, db::queue_depths(connection));
+  expose_queues(out, queues);
   return out.text();
 }
 
-std::string server_metrics(const config::Project& project, bool database_up) {
+std::string server_metrics(std::span<const FindingCount> findings, bool database_up) {
   Exposition out;
   out.family("build_info", "gauge", "The release of Allot that answered.");
   out.sample(1, metric_label("version", ALLOT_VERSION));
   out.family("database_up", "gauge", "Whether the database answered this scrape.");
   out.sample(database_up ? 1 : 0);
-  out.family("config_faults", "gauge", "Faults that were met in reading the project's files.");
-  out.sample(static_cast<double>(project.faults.size()));
+  out.family("config_faults", "gauge", "Errors in the project's files.");
+  out.sample(std::ranges::find(findings, "config_fault", &FindingCount::name)->errors);
+  out.family("findings", "gauge", "What is wrong with the project. `allot check` tells more.");
+  for (const auto& [name, errors, warnings] : findings) {
+    out.sample(errors, metric_label("name", name) + ',' + metric_label("severity", "error"));
+    out.sample(warnings, metric_label("name", name) + ',' + metric_label("severity", "warning"));
+  }
   return out.text();
 }
 

@@ -1,16 +1,23 @@
 #pragma once
 
+#include <span>
 #include <string>
 
-#include "config/project.h"
-#include "db/core/connection.h"
+#include "db/reports/inspection.h"
 
 namespace allot::observe {
 
 // In Prometheus's text format. They are the whole project's, whichever server is asked.
-[[nodiscard]] std::string project_metrics(db::Connection& connection);
+[[nodiscard]] std::string project_metrics(db::Connection& connection,
+                                          const std::map<AppId, db::QueueDepth>& queues);
 
-// The few that are this server's own, and need no database.
-[[nodiscard]] std::string server_metrics(const config::Project& project, bool database_up);
+struct FindingCount {
+  std::string_view name;
+  int errors = 0;
+  int warnings = 0;
+};
+
+// The few that are there even without a database.
+[[nodiscard]] std::string server_metrics(std::span<const FindingCount> findings, bool database_up);
 
 }  // namespace allot::observe

@@ -1,5 +1,7 @@
 #include "policy/reservations/capacity_ledger.h"
 
+#include <span>
+
 #include "policy/reservations/access.h"
 #include "policy/reservations/flow.h"
 
@@ -36,10 +38,30 @@ double lack(const std::vector<double>& pools, const std::vector<Consumer>& consu
 
 CapacityLedger::CapacityLedger(const DedicatedHosts& dedicated_hosts, const Node& node,
                                TimePoint now)
-    : dedicated_hosts_(dedicated_hosts), node_(node), now_(now), loans_end_(now) {
-  for (const Claim& claim : node.claims) {
-    if (claim.borrower && claim.is_active()) loans_end_ = std::max(loans_end_, end_of(claim));
+    : dedicated_hosts_(dedicated_hosts),
+      node_(node),
+      now_(now),
+      loans_end_(end_of_loans(node.claims.size())) {}
+
+TimePoint CapacityLedger::end_of_loans(std::size_t claims) const {
+  TimePoint end = now_;
+  for (const Claim& claim : std::span(node_.claims).first(claims)) {
+    if (claim.borrower && claim.is_active()) end = std::max(end, end_of(claim));
   }
+  return end;
+}
+
+const Hold* CapacityLedger::overrun_by_last_loan() const {
+  const std::size_t others = node_.claims.size() - 1;
+  CapacityLedger undelayed = *this;
+  undelayed.loans_end_ = end_of_loans(others);
+  if (undelayed.loans_end_ == loans_end_) return nullptr;
+  const auto overrun = std::ranges::find_if(node_.holds, [&](const Hold& hold) {
+    return hold.start > now_ &&
+           shortfall_at(hold.start, others, Affinity::last_resort) >
+               undelayed.shortfall_at(hold.start, others, Affinity::last_resort) + negligible;
+  });
+  return overrun == node_.holds.end() ? nullptr : &*overrun;
 }
 
 TimePoint CapacityLedger::end_of(const Claim& claim) const {

@@ -28,9 +28,14 @@ class CapacityLedger {
   // the present it draws only on pools for which it has at least that affinity.
   [[nodiscard]] bool last_fits(Affinity least = Affinity::last_resort) const;
 
+  // A reservation into which the last claim pushes a suspended task, by borrowing its CPUs.
+  [[nodiscard]] const Hold* overrun_by_last_loan() const;
+
   [[nodiscard]] bool admits(const Hold& hold, const Claim& claim) const;
 
  private:
+  [[nodiscard]] TimePoint end_of_loans(std::size_t claims) const;
+
   // Of the first `claims`. `least` applies to the node's last.
   [[nodiscard]] double shortfall(std::size_t claims, Affinity least) const;
   [[nodiscard]] double shortfall_at(TimePoint time, std::size_t claims, Affinity least) const;

@@ -105,7 +105,19 @@ bool Dispatcher::fits(const Claim& claim, const Victims& victims) const {
     if (claim.cpus.value > freed + negligible) return false;
   }
   const Node node = with(claim, victims);
-  return CapacityLedger(dedicated_hosts_, node, snapshot_.now).last_fits();
+  const CapacityLedger ledger(dedicated_hosts_, node, snapshot_.now);
+  return ledger.last_fits() && ledger.overrun_by_last_loan() == nullptr;
+}
+
+Verdict Dispatcher::check_delay(const Claim& claim, const Victims& victims) const {
+  const Node node = with(claim, victims);
+  const Hold* hold = CapacityLedger(dedicated_hosts_, node, snapshot_.now).overrun_by_last_loan();
+  const StandingReservation* reservation =
+      hold != nullptr ? dedicated_hosts_.reservation(hold->reservation) : nullptr;
+  if (reservation == nullptr) return std::nullopt;
+  return Refusal{.reason = Reason::victim_late,
+                 .found = claim.remaining.count(),
+                 .reservation = reservation->name};
 }
 
 Refusal Dispatcher::why_not(const Claim& claim, const Victims& victims) const {
@@ -151,13 +163,17 @@ std::variant<Dispatcher::Victims, Refusal> Dispatcher::find_room(const Claim& cl
   if (!preemptor) return why_not(claim, {});
 
   const Victims all = preemptible();
-  Victims victims = all;
+  Victims in_time = all;
+  std::erase_if(in_time, [&](std::size_t i) { return check_delay(claim, {i}).has_value(); });
+  Victims victims = in_time;
   std::erase_if(victims,
                 [&](std::size_t i) { return plan_.node.claims[i].priority >= claim.priority; });
+  // Each may be able to wait, and not all of them.
+  while (victims.size() > 1 && check_delay(claim, victims)) victims.pop_back();
   if (!fits(claim, victims)) {
-    if (!fits(claim, all)) return why_not(claim, all);
+    if (!fits(claim, in_time)) return check_delay(claim, all).value_or(why_not(claim, all));
     return Refusal{Reason::outranked,
-                   static_cast<double>(plan_.node.claims[all[victims.size()]].priority),
+                   static_cast<double>(plan_.node.claims[in_time[victims.size()]].priority),
                    static_cast<double>(claim.priority)};
   }
   // Each is spared if the rest are enough, the most deserving first.

@@ -36,6 +36,7 @@ class Dispatcher {
   [[nodiscard]] Victims preemptible() const;
   [[nodiscard]] Node with(Claim claim, const Victims& victims) const;
   [[nodiscard]] bool fits(const Claim& claim, const Victims& victims) const;
+  [[nodiscard]] Verdict check_delay(const Claim& claim, const Victims& victims) const;
   [[nodiscard]] Refusal why_not(const Claim& claim, const Victims& victims) const;
 
   const Snapshot& snapshot_;
@@ -49,7 +50,8 @@ class Dispatcher {
 // behind, which are alike and have waited less, but a slightly smaller one may fill a gap.
 [[nodiscard]] constexpr bool closes_the_bucket(const Refusal& refusal, std::size_t jobs_seen) {
   constexpr std::size_t backfill_depth = 16;
-  const bool is_gap = refusal.reason == Reason::reserved || refusal.reason == Reason::memory_taken;
+  const bool is_gap = refusal.reason == Reason::reserved || refusal.reason == Reason::victim_late ||
+                      refusal.reason == Reason::memory_taken;
   return refusal.reason >= Reason::outranked && refusal.reason <= Reason::class_limit &&
          (!is_gap || jobs_seen >= backfill_depth);
 }

@@ -126,6 +126,7 @@ class Placer {
   // The tasks that fit beside the node's other holds, and beside the claims that it does not admit.
   [[nodiscard]] int room_for(const Occurrence& occurrence, const Node& node,
                              bool despite_claims) const {
+    if (node.cpus.value <= 0) return 0;  // It is being drained.
     const TimePoint from = std::max(now_, occurrence.start);
     Instances cpus = node.cpus;
     Bytes memory = node.memory;

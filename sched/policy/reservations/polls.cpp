@@ -141,7 +141,7 @@ NodePlan follow_poll(const Node& node, const Snapshot& snapshot) {
   for (Claim& stray : std::span(plan.node.claims).subspan(known))
     count_time(stray, {}, snapshot, plan);
 
-  plan.node.cpus = {1.0 * usable_cpus(snapshot)};
+  plan.node.cpus = {snapshot.host.drained ? 0.0 : usable_cpus(snapshot)};
   plan.node.memory = usable_memory(snapshot);
   plan.node.seen = snapshot.now;
   resume(plan);

@@ -119,7 +119,9 @@ bool is_aborted(const db::Attempt& attempt) {
 
 bool is_about_its_exit(const db::Attempt& attempt,
                        const std::optional<wrapping::Failure>& failure) {
-  if (failure) return failure->status > 0 && failure->status != exit_status::disk_limit;
+  if (failure)
+    return failure->status > 0 && failure->status != exit_status::disk_limit &&
+           failure->status != exit_status::time_limit;
   const int status = attempt.exit_status;
   return status > 0 && (status < exit_status::disk_limit || status > exit_status::aborted_by_user);
 }
@@ -156,6 +158,8 @@ std::string reason_while_unfinished(const db::JobRecord& job, bool is_paused) {
   if (job.needs_validation) return "waiting for the validator";
   const std::string cause = commonest_cause(job);
   std::string again = cause.empty() ? "" : "an attempt was in vain: " + cause;
+  if (job.is_suspended())
+    return "a job of higher priority has its CPUs, and it goes on when that ends";
   if (job.has_backup()) return "late on its host, so it has a backup copy";
   if (job.is_running()) return again;
   const char* need = job.unsent > 0 ? "waiting for a host" : "waiting for the transitioner";
@@ -168,6 +172,7 @@ std::string reason_while_unfinished(const db::JobRecord& job, bool is_paused) {
 std::string_view state_name(const db::JobRecord& job) {
   switch (job.status) {
     case JobStatus::unfinished:
+      if (job.is_suspended()) return "suspended";
       return job.is_running() ? "running" : "waiting";
     case JobStatus::done:
       return "done";
@@ -183,7 +188,7 @@ std::string_view state_name(const db::JobRecord& job) {
 std::string_view state_name(const db::Attempt& attempt) {
   switch (attempt.outcome) {
     case Outcome::none:
-      return "running";
+      return attempt.suspended ? "suspended" : "running";
     case Outcome::success:
       return attempt.validation == Validation::invalid ? "invalid" : "succeeded";
     case Outcome::client_error:

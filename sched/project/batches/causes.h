@@ -8,10 +8,10 @@
 
 namespace allot::project {
 
-// "waiting", "running", "done", "failed", "cancelled" or "unknown".
+// "waiting", "running", "suspended", "done", "failed", "cancelled" or "unknown".
 [[nodiscard]] std::string_view state_name(const db::JobRecord& job);
 
-// "running", "succeeded", "failed", "invalid", "timed_out", "abandoned" or "aborted".
+// "running", "suspended", "succeeded", "failed", "invalid", "timed_out", "abandoned" or "aborted".
 [[nodiscard]] std::string_view state_name(const db::Attempt& attempt);
 
 // The next three hold a volunteer's text, and give only characters that are safe on a terminal.

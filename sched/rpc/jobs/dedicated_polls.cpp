@@ -5,6 +5,7 @@
 #include "db/allot/nodes.h"
 #include "policy/reservations/placement.h"
 #include "policy/reservations/polls.h"
+#include "wrapping/failure.h"
 
 namespace allot::rpc {
 namespace {
@@ -175,7 +176,9 @@ void DedicatedPolls::store() {
   db::store_nodes(connection_, changes);
   db::extend_deadlines(connection_, extensions, now_);
   db::requeue(connection_, requeued, now_);
-  db::cancel_jobs_of(connection_, overrun, now_);
+  const std::string line = wrapping::failure_line(
+      {exit_status::time_limit, "it was stopped at the wall-clock limit of its class"});
+  db::fail_for_overrunning(connection_, overrun, "<stderr_txt>\n" + line + "\n</stderr_txt>", now_);
 }
 
 }  // namespace allot::rpc

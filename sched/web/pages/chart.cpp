@@ -14,8 +14,8 @@ namespace {
 constexpr double plot_height = 100;
 
 // A round number, with a whole half, that no value exceeds.
-double ceiling_of(std::span<const Series> series) {
-  double highest = 2;
+double ceiling_of(std::span<const Series> series, double least) {
+  double highest = std::max(2.0, least);
   for (const Series& one : series) {
     for (const auto& [time, value] : one.values) highest = std::max(highest, value);
   }
@@ -29,6 +29,7 @@ double ceiling_of(std::span<const Series> series) {
 
 std::string moment(const TimeAxis& axis, int index) {
   const std::tm time = fmt::gmtime(number(axis.at(index)));
+  if (axis.step * axis.steps < std::chrono::minutes{10}) return fmt::format("{:%H:%M:%S}", time);
   return axis.step * axis.steps > one_day ? fmt::format("{:%a %H:%M}", time)
                                           : fmt::format("{:%H:%M}", time);
 }
@@ -50,7 +51,7 @@ Json drawn(std::string_view sort, const Series& series, const std::string& outli
   return {{"classes", fmt::format("{} {}", sort, series.colour)}, {"outline", outline}};
 }
 
-Json framed(const TimeAxis& axis, std::span<const Series> series, const Json& paths) {
+Json framed(const TimeAxis& axis, std::span<const Series> series, double top, const Json& paths) {
   Json legend;
   std::string names;
   for (const Series& one : series) {
@@ -60,7 +61,6 @@ Json framed(const TimeAxis& axis, std::span<const Series> series, const Json& pa
   Json times;
   for (int quarter = 0; quarter < 4; ++quarter)
     times.push_back(moment(axis, axis.steps * quarter / 4));
-  const double top = ceiling_of(series);
   return {{"top", short_count(top)}, {"middle", short_count(top / 2)},
           {"steps", axis.steps},     {"names", names},
           {"paths", paths},          {"tips", tooltips(axis, series)},
@@ -70,7 +70,7 @@ Json framed(const TimeAxis& axis, std::span<const Series> series, const Json& pa
 }  // namespace
 
 Json bar_chart(const TimeAxis& axis, std::span<const Series> series) {
-  const double top = ceiling_of(series);
+  const double top = ceiling_of(series, 0);
   double width = 0.86;
   Json drawing;
   for (const Series& one : series) {
@@ -83,11 +83,11 @@ Json bar_chart(const TimeAxis& axis, std::span<const Series> series) {
     drawing.push_back(drawn("bars", one, path));
     width /= 2;
   }
-  return framed(axis, series, drawing);
+  return framed(axis, series, top, drawing);
 }
 
-Json line_chart(const TimeAxis& axis, std::span<const Series> series) {
-  const double top = ceiling_of(series);
+Json line_chart(const TimeAxis& axis, std::span<const Series> series, double least_top) {
+  const double top = ceiling_of(series, least_top);
   Json drawing;
   for (const Series& one : series) {
     if (one.values.empty()) continue;
@@ -102,7 +102,7 @@ Json line_chart(const TimeAxis& axis, std::span<const Series> series) {
     drawing.push_back(drawn("area", one, fmt::format("{}h.5V{}H{}z", path, plot_height, x(first))));
     drawing.push_back(drawn("line", one, path + "h.5"));
   }
-  return framed(axis, series, drawing);
+  return framed(axis, series, top, drawing);
 }
 
 }  // namespace allot::web

@@ -28,6 +28,7 @@ struct Series {
 // Counts are bars, each series narrower and before the last, and levels are lines. Both stretch to
 // any width.
 [[nodiscard]] Json bar_chart(const TimeAxis& axis, std::span<const Series> series);
-[[nodiscard]] Json line_chart(const TimeAxis& axis, std::span<const Series> series);
+[[nodiscard]] Json line_chart(const TimeAxis& axis, std::span<const Series> series,
+                              double least_top = 0);
 
 }  // namespace allot::web

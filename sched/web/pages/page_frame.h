@@ -10,8 +10,8 @@ namespace allot::web {
 using Json = nlohmann::json;
 
 // A whole page, whose body is that file of the templates folder. It may run no script and load
-// nothing.
+// nothing. The browser loads it again after so many seconds, if that is not 0.
 [[nodiscard]] http::Response html_page(const std::string& title, const std::string& file,
-                                       const Json& values);
+                                       const Json& values, int reloads_after = 0);
 
 }  // namespace allot::web

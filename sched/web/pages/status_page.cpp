@@ -9,10 +9,12 @@
 #include "db/reports/history.h"
 #include "db/reports/inspection.h"
 #include "db/stock/admin.h"
+#include "diagnose/reports.h"
+#include "observe/messages/wording.h"
 #include "observe/metrics/metrics.h"
-#include "observe/names.h"
-#include "project/catalog.h"
+#include "web/pages/batch_page.h"
 #include "web/pages/chart.h"
+#include "web/pages/host_list_page.h"
 #include "web/pages/host_page.h"
 #include "web/pages/timeline.h"
 
@@ -27,52 +29,17 @@ constexpr std::size_t rows_shown = 6;
 constexpr double reports_that_tell = 10;
 constexpr double alarming_failures = 0.25;
 
-struct Range {
-  int hours = 0;
-  std::string_view name;
-  std::chrono::minutes step;
-  std::string_view step_name;
-};
-
-constexpr std::array ranges_shown{Range{3, "3 hours", std::chrono::minutes{5}, "5 minutes"},
-                                  Range{24, "24 hours", std::chrono::minutes{30}, "half hour"},
-                                  Range{168, "7 days", std::chrono::minutes{180}, "3 hours"}};
-
 TimeAxis axis_of(const Range& range, TimePoint now) {
   const auto steps = static_cast<int>(std::chrono::hours{range.hours} / range.step);
   const TimePoint last = now - (now.time_since_epoch() % range.step);
   return {last - (range.step * (steps - 1)), range.step, steps};
 }
 
-std::string reason_title(const std::string& reason) {
-  static const std::map<std::string_view, std::string_view> titles{
-      {"too_soon", "Called again too soon"},
-      {"in_progress_limit", "Limit on tasks in progress"},
-      {"daily_quota", "Daily quota spent"},
-      {"unproven_limit", "New host, limited until it reports"},
-      {"new_account_limit", "New account, limited until a result is valid"},
-      {"failure_limit", "Limited for its failures"},
-      {"deadline", "Would miss the deadline"},
-      {"disk", "Too little disk space"},
-      {"memory", "Too little memory"},
-      {"has_copy", "Already had these jobs"},
-      {"requirement", "Plan class not met"},
-      {"no_such_gpu", "Lacks the GPU"},
-      {"class_undefined", "Plan class undefined"},
-      {"no_version", "No version for it"},
-      {"no_jobs", "No jobs queued"}};
-  if (const auto found = titles.find(reason); found != titles.end())
-    return std::string(found->second);
-  std::string title = replace_all(reason, "_", " ");
-  if (!title.empty()) title.front() = static_cast<char>(title.front() - 'a' + 'A');
-  return title;
-}
-
-Json meter_part(std::string_view colour, double part, double whole, std::string_view name) {
-  return {{"colour", colour},
-          {"width", fmt::format("{:.1f}", 100 * part / whole)},
-          {"name", name},
-          {"share", percentage(part, whole)}};
+Json verdict_of(const diagnose::Findings& findings) {
+  if (findings.empty()) return {{"colour", "teal"}, {"text", "Serving"}};
+  if (diagnose::has_outage(findings)) return {{"colour", "red"}, {"text", "Not serving"}};
+  return findings.front().is_error() ? Json{{"colour", "red"}, {"text", "Work is stopped"}}
+                                     : Json{{"colour", "amber"}, {"text", "Needs attention"}};
 }
 
 // Of the real run time over the estimate.
@@ -102,38 +69,38 @@ struct VersionRow {
 
 class StatusPage {
  public:
-  StatusPage(db::Connection& connection, const config::Project& project, const Range& range,
-             TimePoint now)
-      : connection_(connection),
-        project_(project),
-        range_(range),
-        now_(now),
-        axis_(axis_of(range, now)),
-        catalog_(project::read_catalog(connection, project)),
-        depths_(db::queue_depths(connection)),
-        counters_(db::counters_since(connection, axis_.start)) {
-    for (const auto& [id, app] : catalog_.apps) {
+  explicit StatusPage(const View& view)
+      : view_(view),
+        connection_(view.connection),
+        axis_(axis_of(*view.range, view.now)),
+        census_(diagnose::census_of(connection_, view.project, diagnose::Age::fresh)),
+        counters_(db::counters_since(connection_, axis_.start)) {
+    for (const auto& [id, app] : view_.catalog.apps) {
       for (const AppVersion& version : app.versions) {
-        add_version({id, version.id, fmt::format("{} AV#{}", app.name, number(version.id)),
-                     observe::build_name(version.number, version.platform, version.plan_class)});
+        add_version({id, version.id, fmt::format("{} {}", app.name, version_text(version.number)),
+                     fmt::format("{} {}", version.platform, version.plan_class)});
       }
       add_version({id, observe::any_anonymous_version, app.name, "anonymous platform"});
     }
   }
 
-  [[nodiscard]] Json values(bool stopped) const {
+  [[nodiscard]] Json values(const diagnose::Findings& findings) const {
     Json ranges;
     for (const Range& range : ranges_shown)
-      ranges.push_back(
-          {{"hours", range.hours}, {"name", range.name}, {"current", range.hours == range_.hours}});
+      ranges.push_back({{"link", view_.with({{"hours", std::to_string(range.hours)}})},
+                        {"name", range.name},
+                        {"current", range.hours == view_.range->hours}});
     Json legend;
     for (const Band& band : bands) legend.push_back({{"colour", band.colour}, {"name", band.name}});
-    const auto& dedicated = catalog_.dedicated_hosts;
-    return {{"project", project_.options.long_name},
+    const auto& dedicated = view_.catalog.dedicated_hosts;
+    return {{"project", view_.project.options.long_name},
             {"ranges", ranges},
-            {"period", range_.name},
-            {"step", range_.step_name},
-            {"alerts", alerts(stopped)},
+            {"period", view_.range->name},
+            {"step", view_.range->step_name},
+            {"verdict", verdict_of(findings)},
+            {"findings", findings_card(findings)},
+            {"is_recording", view_.project.options.record_decisions},
+            {"batches", batches()},
             {"totals", totals()},
             {"throughput", throughput()},
             {"queues", queues()},
@@ -142,12 +109,12 @@ class StatusPage {
             {"run_times", run_times()},
             {"legend", legend},
             {"failing_versions", failing_versions()},
-            {"failing_hosts", failing_hosts()},
-            {"contacts_kept", db::contacts_kept},
+            {"rows", host_rows(view_, db::find_hosts(connection_, {.failing = Failing::dealt_with,
+                                                                   .seen_since = axis_.start,
+                                                                   .most = rows_shown}))},
             {"latest_hosts", latest_hosts()},
-            {"timeline", dedicated ? reservation_timeline(connection_, *dedicated, now_) : Json()},
-            {"now", utc_time(now_)},
-            {"release", ALLOT_VERSION}};
+            {"timeline",
+             dedicated ? reservation_timeline(connection_, *dedicated, view_.now) : Json()}};
   }
 
  private:
@@ -163,51 +130,38 @@ class StatusPage {
 
   [[nodiscard]] double depth(std::int64_t db::QueueDepth::* state) const {
     std::int64_t all = 0;
-    for (const auto& [app, depth] : depths_) all += depth.*state;
+    for (const auto& [app, depth] : census_.queues) all += depth.*state;
     return static_cast<double>(all);
   }
 
-  [[nodiscard]] Json alerts(bool stopped) const {
-    Json items;
-    const auto alert = [&](const std::string& text) { items.push_back(text); };
-    if (stopped) alert("The file stop_sched has shut the scheduler down.");
-    if (project_.options.scheduling.dont_send_jobs) alert("dont_send_jobs is on.");
-    if (!project_.options.record_decisions)
-      alert("allot_record_decisions is off, so only the queues are up to date.");
-    for (const config::Fault& fault : project_.faults) alert(fault.text());
-    for (const auto& [id, app] : catalog_.apps) {
-      const auto depth = depths_.find(id);
-      const auto usable = [](const AppVersion& it) { return !it.deprecated && it.definition; };
-      if (depth != depths_.end() && depth->second.unsent > 0 &&
-          std::ranges::none_of(app.versions, usable)) {
-        alert(app.name + " has jobs and no version that could run them. Run allot check.");
-      }
-    }
-    for (const VersionRow& version : versions_) {
-      if (!version.is_alarming()) continue;
-      alert(fmt::format("{} of the tasks of {} have failed.",
-                        percentage(version.failed, version.reported), version.name));
-    }
-    if (const double failed = sum({Metric::requests, "failed"}); failed > 0)
-      alert(counted(failed, "request") + " failed. Look for [CRITICAL] in the log.");
-    return items;
-  }
-
   [[nodiscard]] Json totals() const {
+    const auto count = [](std::int64_t number) { return short_count(static_cast<double>(number)); };
     const double requests = sum({Metric::requests});
-    const double asked = sum({Metric::work_requests});
-    const double reported = sum({Metric::reported});
-    const auto hosts = static_cast<double>(db::count_hosts(connection_, axis_.start));
-    return {{"unsent", short_count(depth(&db::QueueDepth::unsent))},
-            {"in_progress", short_count(depth(&db::QueueDepth::in_progress))},
-            {"sent", short_count(sum({Metric::sent}))},
-            {"reported", short_count(reported)},
-            {"failed", percentage(sum({Metric::reported, "error"}), reported)},
+    const Seconds age = view_.now - census_.time;
+    return {{"waiting", count(census_.jobs.waiting)},
+            {"running", count(census_.jobs.running)},
+            {"done", count(census_.jobs.done)},
+            {"failed", count(census_.jobs.failed)},
+            {"counted", age > Seconds{5} ? short_time(age) + " ago" : "now"},
+            {"hosts", count(db::count_hosts(connection_, axis_.start))},
             {"requests", short_count(requests)},
-            {"hosts", counted(hosts, "host")},
             {"latency",
              fmt::format("{:.0f}", 1e3 * sum({Metric::latency_sum}) / std::max(1.0, requests))},
-            {"empty", percentage(sum({Metric::empty_replies}), asked)}};
+            {"empty", percentage(sum({Metric::empty_replies}), sum({Metric::work_requests}))}};
+  }
+
+  [[nodiscard]] Json batches() const {
+    Json rows;
+    for (const auto& [batch, at, paused] : census_.batches) {
+      rows.push_back({{"id", batch.id},
+                      {"title", batch.title()},
+                      {"paused", paused},
+                      {"done", short_count(static_cast<double>(at.done))},
+                      {"jobs", short_count(static_cast<double>(at.jobs))},
+                      {"failed", at.failed > 0 ? short_count(static_cast<double>(at.failed)) : ""},
+                      {"meter", progress_meter(at)}});
+    }
+    return rows;
   }
 
   [[nodiscard]] Series series(std::string_view name, std::string_view colour, Metric metric) const {
@@ -240,7 +194,8 @@ class StatusPage {
     Json list;
     for (const auto& [count, reason] : counts) {
       const auto example = db::latest_refusal(connection_, reason);
-      list.push_back({{"title", reason_title(reason)},
+      list.push_back({{"title", observe::title_of(reason)},
+                      {"reason", reason},
                       {"count", short_count(count)},
                       {"share", percentage(count, all)},
                       {"meter", Json::array({meter_part("amber", count, all, reason)})},
@@ -253,7 +208,7 @@ class StatusPage {
 
   [[nodiscard]] Json apps() const {
     Json rows;
-    for (const auto& [id, depth] : depths_) {
+    for (const auto& [id, depth] : census_.queues) {
       if (depth.deprecated) continue;
       rows.push_back({{"name", depth.app},
                       {"unsent", short_count(static_cast<double>(depth.unsent))},
@@ -320,17 +275,6 @@ class StatusPage {
             {"owner", host.owner}};
   }
 
-  [[nodiscard]] Json failing_hosts() const {
-    Json rows;
-    for (const db::FailingHost& host : db::failing_hosts(connection_, axis_.start, rows_shown)) {
-      rows.push_back({{"host", host_cell(host.host)},
-                      {"failed", short_count(host.failed)},
-                      {"reported", short_count(host.reported)},
-                      {"exit_status", host.exit_status}});
-    }
-    return rows;
-  }
-
   [[nodiscard]] Json latest_hosts() const {
     std::vector<db::PastContact> latest;
     for (const HostId host : db::latest_hosts(connection_, rows_shown)) {
@@ -342,30 +286,24 @@ class StatusPage {
     for (const db::PastContact& contact : latest) {
       rows.push_back({{"host", host_cell(contact.host)},
                       {"outcome", outcome_pill(contact)},
-                      {"age", short_time(std::max<Seconds>(now_ - contact.time, {}))}});
+                      {"age", short_time(std::max<Seconds>(view_.now - contact.time, {}))}});
     }
     return rows;
   }
 
+  const View& view_;
   db::Connection& connection_;
-  const config::Project& project_;
-  const Range& range_;
-  TimePoint now_;
   TimeAxis axis_;
-  Catalog catalog_;
-  std::map<AppId, db::QueueDepth> depths_;
+  diagnose::Census census_;
   db::Counters counters_;
   std::vector<VersionRow> versions_;  // Those with reports.
 };
 
 }  // namespace
 
-http::Response status_page(db::Connection& connection, const config::Project& project, bool stopped,
-                           double hours, TimePoint now) {
-  const auto* range = std::ranges::find(ranges_shown, hours, &Range::hours);
-  if (range == ranges_shown.end()) range = &ranges_shown[1];
-  return html_page(project.options.long_name + " status", "status_html",
-                   StatusPage(connection, project, *range, now).values(stopped));
+http::Response status_page(const View& view, const diagnose::Findings& findings) {
+  return view.page(view.project.options.long_name + " status", "status_html",
+                   StatusPage(view).values(findings));
 }
 
 }  // namespace allot::web

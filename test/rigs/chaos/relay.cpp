@@ -106,6 +106,7 @@ bool Relay::pass_on(Session& session, std::string packet) {
   const bool claims = query.starts_with("UPDATE result") || query.ends_with("SKIP LOCKED");
   if (plant_ == Plant::unconditional_claim && claims)
     packet = replace_all(packet, "server_state = 2", "server_state > 0");
+  if (plant_ == Plant::old_database) packet = replace_all(packet, "SKIP LOCKED", "SKIP LOCKET");
   return stack::send_all(session.server.get(), packet);
 }
 

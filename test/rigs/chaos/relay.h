@@ -19,7 +19,8 @@ enum class Plant : std::uint8_t {
   none,
   early_acknowledgement,
   unconditional_claim,
-  writable_uploads
+  writable_uploads,
+  old_database,  // It knows no SKIP LOCKED.
 };
 
 // Stands between the schedulers and a database on loopback, and reads their statements.

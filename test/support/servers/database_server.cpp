@@ -17,13 +17,14 @@ DatabaseServer& DatabaseServer::instance() {
 void DatabaseServer::start() {
   if (process_) return;
   const char* mysqld = std::getenv("ALLOT_TEST_MYSQLD");
-  process_ = std::make_unique<Process>(
-      mysqld != nullptr ? start_mysql(mysqld)
-                        : stack::start({.folder = folder_.path(),
-                                        .log = folder_.path() / "mariadb.out",
-                                        .login = login,
-                                        .options = {"--innodb-flush-method=nosync",
-                                                    "--innodb-log-file-size=32M"}}));
+  std::vector<std::string> all{"--innodb-flush-method=nosync", "--innodb-log-file-size=32M"};
+  all.insert(all.end(), options.begin(), options.end());
+  process_ = std::make_unique<Process>(mysqld != nullptr
+                                           ? start_mysql(mysqld)
+                                           : stack::start({.folder = folder_.path(),
+                                                           .log = folder_.path() / "mariadb.out",
+                                                           .login = login,
+                                                           .options = all}));
 }
 
 Process DatabaseServer::start_mysql(const std::string& program) const {
@@ -45,6 +46,7 @@ Process DatabaseServer::start_mysql(const std::string& program) const {
       command.arguments.end(),
       {"--bind-address=127.0.0.1", "--port=" + std::to_string(port), "--socket=mysql.sock",
        "--mysqlx=OFF", "--skip-name-resolve", "--init-file=" + (folder / "setup.sql").string()});
+  command.arguments.insert(command.arguments.end(), options.begin(), options.end());
   Process process(command);
   process.await([&] {
     try {

@@ -17,6 +17,7 @@ class DatabaseServer {
   void stop() { process_.reset(); }
   void signal(int number) const { kill(process_->id(), number); }
 
+  std::vector<std::string> options;  // For its next start.
   const int port = stack::free_port();
   const DatabaseLogin login{"127.0.0.1:" + std::to_string(port), "boinc", "boinc", "pass'word"};
 

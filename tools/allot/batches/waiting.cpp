@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "batches/commands.h"
-#include "batches/holdups.h"
+#include "batches/explanation.h"
 #include "batches/names.h"
 #include "batches/overview.h"
 #include "batches/progress.h"
@@ -56,7 +56,8 @@ class Commentary {
   void survey() {
     constexpr std::size_t hosts_tried = 20;
     const auto start = Clock::now();
-    const std::vector<Holdup> holdups = holdups_of(session_, batch_, hosts_tried);
+    const std::vector<Holdup> holdups =
+        diagnose::holdups_of(session_.connection, session_.project, batch_, {hosts_tried});
     std::set<std::string> reasons;
     for (const Holdup& holdup : holdups) reasons.insert(holdup.reason);
     if (!holdups.empty()) say_once(fmt::to_string(fmt::join(reasons, " ")), text_of(holdups));

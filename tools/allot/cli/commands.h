@@ -25,7 +25,6 @@ void init(const Context& context, const NewProject& wanted);
 void up(const Context& context, std::optional<int> clients, bool foreground);
 void down(const Context& context);
 void migrate(const Context& context);
-void status(const Context& context);
 void add_user(const Context& context, const std::string& email, const std::string& name);
 void trust_user(const Context& context, const std::string& email, bool trusted);
 

@@ -11,15 +11,10 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "db/allot/backlog.h"
 #include "db/allot/trust.h"
-#include "db/batches/batches.h"
-#include "db/batches/overview.h"
 #include "db/stock/admin.h"
-#include "db/stock/life_cycle.h"
 #include "model/pattern.h"
 #include "project/accounts/users.h"
-#include "project/files/disk.h"
 #include "project/init.h"
 #include "stack/network.h"
 #include "stack/services.h"
@@ -70,30 +65,6 @@ void watch_servers(const config::Project& project) {
   stack::bring_down(project.directory);
   if (!stopped.empty())
     throw std::runtime_error(fmt::format("{} stopped", fmt::join(stopped, ", ")));
-}
-
-void describe_batches(Session& session, Json& json, std::string& text) {
-  constexpr std::string_view row = "{:<24} {:>10} {:>12} {:>10} {:>10}{}\n";
-  db::Connection& connection = session.connection;
-  Json& batches = json["batches"] = Json::array();
-  for (const db::Batch& batch : db::newest_batches(connection, 10)) {
-    if (batches.empty())
-      text += '\n' + fmt::format(row, "batch", "jobs", "done", "failed", "cancelled", "");
-    const db::BatchOverview at = db::batch_overview(
-        connection, batch.id, session.project.options.life_cycle, current_time());
-    text += fmt::format(row, printable(batch.title()), at.jobs, at.done, at.failed, at.cancelled,
-                        at.pause ? "  paused" : "");
-    batches.push_back({{"name", batch.title()},
-                       {"jobs", at.jobs},
-                       {"done", at.done},
-                       {"failed", at.failed},
-                       {"cancelled", at.cancelled},
-                       {"paused", at.pause.has_value()}});
-  }
-  const db::Postponed postponed = db::postponed_jobs(connection);
-  json["postponed"] = postponed.jobs;
-  if (postponed.jobs > 0)
-    text += fmt::format("Postponed jobs: {}, such as {}\n", postponed.jobs, postponed.example);
 }
 
 }  // namespace
@@ -171,37 +142,6 @@ void migrate(const Context& context) {
         fmt::format("The allot_* tables are at version {}.", version));
 }
 
-void status(const Context& context) {
-  Session session(context);
-  const auto hosts = db::count_hosts(session.connection, TimePoint{});
-  const auto active = db::count_hosts(session.connection, later(current_time(), -one_day));
-
-  constexpr std::string_view row = "{:<24} {:>10} {:>12} {:>10} {:>10}\n";
-  std::string text = fmt::format(row, "app", "unsent", "in progress", "succeeded", "failed");
-  Json apps = Json::array();
-  for (const db::AppProgress& app : db::progress_by_app(session.connection)) {
-    text += fmt::format(row, app.app, app.unsent, app.in_progress, app.succeeded, app.failed);
-    apps.push_back({{"name", app.app},
-                    {"unsent", app.unsent},
-                    {"in_progress", app.in_progress},
-                    {"succeeded", app.succeeded},
-                    {"failed", app.failed}});
-  }
-  const std::vector<std::string> stopped = stack::stopped_servers(session.project);
-  Json json{{"apps", apps},
-            {"hosts", hosts},
-            {"hosts_last_day", active},
-            {"running", stack::running_services(session.project.directory)},
-            {"stopped", stopped}};
-  describe_batches(session, json, text);
-  text += fmt::format("\nHosts: {}, of which {} called in the last day.", hosts, active);
-  json["short_of_space"] = project::is_short_of_space(session.project);
-  if (json["short_of_space"] == true) text += '\n' + project::shortage_text(session.project);
-  if (!stopped.empty())
-    text += fmt::format("\nNot running: {}. Run `allot up`.", fmt::join(stopped, ", "));
-  print(context, json, text);
-}
-
 void add_user(const Context& context, const std::string& email, const std::string& name) {
   Session session(context);
   const UserRecord user = project::add_user(session.connection, email, name);
@@ -213,15 +153,14 @@ void add_user(const Context& context, const std::string& email, const std::strin
 
 void trust_user(const Context& context, const std::string& email, bool trusted) {
   Session session(context);
-  const auto user = db::find_account(session.connection, lower(trim(email)));
-  if (!user) throw std::runtime_error("there is no account with the address " + email);
+  const UserRecord user = account_of(session.connection, email);
   if (trusted) {
-    db::trust_user(session.connection, user->id, current_time());
+    db::trust_user(session.connection, user.id, current_time());
   } else {
-    db::distrust_user(session.connection, user->id);
+    db::distrust_user(session.connection, user.id);
   }
-  print(context, {{"id", number(user->id)}, {"trusted", trusted}},
-        fmt::format("User {}, {}, is {}.", number(user->id), printable(user->email),
+  print(context, {{"id", number(user.id)}, {"trusted", trusted}},
+        fmt::format("User {}, {}, is {}.", number(user.id), printable(user.email),
                     trusted ? "trusted: its results need no second opinion" : "not trusted"));
 }
 

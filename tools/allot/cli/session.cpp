@@ -4,7 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "base/text.h"
 #include "db/core/schema.h"
+#include "db/stock/admin.h"
 #include "project/init.h"
 
 namespace allot::cli {
@@ -37,8 +39,14 @@ db::Connection connect(const config::Project& project) {
   }
 }
 
-Session::Session(const Context& context)
-    : project(load(context)),
+UserRecord account_of(db::Connection& connection, const std::string& email) {
+  const auto user = db::find_account(connection, lower(trim(email)));
+  if (!user) throw std::runtime_error("there is no account with the address " + email);
+  return *user;
+}
+
+Session::Session(config::Project loaded)
+    : project(std::move(loaded)),
       connection(connect(project)),
       schema_version(db::migrate(connection)) {}
 

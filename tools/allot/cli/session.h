@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "config/project.h"
 #include "db/core/connection.h"
+#include "model/hosts/records.h"
 
 namespace allot::cli {
 
@@ -20,9 +21,12 @@ struct Context {
 
 [[nodiscard]] db::Connection connect(const config::Project& project);
 
+[[nodiscard]] UserRecord account_of(db::Connection& connection, const std::string& email);
+
 // A project's files and its database, with our tables up to date.
 struct Session {
-  explicit Session(const Context& context);
+  explicit Session(const Context& context) : Session(load(context)) {}
+  explicit Session(config::Project loaded);
 
   config::Project project;
   db::Connection connection;
