@@ -105,6 +105,11 @@ void Log::open() const {
     struct stat status{};
     fstat(fileno(stream), &status);
     inode_ = status.st_ino;
+    // The stock scheduler may run under another account, and serves nobody if it cannot append.
+    struct stat folder{};
+    if (stat(file_.parent_path().c_str(), &folder) == 0 &&
+        (folder.st_mode & ~status.st_mode & S_IWGRP) != 0)
+      fchmod(fileno(stream), status.st_mode | S_IWGRP);
   };
   spdlog::sink_ptr sink;
   try {

@@ -70,6 +70,10 @@ std::string_view head(std::string_view text, std::size_t bytes) {
   return text.substr(0, end);
 }
 
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
+}
+
 std::string valid_utf8(std::string text) {
   for (std::size_t at = 0; at < text.size();) {
     unsigned long character = 0;

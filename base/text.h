@@ -27,6 +27,8 @@ namespace allot {
 // At most `bytes` bytes from the start, never ending inside a UTF-8 character.
 [[nodiscard]] std::string_view head(std::string_view text, std::size_t bytes);
 
+[[nodiscard]] bool is_ascii(std::string_view text);
+
 // Each byte that is no part of a UTF-8 character becomes '?', as it would in the database.
 [[nodiscard]] std::string valid_utf8(std::string text);
 

@@ -200,7 +200,7 @@ CREATE TABLE IF NOT EXISTS host_app_version (
   turnaround_var DOUBLE NOT NULL,
   turnaround_q DOUBLE NOT NULL,
   consecutive_valid INT NOT NULL,
-  UNIQUE KEY hap (host_id, app_version_id)
+  PRIMARY KEY (host_id, app_version_id)
 ) ENGINE=InnoDB;
 
 CREATE TABLE IF NOT EXISTS workunit (

@@ -149,7 +149,8 @@ void retry_postponed(Connection& connection, AppId app) {
 
 Postponed postponed_jobs(Connection& connection, int batch) {
   Postponed found;
-  connection.each(Sql("SELECT COUNT(*), MIN(CONCAT(w.name, ': ', p.reason)) FROM allot_postponed p"
+  connection.each(Sql("SELECT COUNT(*), MIN(CONCAT(CAST(w.name AS BINARY), ': ', CAST(p.reason AS "
+                      "BINARY))) FROM allot_postponed p"
                       " STRAIGHT_JOIN workunit w ON w.id = p.workunit_id WHERE {0} IN (0, w.batch)",
                       batch),
                   [&](Row& row) { row.read(found.jobs, found.example); });

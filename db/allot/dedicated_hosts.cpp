@@ -16,7 +16,7 @@ std::string good_policy_text(Connection& connection) {
 }
 
 void store_good_policy(Connection& connection, const std::string& digest, const std::string& text) {
-  const std::vector<Cells> row{{{"id", 1}, {"digest", digest}, {"text", Blob{text}}}};
+  const std::vector<Cells> row{{{"id", 1}, {"digest", digest}, {"text", text}}};
   upsert_rows(connection, "allot_cluster", row, 1);
 }
 
@@ -51,7 +51,7 @@ Credentials labels_of_batch(Connection& connection, int batch) {
 void label_batch(Connection& connection, int batch, const std::string& job_class,
                  UserId submitter) {
   if (!job_class.empty()) {
-    const std::vector<Cells> row{{{"batch_id", batch}, {"class", Blob{job_class}}}};
+    const std::vector<Cells> row{{{"batch_id", batch}, {"class", job_class}}};
     upsert_rows(connection, "allot_batch_class", row, 1);
   }
   if (submitter != UserId{})
@@ -94,7 +94,7 @@ void fail_for_overrunning(Connection& connection, const std::vector<ResultId>& r
           " exit_status = {3}, received_time = {4}, stderr_out = {5} WHERE id IN ({6})"
           " AND server_state + 0 = {7}",
           ServerState::over, Outcome::client_error, Validation::unchecked, exit_status::time_limit,
-          now, Blob{messages}, results, ServerState::in_progress));
+          now, messages, results, ServerState::in_progress));
   const auto jobs =
       connection.column<WorkunitId>(Sql("SELECT workunitid FROM result WHERE id IN ({})", results));
   end_jobs(connection, jobs, failure::too_many_errors, now);

@@ -50,8 +50,8 @@ std::vector<Node> read_nodes(Connection& connection, const Sql& condition) {
 Cells claim_cells(HostId host, const Claim& claim) {
   return {{"host_id", host},
           {"result_id", claim.result},
-          {"name", Blob{claim.name}},
-          {"class", Blob{claim.credentials.job_class}},
+          {"name", claim.name},
+          {"class", claim.credentials.job_class},
           {"submitter", claim.credentials.submitter},
           {"priority", claim.priority},
           {"cpus", claim.cpus},
@@ -119,7 +119,7 @@ void store_holds(Connection& connection, std::span<const Node> nodes) {
     hosts.push_back(node.host);
     for (const Hold& hold : node.holds) {
       rows.push_back({{"host_id", node.host},
-                      {"reservation", Blob{hold.reservation}},
+                      {"reservation", hold.reservation},
                       {"start_time", hold.start},
                       {"end_time", hold.end},
                       {"tasks", hold.tasks},

@@ -14,7 +14,7 @@ std::optional<UploadNeed> need_among(Connection& connection, const std::string& 
   std::optional<UploadNeed> need;
   connection.each(Sql("SELECT server_state, outcome, file_delete_state FROM result"
                       " WHERE name IN ({}) AND LOCATE({}, xml_doc_in) > 0",
-                      results, Blob{xml::escape(file)}),
+                      results, xml::escape(file)),
                   [&](Row& row) {
                     const auto state = row.get<ServerState>();
                     const auto outcome = row.get<Outcome>();
@@ -55,17 +55,16 @@ UploadNeed need_for_upload(Connection& connection, const std::string& file) {
 
 void add_failed_uploads(Connection& connection, const FailedUploads& kept) {
   connection.execute(Sql("REPLACE INTO allot_failed_upload (folder, bytes) VALUES ({}, {})",
-                         Blob{kept.folder}, kept.bytes));
+                         kept.folder, kept.bytes));
 }
 
 void forget_failed_uploads(Connection& connection, const std::string& folder) {
-  connection.execute(Sql("DELETE FROM allot_failed_upload WHERE folder = {}", Blob{folder}));
+  connection.execute(Sql("DELETE FROM allot_failed_upload WHERE folder = {}", folder));
 }
 
 void forget_failed_uploads_in(Connection& connection, const std::string& batch_folder) {
-  connection.execute(
-      Sql("DELETE FROM allot_failed_upload WHERE SUBSTRING_INDEX(folder, '/', 1) = {}",
-          Blob{batch_folder}));
+  connection.execute(Sql(
+      "DELETE FROM allot_failed_upload WHERE SUBSTRING_INDEX(folder, '/', 1) = {}", batch_folder));
 }
 
 std::int64_t failed_upload_bytes(Connection& connection) {

@@ -17,7 +17,7 @@ Cells workunit_row(const NewJob& job, TimePoint now) {
   return {{"create_time", now},
           {"appid", workunit.app},
           {"name", workunit.name},
-          {"xml_doc", Blob{workunit.xml}},
+          {"xml_doc", workunit.xml},
           {"batch", workunit.batch},
           {"rsc_fpops_est", workunit.estimate},
           {"rsc_fpops_bound", workunit.bound},
@@ -79,8 +79,7 @@ void insert_some_jobs(Connection& connection, std::span<const NewJob> jobs, Time
     if (workunit.batch != 0 || workunit.rules != JobRules{})
       entries.push_back(job_entry(workunit, position));
     if (workunit.batch != 0 && !(job.input.empty() && job.row.empty()))
-      sources.push_back(
-          {{"position", position}, {"input", Blob{job.input}}, {"cells", Blob{job.row}}});
+      sources.push_back({{"position", position}, {"input", job.input}, {"cells", job.row}});
     for (const Result& result : workunit.results)
       rows.push_back(unsent_result(workunit, result, now));
   }

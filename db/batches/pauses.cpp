@@ -18,7 +18,7 @@ bool pause_batch(Connection& connection, int batch, const std::string& reason) {
       !has_recorded_job(connection, batch, JobStatus::unfinished)) {
     return false;
   }
-  connection.execute(Sql("REPLACE INTO allot_pause VALUES ({}, TRUE, 0, {})", batch, Blob{reason}));
+  connection.execute(Sql("REPLACE INTO allot_pause VALUES ({}, TRUE, 0, {})", batch, reason));
   return true;
 }
 

@@ -96,13 +96,14 @@ void Connection::open(const DatabaseLogin& login, const std::string& host, Secon
   if (!login.tls_authority.empty() && status("Ssl_cipher").empty())
     throw Error("the connection to the database is not encrypted", 0);
 
+  // Text passes as bytes, as with the stock programs: many projects keep UTF-8 in latin1 columns.
   // Outside strict mode the server repairs text that a column cannot hold, where it would
   // otherwise refuse a whole group of requests for one host's name. It also gives the many stock
   // columns that have no default a zero. A wait for a lock ends before our timeout does, or
   // abandoned sessions would pile up behind it.
   const int third = std::max(1, static_cast<int>(timeout.count() / 3));
   execute(
-      Sql("SET NAMES utf8mb4, sql_mode = '', innodb_lock_wait_timeout = {}, lock_wait_timeout = {}",
+      Sql("SET NAMES binary, sql_mode = '', innodb_lock_wait_timeout = {}, lock_wait_timeout = {}",
           std::min(third, 10), 2 * third));
   execute(Sql("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"));
   try {

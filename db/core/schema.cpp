@@ -32,6 +32,8 @@ constexpr auto migrations = std::to_array<std::string_view>({
 #include "embedded/migration_9.inc"
     ,
 #include "embedded/migration_10.inc"
+    ,
+#include "embedded/migration_11.inc"
 });
 
 constexpr int latest_version = migrations.size();
@@ -70,6 +72,16 @@ int migrate(Connection& connection) {
     write_state(connection, "schema_version", version + 1);
   }
   return latest_version;
+}
+
+std::vector<std::string> drop_own_tables(Connection& connection) {
+  // The one with the version goes first, so that a drop that is cut short can be migrated again.
+  const auto tables = connection.column<std::string>(Sql(
+      "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE()"
+      " AND table_name REGEXP _utf8mb4'^allot_[a-z_]+$' ORDER BY table_name <> 'allot_state', 1"));
+  for (const std::string& table : tables)
+    connection.execute(Sql("DROP TABLE {}", Sql::trusted(table)));
+  return tables;
 }
 
 void create_stock_tables(Connection& connection) { run_script(connection, stock_schema); }

@@ -14,6 +14,9 @@ namespace allot::db {
 // if the tables come from a later release.
 int migrate(Connection& connection);
 
+// Returns their names. The next migrate() makes them anew, and empty.
+std::vector<std::string> drop_own_tables(Connection& connection);
+
 // Creates those of the stock tables that are missing.
 void create_stock_tables(Connection& connection);
 

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "base/text.h"
+
 namespace allot::db {
 
 Sql Sql::trusted(std::string_view text) {
@@ -33,5 +35,13 @@ std::string Sql::quote(std::string_view text) {
 
 // The shortest text that reads back as the same double.
 std::string Sql::real(double value) { return fmt::format("{}", std::isfinite(value) ? value : 0); }
+
+Sql fitted_to(std::string_view column, const std::string& bytes) {
+  if (is_ascii(bytes)) return Sql("{}", bytes);
+  return Sql(
+      "CASE WHEN CHARSET({0}) NOT LIKE 'utf8%' THEN {1} WHEN CHARSET({0}) = 'utf8mb4' THEN {2}"
+      " ELSE CAST(CONVERT(CONVERT({2} USING utf8mb4) USING utf8mb3) AS BINARY) END",
+      Sql::trusted(column), bytes, valid_utf8(bytes));
+}
 
 }  // namespace allot::db

@@ -12,11 +12,6 @@
 
 namespace allot::db {
 
-// Bytes that must be stored as they are, whatever the connection's character set.
-struct Blob {
-  std::string_view bytes;
-};
-
 // A statement or a part of one. The pattern must be a literal, and every argument goes in as a
 // value: strings are quoted, and a range becomes a list. So text from a host cannot become SQL.
 //
@@ -50,8 +45,6 @@ class Sql {
   static std::string literal(const T& value) {
     if constexpr (std::same_as<T, Sql>) {
       return value.text_;
-    } else if constexpr (std::same_as<T, Blob>) {
-      return "_binary" + quote(value.bytes);
     } else if constexpr (std::convertible_to<T, std::string_view>) {
       return quote(value);
     } else if constexpr (std::integral<T>) {
@@ -76,5 +69,9 @@ class Sql {
 
   std::string text_;
 };
+
+// A value for a text column, from bytes in no known encoding. A column of single bytes takes them
+// as they are. One of UTF-8, which might cut them short, gets '?' for each that it cannot hold.
+[[nodiscard]] Sql fitted_to(std::string_view column, const std::string& bytes);
 
 }  // namespace allot::db

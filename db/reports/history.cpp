@@ -10,17 +10,25 @@
 namespace allot::db {
 namespace {
 
+// The stock pages either delete an account with its hosts, or give it such a key.
+Sql has_owner(std::string_view host_column) {
+  return Sql(
+      "EXISTS (SELECT 1 FROM host own JOIN user u ON u.id = own.userid WHERE own.id = {}"
+      " AND u.authenticator NOT LIKE 'deleted|_%' ESCAPE '|')",
+      Sql::trusted(host_column));
+}
+
 std::vector<PastContact> read_contacts(Connection& connection, const Sql& selection) {
   std::vector<PastContact> contacts;
-  connection.each(Sql("SELECT host_id, turn, time, request_id, asked, reported, failed,"
-                      " exit_status, sent, reason, message, story FROM allot_contact WHERE {}",
-                      selection),
-                  [&](Row& row) {
-                    PastContact& past = contacts.emplace_back();
-                    row.read(past.host, past.turn, past.time, past.request_id, past.asked,
-                             past.reported, past.failed, past.exit_status, past.sent, past.reason,
-                             past.message, past.story);
-                  });
+  connection.each(
+      Sql("SELECT host_id, turn, time, request_id, asked, reported, failed,"
+          " exit_status, sent, reason, message, story FROM allot_contact WHERE {} AND {}",
+          has_owner("host_id"), selection),
+      [&](Row& row) {
+        PastContact& past = contacts.emplace_back();
+        row.read(past.host, past.turn, past.time, past.request_id, past.asked, past.reported,
+                 past.failed, past.exit_status, past.sent, past.reason, past.message, past.story);
+      });
   return contacts;
 }
 
@@ -38,8 +46,8 @@ Cells contact_cells(const PastContact& past, std::int64_t slot) {
           {"failed_at", past.failed > 0 ? past.time : TimePoint{}},
           {"refused_at", past.reason.empty() ? TimePoint{} : past.time},
           {"reason", past.reason},
-          {"message", Blob{past.message}},
-          {"story", Blob{past.story}}};
+          {"message", past.message},
+          {"story", past.story}};
 }
 
 std::set<HostId> hosts_in(Connection& connection, const Sql& contacts) {
@@ -137,7 +145,7 @@ void store_requests(Connection& connection, const std::map<HostId, KeptRequest>&
   std::vector<Cells> rows;
   rows.reserve(requests.size());
   for (const auto& [host, request] : requests) {
-    rows.push_back({{"host_id", host}, {"time", request.time}, {"body", Blob{request.body}}});
+    rows.push_back({{"host_id", host}, {"time", request.time}, {"body", request.body}});
   }
   upsert_rows(connection, "allot_request", rows, 1);
 }
@@ -145,8 +153,8 @@ void store_requests(Connection& connection, const std::map<HostId, KeptRequest>&
 std::optional<KeptRequest> kept_request(Connection& connection, HostId host) {
   std::optional<KeptRequest> found;
   connection.each(Sql("SELECT r.time, r.body, h.userid FROM allot_request r"
-                      " JOIN host h ON h.id = r.host_id WHERE r.host_id = {} AND h.userid <> 0",
-                      host),
+                      " JOIN host h ON h.id = r.host_id WHERE r.host_id = {} AND {}",
+                      host, has_owner("r.host_id")),
                   [&](Row& row) {
                     KeptRequest& request = found.emplace(KeptRequest{host});
                     row.read(request.time, request.body, request.user);
@@ -183,10 +191,28 @@ std::map<ResultId, Seconds> take_forecasts(Connection& connection,
   return found;
 }
 
+void forget_deleted_hosts(Connection& connection) {
+  for (const Sql& table : {Sql("allot_contact"), Sql("allot_request")}) {
+    std::vector<HostId> hosts;
+    try {
+      hosts = connection.column<HostId>(Sql(
+          "SELECT DISTINCT hostid FROM host_deleted STRAIGHT_JOIN {} ON host_id = hostid", table));
+    } catch (const Error& error) {
+      if (error.code() == Error::no_such_table) return;
+      throw;
+    }
+    in_batches(hosts, [&](auto batch) {
+      connection.execute(Sql("DELETE FROM {} WHERE host_id IN ({})", table, batch));
+    });
+  }
+}
+
 void sweep_history(Connection& connection, TimePoint before) {
-  sweep_stretch(connection, "allot_contact", "host_id", Sql("time < {}", before));
+  sweep_stretch(connection, "allot_contact", "host_id",
+                Sql("(time < {} OR NOT {})", before, has_owner("host_id")));
   // "+ 0" keeps the server within the stretch, and off the index of times.
-  sweep_stretch(connection, "allot_request", "host_id", Sql("time + 0 < {}", before));
+  sweep_stretch(connection, "allot_request", "host_id",
+                Sql("(time + 0 < {} OR NOT {})", before, has_owner("host_id")));
   sweep_stretch(connection, "allot_forecast", "result_id", Sql("deadline < {}", before));
 }
 

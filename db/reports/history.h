@@ -89,4 +89,7 @@ void store_forecasts(Connection& connection, const std::map<ResultId, Forecast>&
 // Removes what is older than `before` from the next stretch of each table, round and round.
 void sweep_history(Connection& connection, TimePoint before);
 
+// At once, for those that the stock pages have listed as deleted. The sweep finds any others.
+void forget_deleted_hosts(Connection& connection);
+
 }  // namespace allot::db

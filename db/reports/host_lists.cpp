@@ -15,7 +15,9 @@ Sql hosts_meeting(const HostSearch& search) {
   if (search.ids) from += Sql(" AND h.id IN ({})", *search.ids);
   if (!search.name.empty()) {
     from +=
-        Sql(" AND LOCATE(LOWER({}), LOWER(CONVERT(h.domain_name USING utf8mb4))) > 0", search.name);
+        Sql(" AND LOCATE(LOWER(CONVERT({} USING utf8mb4)),"
+            " LOWER(CONVERT(CAST(h.domain_name AS BINARY) USING utf8mb4))) > 0",
+            search.name);
   }
   return from;
 }

@@ -16,7 +16,7 @@ std::optional<StoredReport> stored_report(Connection& connection, std::string_vi
 
 void store_report(Connection& connection, std::string_view name, const StoredReport& report) {
   const std::vector<Cells> row{
-      {{"name", name}, {"time", report.time}, {"cost", report.cost}, {"body", Blob{report.body}}}};
+      {{"name", name}, {"time", report.time}, {"cost", report.cost}, {"body", report.body}}};
   upsert_rows(connection, "allot_report", row, 1);
 }
 

@@ -37,7 +37,7 @@ void lock_user(Connection& connection, UserId user) {
 }
 
 void store_computing_preferences(Connection& connection, UserId user, std::string_view xml) {
-  connection.execute(Sql("UPDATE user SET global_prefs = {} WHERE id = {}", Blob{xml}, user));
+  connection.execute(Sql("UPDATE user SET global_prefs = {} WHERE id = {}", xml, user));
 }
 
 void store_cross_project_id(Connection& connection, UserId user, std::string_view id) {

@@ -49,13 +49,12 @@ VersionId insert_version(Connection& connection, const AppVersion& version, Time
        {"version_num", version.number},
        {"platformid", Sql("(SELECT id FROM platform WHERE name = {})", version.platform)},
        {"plan_class", version.plan_class},
-       {"xml_doc", Blob{version.xml}},
+       {"xml_doc", version.xml},
        {"beta", version.beta}})};
 }
 
-bool deprecate_version(Connection& connection, VersionId version) {
-  return connection.execute(Sql("UPDATE app_version SET deprecated = 1 WHERE id = {}", version)) >
-         0;
+void deprecate_version(Connection& connection, VersionId version) {
+  connection.execute(Sql("UPDATE app_version SET deprecated = 1 WHERE id = {}", version));
 }
 
 UserId insert_user(Connection& connection, const UserRecord& user) {
@@ -67,8 +66,8 @@ UserId insert_user(Connection& connection, const UserRecord& user) {
                             {"passwd_hash", user.password_hash},
                             {"cross_project_id", user.cross_project_id},
                             {"venue", user.venue},
-                            {"global_prefs", Blob{user.computing_preferences}},
-                            {"project_prefs", Blob{user.project_preferences}},
+                            {"global_prefs", user.computing_preferences},
+                            {"project_prefs", user.project_preferences},
                             {"expavg_time", user.created},
                             {"country", "International"},
                             {"send_email", 1},

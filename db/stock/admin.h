@@ -25,8 +25,7 @@ AppId insert_app(Connection& connection, const App& app, TimePoint now);
 VersionId insert_version(Connection& connection, const AppVersion& version, TimePoint now);
 UserId insert_user(Connection& connection, const UserRecord& user);
 
-// Returns false if there is no such version.
-bool deprecate_version(Connection& connection, VersionId version);
+void deprecate_version(Connection& connection, VersionId version);
 
 // With its id, address, key and password hash only.
 [[nodiscard]] std::optional<UserRecord> find_account(Connection& connection,

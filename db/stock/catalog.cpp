@@ -1,6 +1,7 @@
 #include "db/stock/catalog.h"
 
 #include "base/text.h"
+#include "base/xml.h"
 #include "db/core/bulk.h"
 #include "db/core/schema.h"
 
@@ -8,6 +9,8 @@ namespace allot::db {
 namespace {
 
 constexpr std::string_view fast_cpu_state = "fast_cpu_flops";
+constexpr Seconds longest_recall =
+    60 * one_day;  // After this, no host is thought to have its tasks.
 
 void load_apps(Connection& connection, Catalog& catalog) {
   connection.each(Sql("SELECT id, name, user_friendly_name, min_version, beta,"
@@ -27,13 +30,18 @@ void load_apps(Connection& connection, Catalog& catalog) {
 
 AppVersion read_version(Row& row) {
   AppVersion version;
-  row.read(version.id, version.app, version.number, version.platform, version.plan_class,
-           version.min_client, version.max_client, version.deprecated, version.beta,
-           version.pfc_samples, version.pfc_mean, version.xml);
+  row.read(version.recalled, version.id, version.app, version.number, version.platform,
+           version.plan_class, version.min_client, version.max_client, version.deprecated,
+           version.beta, version.pfc_samples, version.pfc_mean, version.xml);
+  if (row.get<bool>()) {
+    Rollout& rollout = version.rollout;
+    row.read(rollout.share, rollout.automatic, rollout.status, rollout.since, rollout.note);
+  }
   version.min_client = full_client_version(version.min_client);
   version.max_client = full_client_version(version.max_client);
   version.needs_network =
       contains(version.xml, "<needs_network/>") || contains(version.xml, "<needs_network>1");
+  if (!version.xml.empty()) version.damage = xml::fault_in_fragment(version.xml);
   version.takes_instructions = contains(version.xml, instructions_element);
   return version;
 }
@@ -42,18 +50,24 @@ AppVersion read_version(Row& row) {
 // to one can still need its document.
 void load_versions(Connection& connection, Catalog& catalog,
                    const std::vector<std::string>& platforms) {
-  Sql names;
-  for (const std::string& name : platforms) names.add(Sql("{}", Blob{name}));
-  const Sql wanted = names.empty() ? Sql("TRUE") : Sql("CAST(p.name AS BINARY) IN ({})", names);
+  const Sql wanted =
+      platforms.empty() ? Sql("TRUE") : Sql("CAST(p.name AS BINARY) IN ({})", platforms);
   connection.each(
-      Sql("SELECT v.id, v.appid, v.version_num, p.name, v.plan_class, v.min_core_version,"
+      Sql("SELECT c.time > UNIX_TIMESTAMP() - {}, v.deprecated AND c.time > 0, v.id, v.appid, "
+          "v.version_num, p.name, v.plan_class, v.min_core_version,"
           " v.max_core_version, v.deprecated, v.beta, v.pfc_n, v.pfc_avg,"
-          " IF((v.deprecated = 0 OR a.homogeneous_app_version) AND {}, v.xml_doc, '')"
+          " IF((v.deprecated = 0 OR a.homogeneous_app_version) AND {}, v.xml_doc, ''),"
+          " o.share IS NOT NULL, o.share, o.automatic, o.status, GREATEST(o.since, v.create_time), "
+          "o.note"
           " FROM app_version v JOIN app a ON a.id = v.appid JOIN platform p ON p.id = v.platformid"
+          " LEFT JOIN allot_rollout o ON o.app_id = a.id AND o.version_num = v.version_num"
+          " LEFT JOIN allot_recall c ON c.version_id = v.id"
           " WHERE a.deprecated = 0 AND p.deprecated = 0 ORDER BY v.id",
-          wanted),
+          longest_recall, wanted),
       [&](Row& row) {
+        const auto is_recent = row.get<bool>();
         AppVersion version = read_version(row);
+        catalog.has_recall = catalog.has_recall || (version.recalled && is_recent);
         if (const auto app = catalog.apps.find(version.app); app != catalog.apps.end()) {
           app->second.versions.push_back(std::move(version));
         }

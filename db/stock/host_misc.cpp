@@ -124,4 +124,16 @@ std::string host_serial_number(const Request& request) {
   return valid_utf8(std::string(head(text, 254)));
 }
 
+std::string first_gpu_model(std::string_view description) {
+  const Json misc = Json::parse(description, nullptr, false);
+  if (const Json::json_pointer model("/gpus/0/model"); misc.contains(model))
+    return misc[model].is_string() ? misc[model].get<std::string>() : "";
+  for (const std::string_view group :
+       {"[CUDA|", "[CAL|", "[INTEL|", "[apple_gpu|", "[opencl_gpu|"}) {
+    if (const std::string_view rest = after(description, group); !rest.empty())
+      return std::string(rest.substr(0, rest.find('|')));
+  }
+  return "";
+}
+
 }  // namespace allot::db

@@ -13,4 +13,7 @@ namespace allot::db {
 // The same as "[name|value|...]" groups, for `host.serialnum` in databases without that column.
 [[nodiscard]] std::string host_serial_number(const Request& request);
 
+// From either of those two. Empty if the host has no card.
+[[nodiscard]] std::string first_gpu_model(std::string_view description);
+
 }  // namespace allot::db

@@ -1,7 +1,9 @@
 #include "db/stock/hosts.h"
 
+#include <algorithm>
 #include <vector>
 
+#include "base/text.h"
 #include "db/core/bulk.h"
 #include "db/stock/host_misc.h"
 
@@ -36,6 +38,28 @@ std::optional<HostRecord> lock_newest(Connection& connection, UserId user, const
   return hosts.empty() ? std::nullopt : std::optional(hosts.front());
 }
 
+Cell text_cell(std::string_view column, const std::string& bytes) {
+  return {column, fitted_to(column, bytes)};
+}
+
+// BOINC's parsers read a numeric entity as one byte, so nothing is lost in a column of UTF-8.
+std::string fit_xml(const std::string& xml, std::string_view charset) {
+  if (!charset.starts_with("utf8")) return xml;
+  const std::string repaired = valid_utf8(xml);
+  std::string text;
+  std::size_t too_wide_until = 0;
+  for (std::size_t i = 0; i < xml.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(xml[i]);
+    if (byte >= 0xF0 && charset != "utf8mb4") too_wide_until = i + 4;
+    if (xml[i] != repaired[i] || (byte >= 0x80 && i < too_wide_until)) {
+      text += fmt::format("&#{:d};", byte);
+    } else {
+      text += xml[i];
+    }
+  }
+  return text;
+}
+
 Cells describe(const Contact& contact, bool with_misc) {
   const Host& host = contact.request.host;
   int cards = 0;
@@ -47,8 +71,8 @@ Cells describe(const Contact& contact, bool with_misc) {
   const bool is_first = contact.record.last_contact == TimePoint{};
   const bool same_address = is_first || contact.record.address == host.address;
   Cells cells{{"timezone", host.timezone},
-              {"domain_name", host.name},
-              {"last_ip_addr", host.address},
+              text_cell("domain_name", host.labels.name),
+              text_cell("last_ip_addr", host.labels.address),
               {"nsame_ip_addr", same_address ? 1L + contact.record.contacts_from_address : 0},
               {"host_cpid", contact.cpid.empty() ? Sql("host_cpid") : Sql("{}", contact.cpid)},
               {"on_frac", host.uptime.on},
@@ -57,14 +81,14 @@ Cells describe(const Contact& contact, bool with_misc) {
               {"gpu_active_frac", host.uptime.gpu_active},
               {"duration_correction_factor", contact.request.dcf},
               {"p_ncpus", host.cpus},
-              {"p_vendor", host.cpu_vendor},
-              {"p_model", host.cpu_model},
+              text_cell("p_vendor", host.labels.cpu_vendor),
+              text_cell("p_model", host.labels.cpu_model),
               {"p_fpops", host.cpu_speed},
               {"p_iops", host.integer_speed},
               {"p_membw", host.memory_bandwidth},
-              {"os_name", host.os_name},
-              {"os_version", host.os_version},
-              {"product_name", host.product},
+              text_cell("os_name", host.labels.os_name),
+              text_cell("os_version", host.labels.os_version),
+              text_cell("product_name", host.labels.product),
               {"m_nbytes", host.memory},
               {"m_cache", host.cache},
               {"m_swap", host.swap},
@@ -99,15 +123,15 @@ std::optional<HostRecord> lock_host_with_cpid(Connection& connection, UserId use
 }
 
 std::optional<HostRecord> lock_host_like(Connection& connection, UserId user, const Host& host) {
-  // The column is converted, because the text may not fit the character set of an old table.
-  const auto same = [](const char* column, const std::string& text) {
-    return Sql("CONVERT({} USING utf8mb4) = {}", Sql::trusted(column), text);
+  const auto same = [](const char* column, const std::string& bytes) {
+    return Sql("CAST({} AS BINARY) = {}", Sql::trusted(column), fitted_to(column, bytes));
   };
+  const HostLabels& sent = host.labels;
   return lock_newest(
       connection, user,
-      Sql("{} AND {} AND {} AND {} AND m_nbytes = {}", same("domain_name", host.name),
-          same("last_ip_addr", host.address), same("os_name", host.os_name),
-          same("p_model", host.cpu_model), host.memory));
+      Sql("{} AND {} AND {} AND {} AND m_nbytes = {}", same("domain_name", sent.name),
+          same("last_ip_addr", sent.address), same("os_name", sent.os_name),
+          same("p_model", sent.cpu_model), host.memory));
 }
 
 HostRecord insert_host(Connection& connection, const UserRecord& user, TimePoint now) {
@@ -145,13 +169,19 @@ bool has_other_host(Connection& connection, HostId host, TimePoint since) {
 
 void store_trickles(Connection& connection, HostId host, std::span<const Trickle> trickles,
                     TimePoint now) {
+  const auto is_plain = [](const Trickle& one) { return is_ascii(one.body); };
+  const std::string charset =
+      std::ranges::all_of(trickles, is_plain)
+          ? ""
+          : connection.value<std::string>(
+                Sql("SELECT CHARSET(MIN(xml)) FROM msg_from_host WHERE id = 0"));
   std::vector<Cells> rows;
   for (const Trickle& trickle : trickles) {
     rows.push_back({{"create_time", now},
                     {"hostid", host},
-                    {"variety", trickle.variety},
+                    text_cell("variety", trickle.variety),
                     {"handled", 0},
-                    {"xml", trickle.body}});
+                    {"xml", fit_xml(trickle.body, charset)}});
   }
   insert_rows(connection, "msg_from_host", rows);
 }

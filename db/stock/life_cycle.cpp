@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "db/allot/backlog.h"
+#include "db/allot/rollouts.h"
 #include "db/allot/trust.h"
 #include "db/stock/sendable_row.h"
 #include "db/stock/workunits.h"
@@ -37,9 +38,12 @@ std::vector<Workunit> select_workunits(Connection& connection, std::span<const W
       Sql("SELECT workunitid, id, name, xml_doc_in, priority, hostid, app_version_id, sent_time,"
           " report_deadline, received_time, exit_status, IF(elapsed_time > 0, elapsed_time,"
           " cpu_time), flops_estimate, server_state, outcome, validate_state, file_delete_state,"
-          " runtime_outlier, granted_credit, userid, {}, {}, xml_doc_out"
+          " runtime_outlier, granted_credit, userid, {}, {}, xml_doc_out,"
+          " IF(outcome IN ({}, {}), {} AND (SELECT w.app_version_num FROM workunit w WHERE w.id = "
+          "workunitid) = 0, 0)"
           " FROM result FORCE INDEX (res_wuid) WHERE workunitid IN ({}) ORDER BY workunitid, id {}",
-          is_trusted(Sql("userid")), is_established(Sql("result.userid")), ids, locking),
+          is_trusted(Sql("userid")), is_established(Sql("result.userid")), Outcome::client_error,
+          Outcome::validate_error, is_in_doubt(Sql("result.app_version_id")), ids, locking),
       [&](Row& row) {
         const auto place = places.find(row.get<WorkunitId>());
         if (place == places.end()) return;
@@ -47,7 +51,7 @@ std::vector<Workunit> select_workunits(Connection& connection, std::span<const W
         row.read(r.id, r.name, r.xml, r.priority, r.host, r.version, r.sent, r.deadline, r.received,
                  r.exit_status, r.elapsed, r.peak_speed, r.state, r.outcome, r.validation,
                  r.deletion, r.outlier, r.credit, r.user, r.trusted, r.established,
-                 r.reported_files);
+                 r.reported_files, r.excused);
       });
   return workunits;
 }

@@ -40,9 +40,10 @@ ReportedResult read_reported(Row& row) {
   return result;
 }
 
-// Calls `look_up` with lists of the names. One that an old table's character set cannot hold fails
+// Calls `look_up` with lists of the names. One that the table's character set cannot hold fails
 // its whole list, which is then converted to that set.
-void by_names(Connection& connection, const std::vector<std::string_view>& names,
+void by_names(Connection& connection, std::string_view table,
+              const std::vector<std::string_view>& names,
               const std::function<void(const Sql&)>& look_up) {
   in_batches(names, [&](std::span<const std::string_view> batch) {
     try {
@@ -51,12 +52,13 @@ void by_names(Connection& connection, const std::vector<std::string_view>& names
     } catch (const Error& error) {
       if (!error.is_foreign_text()) throw;
     }
-    const auto collation =
-        connection.value<std::string>(Sql("SELECT COLLATION(MIN(name)) FROM result WHERE id = 0"));
+    const auto collation = connection.value<std::string>(
+        Sql("SELECT COLLATION(MIN(name)) FROM {} WHERE id = 0", Sql::trusted(table)));
     Sql converted;
     for (const std::string_view name : batch) {
-      converted.add(Sql("CONVERT({} USING {}) COLLATE {}", valid_utf8(std::string(name)),
-                        collation.substr(0, collation.find('_')), collation));
+      converted.add(Sql("CONVERT(CONVERT({} USING utf8mb4) USING {}) COLLATE {}",
+                        valid_utf8(std::string(name)), collation.substr(0, collation.find('_')),
+                        collation));
     }
     look_up(converted);
   });
@@ -118,8 +120,8 @@ class Writer {
           {"peak_working_set_size", report.peak_memory},
           {"peak_swap_size", report.peak_swap},
           {"peak_disk_usage", report.peak_disk},
-          {"stderr_out", Blob{receipt.keep_stderr ? report.stderr_text : std::string_view()}},
-          {"xml_doc_out", Blob{report.output_files}}}});
+          {"stderr_out", receipt.keep_stderr ? report.stderr_text : std::string_view()},
+          {"xml_doc_out", report.output_files}}});
     look_again(receipt.workunit, now_);
   }
 
@@ -200,7 +202,7 @@ class Writer {
 std::vector<ReportedResult> lock_results(Connection& connection,
                                          const std::vector<std::string_view>& names) {
   std::vector<ReportedResult> results;
-  by_names(connection, names, [&](const Sql& batch) {
+  by_names(connection, "result", names, [&](const Sql& batch) {
     // Subqueries read without locking another request's host or workunit.
     connection.each(Sql("SELECT id, workunitid, appid, app_version_id, name, server_state, outcome,"
                         " hostid, (SELECT h.userid FROM host h WHERE h.id = hostid), userid,"
@@ -221,14 +223,14 @@ std::map<HostId, std::vector<HeldTask>> held_among(Connection& connection,
     // "+ 0" keeps the server away from the index of every task in progress.
     connection.each(
         Sql("SELECT r.hostid, {}, r.name, r.app_version_id, r.sent_time, r.report_deadline,"
-            " w.error_mask <> 0 OR w.canonical_resultid <> 0"
+            " w.error_mask <> 0 OR w.canonical_resultid <> 0, r.flops_estimate"
             " FROM result r STRAIGHT_JOIN workunit w ON w.id = r.workunitid"
             " WHERE r.id IN ({}) AND r.server_state + 0 = {}",
             job_columns(rules), batch, ServerState::in_progress),
         [&](Row& row) {
           HeldTask& task = held[row.get<HostId>()].emplace_back();
           task.job = read_job(row, rules);
-          row.read(task.name, task.version, task.sent, task.deadline, task.unneeded);
+          row.read(task.name, task.version, task.sent, task.deadline, task.unneeded, task.peak);
         });
   });
   return held;
@@ -237,15 +239,18 @@ std::map<HostId, std::vector<HeldTask>> held_among(Connection& connection,
 std::unordered_map<std::string, ListedResult> listed_results(
     Connection& connection, const std::vector<std::string_view>& names) {
   std::unordered_map<std::string, ListedResult> results;
-  by_names(connection, names, [&](const Sql& batch) {
+  by_names(connection, "result", names, [&](const Sql& batch) {
     connection.each(
-        Sql("SELECT r.name, r.hostid, r.server_state, r.outcome, (w.error_mask & {}) <> 0, "
+        Sql("SELECT r.name, r.hostid, r.server_state, r.outcome, r.outcome = {} AND r.exit_status "
+            "= {}, (w.error_mask & {}) <> 0, "
             "w.assimilate_state = {}"
             " FROM result r STRAIGHT_JOIN workunit w ON w.id = r.workunitid WHERE r.name IN ({})",
-            failure::cancelled, Stage::done, batch),
+            Outcome::not_needed, exit_status::aborted_by_project, failure::cancelled, Stage::done,
+            batch),
         [&](Row& row) {
           ListedResult& result = results[row.get<std::string>()];
-          row.read(result.host, result.state, result.outcome, result.cancelled, result.assimilated);
+          row.read(result.host, result.state, result.outcome, result.taken_back, result.cancelled,
+                   result.assimilated);
         });
   });
   return results;
@@ -254,7 +259,7 @@ std::unordered_map<std::string, ListedResult> listed_results(
 std::unordered_map<std::string, SendableResult> jobs_named(
     Connection& connection, const std::vector<std::string_view>& names, const QueueRules& rules) {
   std::unordered_map<std::string, SendableResult> jobs;
-  by_names(connection, names, [&](const Sql& batch) {
+  by_names(connection, "result", names, [&](const Sql& batch) {
     connection.each(Sql("SELECT r.name, {} FROM result r STRAIGHT_JOIN workunit w ON w.id = "
                         "r.workunitid WHERE r.name IN ({})",
                         job_columns(rules), batch),
@@ -269,7 +274,7 @@ std::unordered_map<std::string, SendableResult> jobs_named(
 std::set<WorkunitId> workunits_named(Connection& connection,
                                      const std::vector<std::string_view>& names) {
   std::set<WorkunitId> ids;
-  by_names(connection, names, [&](const Sql& batch) {
+  by_names(connection, "workunit", names, [&](const Sql& batch) {
     connection.each(Sql("SELECT id FROM workunit WHERE name IN ({})", batch),
                     [&](Row& row) { ids.insert(row.get<WorkunitId>()); });
   });

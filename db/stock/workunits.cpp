@@ -8,7 +8,7 @@ Cells unsent_result(const Workunit& workunit, const Result& result, TimePoint no
           {"appid", workunit.app},
           {"name", result.name},
           {"server_state", ServerState::unsent},
-          {"xml_doc_in", Blob{result.xml}},
+          {"xml_doc_in", result.xml},
           {"xml_doc_out", ""},
           {"stderr_out", ""},
           {"batch", workunit.batch},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <iterator>
 #include <map>
 #include <random>
 #include <set>
@@ -87,7 +88,7 @@ class Step {
     if (ids.empty() || interrupted_()) return false;
     apps_ = db::load_app_terms(connection_);
     std::vector<Pending> group;
-    std::vector<Workunit> workunits = db::read_workunits(connection_, ids);
+    std::vector<Workunit> workunits = read_readable(ids);
     if (workunits.size() >= jobs_per_commit) alternate_ends(workunits);
     for (const Workunit& workunit : workunits) {
       attempt(workunit, [&] {
@@ -103,6 +104,21 @@ class Step {
       for (const Pending& one : group) attempt(one.seen, [&] { commit({&one, 1}, need); });
     }
     return true;
+  }
+
+  std::vector<Workunit> read_readable(const std::vector<WorkunitId>& ids) {
+    try {
+      return db::read_workunits(connection_, ids);
+    } catch (const db::Error& error) {
+      if (error.is_outage()) throw;
+    }
+    std::vector<Workunit> found;
+    for (const WorkunitId id : ids) {
+      attempt({.id = id}, [&] {
+        std::ranges::move(db::read_workunits(connection_, {&id, 1}), std::back_inserter(found));
+      });
+    }
+    return found;
   }
 
   void attempt(const Workunit& workunit, const std::function<void()>& action) {

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/format.h"
+#include "db/allot/damaged_jobs.h"
 #include "db/allot/dedicated_hosts.h"
 #include "db/allot/holdings.h"
 #include "db/allot/queue.h"
@@ -17,6 +18,7 @@
 #include "db/stock/stale_jobs.h"
 #include "diagnose/reports.h"
 #include "policy/lifecycle/credit_scales.h"
+#include "project/apps/rollouts.h"
 #include "project/batches/finishing.h"
 #include "project/catalog.h"
 #include "project/jobs/staging.h"
@@ -96,6 +98,8 @@ void scale_credit(const StepContext& step) {
 
 void sweep_history(const StepContext& step) {
   const TimePoint before = later(step.now, -std::min(step.project.options.history, 3650 * one_day));
+  db::forget_deleted_hosts(step.connection);
+  db::forget_damaged_jobs(step.connection, later(step.now, -db::DamagedJobs::memory));
   db::sweep_history(step.connection, before);
   db::sweep_counters(step.connection, before);
 }
@@ -132,6 +136,15 @@ void relieve_silent_hosts(const StepContext& step) {
   }
 }
 
+void tend_rollouts(const StepContext& step) {
+  for (const std::string& line : project::tend_rollouts(step.connection, step.now))
+    step.log.line(Level::info, "[rollout] {}", line);
+}
+
+void renew_versions(const StepContext& step) {
+  diagnose::renew_versions(step.connection, step.project);
+}
+
 bool has_reservations(const config::Project& project) { return project.reservations != nullptr; }
 
 bool records_decisions(const config::Project& project) { return project.options.record_decisions; }
@@ -153,11 +166,13 @@ constexpr std::array periodic_tasks{
     PeriodicTask{"finish_batches", Seconds{3}, finish_batches, finishes_batches},
     PeriodicTask{"survey_cpus", Seconds{3600}, survey_cpus},
     PeriodicTask{"scale_credit", Seconds{600}, scale_credit, daemons_may_run},
-    PeriodicTask{"sweep_history", Seconds{10}, sweep_history, records_decisions},
+    PeriodicTask{"sweep_history", Seconds{10}, sweep_history},
     PeriodicTask{"read_queue_levels", db::counter_period / 2, read_queue_levels, records_decisions,
                  "census"},
     PeriodicTask{"renew_census", Seconds{30}, renew_census, records_decisions, "census"},
     PeriodicTask{"renew_findings", diagnose::survey_period, renew_findings, always, "findings"},
+    PeriodicTask{"renew_versions", Seconds{30}, renew_versions, records_decisions, "census"},
+    PeriodicTask{"tend_rollouts", Seconds{10}, tend_rollouts, always, "rollouts"},
     PeriodicTask{"relieve_silent_hosts", Seconds{10}, relieve_silent_hosts, has_reservations},
 };
 

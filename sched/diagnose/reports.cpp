@@ -4,7 +4,9 @@
 #include "db/batches/overview.h"
 #include "db/core/lease.h"
 #include "db/reports/stored_reports.h"
+#include "db/stock/catalog.h"
 #include "diagnose/findings/examination.h"
+#include "diagnose/versions.h"
 
 namespace allot::diagnose {
 namespace {
@@ -61,6 +63,11 @@ constexpr Report findings_report{"findings", survey_period, 20,
                                  }};
 constexpr Report census_report{"census", Seconds{30}, 100, take_census};
 
+constexpr Report versions_report{
+    "versions", Seconds{30}, 100, [](db::Connection& connection, const config::Project&) {
+      return measure_versions(connection, db::load_catalog(connection));
+    }};
+
 Packed make_and_store(const Report& report, db::Connection& connection,
                       const config::Project& project) {
   const TimePoint now = current_time();
@@ -103,6 +110,15 @@ Findings surveyed_findings(db::Connection& connection, const config::Project& pr
 
 Census census_of(db::Connection& connection, const config::Project& project, Age age) {
   return unpack_census(read_report(census_report, connection, project, age));
+}
+
+nlohmann::json measured_versions(db::Connection& connection, const config::Project& project,
+                                 Age age) {
+  return read_report(versions_report, connection, project, age);
+}
+
+void renew_versions(db::Connection& connection, const config::Project& project) {
+  renew_report(versions_report, connection, project);
 }
 
 void renew_findings(db::Connection& connection, const config::Project& project) {

@@ -35,11 +35,14 @@ enum class Age : std::uint8_t {
 [[nodiscard]] Findings surveyed_findings(db::Connection& connection, const config::Project& project,
                                          Age age);
 [[nodiscard]] Census census_of(db::Connection& connection, const config::Project& project, Age age);
+[[nodiscard]] nlohmann::json measured_versions(db::Connection& connection,
+                                               const config::Project& project, Age age);
 
 inline constexpr Seconds survey_period{10};
 
 // Each does nothing while the stored one is recent enough.
 void renew_findings(db::Connection& connection, const config::Project& project);
+void renew_versions(db::Connection& connection, const config::Project& project);
 void renew_census(db::Connection& connection, const config::Project& project);
 
 }  // namespace allot::diagnose

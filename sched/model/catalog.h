@@ -11,6 +11,7 @@
 
 #include "model/plan_class.h"
 #include "model/reservations/dedicated_hosts.h"
+#include "model/rollout.h"
 #include "model/units.h"
 
 namespace allot {
@@ -33,12 +34,21 @@ struct AppVersion {
   double pfc_samples = 0;  // The validator's statistics: peak FLOPs spent per estimated FLOP.
   double pfc_mean = 0;
   std::string xml;
+  Rollout rollout;
+  bool recalled = false;
+  std::string damage;  // Why no client could read its document.
 
   // Derived by policy::complete().
-  bool newest = false;                  // Of the undeprecated ones for its platform and class.
-  bool newest_released = false;         // The same, among those that are not in beta.
+  bool newest = false;  // Of the undeprecated ones for its platform and class.
+  bool current =
+      false;  // Some hosts still get it: each later one is in beta, or partly rolled out.
   std::optional<PlanClass> definition;  // Nothing if the class is undefined or faulty.
   Processor processor = Processor::cpu;
+
+  // Those for one platform and class replace each other.
+  [[nodiscard]] bool is_in_series_of(const AppVersion& other) const {
+    return platform == other.platform && plan_class == other.plan_class;
+  }
 };
 
 // One build of a BUDA app: a Dockerfile and its files, which a wrapper version runs.
@@ -88,6 +98,8 @@ struct Catalog {
 
   // The 95th percentile of the active hosts' benchmarks. A claim far above it earns no credit.
   Flops fast_cpu{3.3e9};
+
+  bool has_recall = false;  // Of a version of which hosts may still have tasks.
 
   [[nodiscard]] bool has_non_cpu_intensive_app() const;
   [[nodiscard]] const App* app(AppId id) const;

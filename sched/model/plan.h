@@ -69,6 +69,7 @@ struct Candidate {
   std::size_t wrapper = 0;
 
   int cpus = 0;  // For jobs that name a number. The usage is then theirs, and the speed is not.
+  bool withheld = false;  // The host is outside the version's share, and the job has a choice.
 
   [[nodiscard]] VersionId key() const { return host_version_key(app->id, id); }
   [[nodiscard]] int number() const {

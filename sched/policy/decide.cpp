@@ -1,6 +1,7 @@
 #include "policy/decide.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "policy/batches/pacing.h"
 #include "policy/dispatch/assignments.h"
@@ -52,7 +53,8 @@ Verdict check_interval(const Snapshot& snapshot) {
   const Seconds waited = snapshot.now - snapshot.host.last_contact;
   const Seconds interval = snapshot.settings.min_sendwork_interval;
   if (waited < Seconds{} || waited >= interval) return std::nullopt;
-  return Refusal{Reason::too_soon, interval.count(), waited.count()};
+  // This request starts the wait again.
+  return Refusal{Reason::too_soon, std::ceil(interval.count()), waited.count()};
 }
 
 bool has_version_for(const Snapshot& snapshot, Resource resource) {

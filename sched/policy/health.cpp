@@ -72,7 +72,7 @@ bool is_invalid(const Ending& ending) {
 
 bool has_current_version(const Ending& ending, const Catalog& catalog) {
   const AppVersion* version = catalog.version(ending.app, ending.version);
-  return version != nullptr ? version->newest || version->newest_released
+  return version != nullptr ? version->current && !version->rollout.is_halted()
                             : catalog.app(ending.app) != nullptr;
 }
 

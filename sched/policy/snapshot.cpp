@@ -1,6 +1,7 @@
 #include "policy/snapshot.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "policy/versions/usage.h"
 
@@ -40,6 +41,28 @@ Resource resource_running(const Snapshot& snapshot, AppId app, VersionId version
     if (known->definition && known->definition->gpu) card = *known->definition->gpu;
   }
   return find_card(card, snapshot.request.host).value_or(cpu_resource);
+}
+
+std::optional<Usage> usage_of_variant(const Snapshot& snapshot, const HeldTask& task) {
+  const auto variants = snapshot.catalog.containers.find(task.job.container);
+  if (variants == snapshot.catalog.containers.end()) return std::nullopt;
+  const auto distance = [&](const Usage& usage) {
+    return std::abs((usage.peak - task.peak).value);
+  };
+  std::optional<Usage> nearest;
+  Rng rng(0);
+  for (const Variant& variant : variants->second) {
+    if (!variant.definition) continue;
+    Fit result = fit(*variant.definition, snapshot.request.platforms.front(), snapshot, rng);
+    if (!result.refusal && (!nearest || distance(result.usage) < distance(*nearest)))
+      nearest = std::move(result.usage);
+  }
+  return nearest;
+}
+
+Resource resource_running(const Snapshot& snapshot, const HeldTask& task) {
+  const std::optional<Usage> usage = usage_of_variant(snapshot, task);
+  return usage ? usage->resource : resource_running(snapshot, task.job.app, task.version);
 }
 
 }  // namespace allot::policy

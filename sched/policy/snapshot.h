@@ -77,4 +77,10 @@ struct Snapshot {
 // The resource that runs a version's tasks. The CPUs if the version or the card is unknown.
 [[nodiscard]] Resource resource_running(const Snapshot& snapshot, AppId app, VersionId version);
 
+// The database names only the wrapper of a BUDA task. Its variant is taken to be the one whose peak
+// speed is nearest to that stored. Nothing for other tasks, or if no variant fits the host.
+[[nodiscard]] std::optional<Usage> usage_of_variant(const Snapshot& snapshot, const HeldTask& task);
+
+[[nodiscard]] Resource resource_running(const Snapshot& snapshot, const HeldTask& task);
+
 }  // namespace allot::policy

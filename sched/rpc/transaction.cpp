@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "base/xml.h"
+#include "db/allot/damaged_jobs.h"
 #include "db/stock/results.h"
 #include "policy/hosts/aborts.h"
 
@@ -10,6 +12,13 @@ namespace {
 
 std::span<const ListedTask> listed_tasks(const Request& request) {
   return request.tasks ? *request.tasks : std::span<const ListedTask>{};
+}
+
+std::string fault_in(const JobText& text) {
+  if (const std::string fault = xml::fault_in_fragment(text.workunit_xml); !fault.empty())
+    return "workunit.xml_doc, " + fault;
+  const std::string fault = xml::fault_in_fragment(text.result_xml);
+  return fault.empty() ? "" : "result.xml_doc_in, " + fault;
 }
 
 }  // namespace
@@ -30,13 +39,15 @@ std::vector<policy::Snapshot*> Transaction::snapshots() {
 
 void Transaction::decide(const Allocate& allocate) {
   dedicated_.prepare(snapshots(), context_.cached.newest);
-  std::vector<Applicant> applicants;
-  applicants.reserve(members_.size());
-  for (Member& member : members_)
-    applicants.push_back({member.snapshot, member.call.seed, member.answer.reply.plan});
-  outcome_.allocated = allocate(applicants);
-
-  load_texts();
+  // Damaged jobs are replaced a few times, and after that the reply goes without them.
+  for (int round = 0; round < 4; ++round) {
+    std::vector<Applicant> applicants;
+    applicants.reserve(members_.size());
+    for (Member& member : members_)
+      applicants.push_back({member.snapshot, member.call.seed, member.answer.reply.plan});
+    outcome_.allocated = allocate(applicants);
+    if (load_texts()) break;
+  }
   choose_aborts();
   for (Member& member : members_) {
     member.files.settle(connection_, member.snapshot, member.answer.reply);
@@ -44,30 +55,52 @@ void Transaction::decide(const Allocate& allocate) {
   }
 }
 
-void Transaction::load_texts() {
+bool Transaction::load_texts() {
   std::vector<ResultId> sent;
   for (const Member& member : members_) {
     for (const Task& task : member.answer.reply.plan.tasks) sent.push_back(task.job.result);
   }
   auto texts = db::job_texts(connection_, sent);
+  bool all_sound = true;
   for (Member& member : members_) {
     Reply& reply = member.answer.reply;
-    for (const Task& task : reply.plan.tasks) reply.texts.push_back(texts[task.job.result]);
+    reply.texts.clear();
+    std::erase_if(reply.plan.tasks, [&](const Task& task) {
+      const JobText& text = texts[task.job.result];
+      const std::string fault = fault_in(text);
+      if (fault.empty()) {
+        reply.texts.push_back(text);
+        return false;
+      }
+      all_sound = false;
+      db::set_aside(connection_, task.job, fault, now_);
+      std::erase_if(member.snapshot.held,
+                    [&](const HeldTask& held) { return held.job.result == task.job.result; });
+      member.answer.warnings.push_back(
+          fmt::format("[WU#{} {}] cannot be sent, and is set aside: {}", number(task.job.workunit),
+                      text.workunit_name, fault));
+      return true;
+    });
   }
+  return all_sound;
 }
 
 void Transaction::choose_aborts() {
-  if (!settings().send_aborts) return;
+  const auto tasks_in_question = [&](const Member& member) {
+    return settings().send_aborts || context_.catalog->has_recall || member.identity.host.drained
+               ? listed_tasks(member.request())
+               : std::span<const ListedTask>{};
+  };
   std::vector<std::string_view> names;
   for (const Member& member : members_) {
-    for (const ListedTask& task : listed_tasks(member.request())) {
+    for (const ListedTask& task : tasks_in_question(member)) {
       if (task.name.size() <= longest_result_name) names.push_back(task.name);
     }
   }
   const policy::ListedResults results = db::listed_results(connection_, names);
   for (Member& member : members_) {
-    member.answer.reply.aborts =
-        policy::choose_aborts(listed_tasks(member.request()), member.host(), results);
+    member.answer.reply.aborts = policy::choose_aborts(tasks_in_question(member), member.host(),
+                                                       results, settings().send_aborts);
   }
 }
 

@@ -87,7 +87,7 @@ class Transaction {
   void look_for_peers(policy::Snapshot& snapshot);
   void look_for_weak_cards(Member& member);
 
-  void load_texts();
+  [[nodiscard]] bool load_texts();  // False if it has set a job aside.
   void choose_aborts();
 
   void deliver_messages();

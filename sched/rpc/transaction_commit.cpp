@@ -1,6 +1,7 @@
 // A transaction's last step, and the only one that writes.
 #include <algorithm>
 
+#include "base/xml.h"
 #include "db/stock/hosts.h"
 #include "db/stock/results.h"
 #include "rpc/transaction.h"
@@ -46,8 +47,16 @@ void Transaction::deliver_messages() {
   std::vector<HostId> hosts(members_.size());
   std::ranges::transform(members_, hosts.begin(), &Member::host);
   auto messages = db::take_messages(connection_, hosts);
-  for (Member& member : members_)
-    member.answer.reply.documents = std::move(messages[member.host()]);
+  for (Member& member : members_) {
+    for (std::string& message : messages[member.host()]) {
+      if (const std::string fault = xml::fault_in_fragment(message); fault.empty()) {
+        member.answer.reply.documents.push_back(std::move(message));
+      } else {
+        member.answer.warnings.push_back("a row of msg_to_host is damaged, and is not sent: " +
+                                         fault);
+      }
+    }
+  }
 }
 
 void Transaction::update_holding(const Member& member, int sequence) {

@@ -21,9 +21,16 @@ inline int integer(const xml::Element& element, int least = 0, int most = 2'147'
   return static_cast<int>(std::clamp<double>(element.number().value_or(0), least, most));
 }
 
-// As the stock tables' columns will hold it, so that it compares equal when read back.
+// A decision may read it, so it is never cut.
 inline std::string line(const xml::Element& element) {
-  return valid_utf8(std::string(head(element.text(), 254)));
+  std::string text = element.text();
+  limits::text_bytes.check(text.size());
+  return valid_utf8(std::move(text));
+}
+
+// For a column of the stock tables.
+inline std::string label(const xml::Element& element) {
+  return std::string(head(element.text(), 254));
 }
 
 // For the texts that the client writes without escaping them.

@@ -37,10 +37,10 @@ SoftwareVersions read_versions(const Host& host) {
 
 // Old clients list the features in brackets at the end of the model.
 std::string read_features(const xml::Element& info, std::string_view model) {
-  constexpr std::size_t longest = 8191;
-  const std::string_view in_model = model.substr(std::min(model.rfind('['), model.size()));
-  const std::string text = lower(std::string(head(info["p_features"].text(), longest)) + ' ' +
-                                 std::string(head(in_model, longest)));
+  const std::string listed = info["p_features"].text();
+  limits::feature_bytes.check(listed.size());
+  const std::string text =
+      lower(listed + ' ' + std::string(model.substr(std::min(model.rfind('['), model.size()))));
   std::string features = " ";
   for (const std::string_view word : split(text, " \t\r\n[]")) (features += word) += ' ';
   return features;
@@ -83,7 +83,7 @@ void read_cpu(const xml::Element& info, Host& host) {
   host.cpus = integer(info["p_ncpus"], 1, 65536);
   host.cpu_vendor = line(info["p_vendor"]);
   host.cpu_model = line(info["p_model"]);
-  host.cpu_features = read_features(info, info["p_model"].text());
+  host.cpu_features = read_features(info, host.cpu_model);
   if (const double speed = amount(info["p_fpops"]); speed >= 1e3 && speed <= 1e14) {
     host.cpu_speed = {speed};
   }
@@ -101,10 +101,12 @@ void read_cpu(const xml::Element& info, Host& host) {
 Host read_host(const xml::Element& request) {
   const xml::Element info = request["host_info"];
   const xml::Element usage = request["disk_usage"];
-  Host host{.name = line(info["domain_name"]),
-            .address = line(info["ip_addr"]),
+  Host host{.name = valid_utf8(label(info["domain_name"])),
+            .address = valid_utf8(label(info["ip_addr"])),
             .cpid = line(info["host_cpid"]),
-            .product = line(info["product_name"]),
+            .labels = {label(info["domain_name"]), label(info["ip_addr"]),
+                       label(info["product_name"]), label(info["p_vendor"]), label(info["p_model"]),
+                       label(info["os_name"]), label(info["os_version"])},
             .timezone = integer(info["timezone"], -86400, 86400),
             .memory = size_in(info["m_nbytes"], gigabyte * 2),
             .cache = {amount(info["m_cache"])},

@@ -61,6 +61,8 @@ inline constexpr Limit coprocessor_types{16, "types of coprocessor", coprocessor
 inline constexpr Limit distros{256, "WSL distributions", "set dont_use_wsl in cc_config.xml"};
 inline constexpr Limit distro_gpus{64, "GPUs in a WSL distribution", distros.advice};
 inline constexpr Limit opencl_cpus{64, "OpenCL drivers for the CPU", tell_us};
+inline constexpr Limit text_bytes{4000, "bytes in a description or a preference", tell_us};
+inline constexpr Limit feature_bytes{100'000, "bytes of CPU features", tell_us};
 inline constexpr Limit keywords{1000, "keywords", tell_us};
 
 }  // namespace limits

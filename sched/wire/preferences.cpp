@@ -97,7 +97,7 @@ ProjectPreferences read_project_preferences(std::string_view xml, std::string_vi
     if (name == "max_cpus") result.max_threads = integer(element);
     if (name == "max_jobs") result.max_jobs = integer(element);
     read_processor_switch(element, result.unwanted);
-    result.values.emplace(name, line(element));
+    result.values.emplace(name, valid_utf8(element.text()));
     if (const auto value = element.number()) result.numbers.emplace(name, *value);
   }
   return result;

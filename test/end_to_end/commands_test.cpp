@@ -40,7 +40,7 @@ TEST_CASE_METHOD(Admin, "from an empty folder to a task sent, and down again", "
 
   // After a crash, `up` starts what is missing.
   crash("nginx");
-  CHECK_THAT(succeeds({"status"}), Has("Not running: nginx."));
+  CHECK_THAT(succeeds({"status"}), Has("Not running: nginx\n") && Has("Run `allot up`."));
   crash("allot-sched");
   crash("mariadb");
   succeeds({"up"});

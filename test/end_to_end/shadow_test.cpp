@@ -72,5 +72,11 @@ TEST_CASE_METHOD(Shadowing, "each difference is listed with its reason", "[shado
   }
 }
 
+TEST_CASE_METHOD(Shadowing, "two copies of a job in a stock reply are no difference", "[shadow]") {
+  execute("UPDATE result SET workunitid = 1 WHERE id = 2");
+  execute("UPDATE workunit SET target_nresults = 2, min_quorum = 2");
+  CHECK_THAT(compared(), Has("1 the same, 0 different by chance, 0 different"));
+}
+
 }  // namespace
 }  // namespace allot::test

@@ -164,5 +164,18 @@ TEST_CASE("a day at 2 GFLOPS earns 400, and teaches the host's record", "[life]"
   CHECK(record.seconds_per_flop.mean == Approx(1e-9));
 }
 
+TEST_CASE("a host that has run no benchmark is paid as an average one, and is no sample",
+          "[policy]") {
+  Result result{
+      .host = HostId{1}, .version = VersionId{1}, .elapsed = Seconds{1000}, .peak_speed = {1e9}};
+  Workunit workunit;
+  workunit.estimate = {4.3e12};
+  CreditRows rows;
+  rows.host_versions[CreditRows::key(workunit, result)];
+  rows.versions[result.version];
+  CHECK(policy::appraise(rows, workunit, {}, std::array{&result}, {}) == Approx(9.95).margin(0.01));
+  CHECK(rows.versions.at(result.version).pfc.count == 0);
+}
+
 }  // namespace
 }  // namespace allot::test

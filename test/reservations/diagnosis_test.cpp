@@ -34,6 +34,7 @@ TEST_CASE("a job on dedicated hosts has its true state and reason", "[reserved_f
 TEST_CASE("a silent host and the reservation that it leaves partial are findings",
           "[reserved_findings]") {
   Lab lab({1, 1}, minutes_ago(12));
+  (void)lab.allot("version deprecate wide 1.00");  // No host here can run it.
   lab.set_policy("SRCFG[r] TASKCOUNT=2 PERIOD=INFINITY CLASSLIST=app");
   lab.poll_all();
   lab.pass(Seconds{720});
@@ -47,6 +48,7 @@ TEST_CASE("a silent host and the reservation that it leaves partial are findings
 
 TEST_CASE("a task that overruns into a reservation is a finding", "[reserved_findings]") {
   Lab lab({1}, minutes_ago(2));
+  (void)lab.allot("version deprecate wide 1.00");  // No host here can run it.
   lab.set_policy("SRCFG[r] PERIOD=INFINITY HOSTLIST=1 CLASSLIST=app");
   lab.submit({"A"});
   lab.run_life_cycle();

@@ -207,7 +207,7 @@ TEST_CASE_METHOD(Reporting, "a deprecated version gives way to the one before", 
   const bool by_id = GENERATE(true, false);
   CHECK((by_id ? allot({"version", "deprecate", "2"})
                : allot({"version", "deprecate", "app", "1.01"}))
-            .output == "Deprecated AV#2.\n");
+            .output == "Deprecated app 1.01 (AV#2).\n");
 
   CHECK(call(computer)["result"]["version_num"].number() == 100);
 }

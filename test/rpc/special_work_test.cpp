@@ -209,5 +209,18 @@ TEST_CASE_METHOD(Containing, "a BUDA job takes its fastest variant, with a usage
   CHECK(!reply.all("workunit").at(1)["coproc"]);
 }
 
+TEST_CASE_METHOD(Containing, "a held BUDA task counts for the processor that runs it",
+                 "[special_work]") {
+  add_variant("both", "intel", "cuda");
+  configure("<max_wus_in_progress>1</max_wus_in_progress>");
+  computer.cpus = 1;
+  computer.seconds = 0;
+  computer.gpus_xml = nvidia().xml();
+  REQUIRE(call(computer).tasks() == Names{"both_1_0"});
+
+  computer.seconds = 1e4;
+  CHECK(call(computer).tasks() == Names{"intel_1_0"});
+}
+
 }  // namespace
 }  // namespace allot::test

@@ -60,7 +60,7 @@ TEST_CASE_METHOD(TwoCards, "a weak card is noticed within 30 results", "[work]")
   CHECK(reply.tasks().size() == 2);  // One for each card, where it asked for hundreds.
   CHECK(reply["message"].attribute("priority") == "notice");
   CHECK_THAT(replace_all(replace_all(reply["message"].text(), "&lt;", "<"), "&gt;", ">"),
-             Has("<exclude_gpu> <url>http://127.0.0.1/example/</url> <device_num>N</device_num> "
+             Has("<exclude_gpu> <url>http://127.0.0.1/example/</url> <device_num>1</device_num> "
                  "<type>ATI</type> <app>app</app> </exclude_gpu>") &&
                  Has("event log"));
 }

@@ -132,5 +132,16 @@ TEST_CASE("allot simulate prints JSON, and writes a chart and a trace", "[simula
   CHECK_THAT(read_file(folder.path() / "s.jsonl"), Has(R"("rules":"stock")"));
 }
 
+TEST_CASE("a bad release is halted early, and a sound one reaches every host", "[simulator]") {
+  const auto text = [](const std::string& name) {
+    return read_file(fs::path(ALLOT_SOURCE_DIR) / "tools/simulator/scenarios" / name);
+  };
+  auto bad = figures(text("rollout_bad.xml"), Rules::allot);
+  CHECK(bad["rollouts_halted"] == 1);
+  CHECK(bad["lost_to_release"] < 0.02);
+  CHECK(figures(text("rollout_bad.xml"), Rules::stock)["lost_to_release"] > 0.3);
+  CHECK(figures(text("rollout_sound.xml"), Rules::allot)["release_share"] == 1);
+}
+
 }  // namespace
 }  // namespace allot::test

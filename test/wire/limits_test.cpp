@@ -65,12 +65,12 @@ TEST_CASE("attributes count as tags, and a program's output does not", "[wire]")
             .reports.size() == 1);
 }
 
-TEST_CASE("long texts are cut before they are taken apart", "[wire]") {
-  const Request request = request_with("<host_info><p_model>[" + times(100'000, "a ") +
-                                       "</p_model></host_info>" + "<result><file_info><a>" +
-                                       std::string(100'000, '&') + "</a></file_info></result>");
-
-  CHECK(request.host.cpu_features.size() < 10'000);
+TEST_CASE("long texts are refused or cut before they are taken apart", "[wire]") {
+  CHECK_THROWS_WITH(
+      request_with("<host_info><p_model>[" + times(100'000, "a ") + "</p_model></host_info>"),
+      Has("4000 bytes"));
+  const Request request = request_with("<result><file_info><a>" + std::string(100'000, '&') +
+                                       "</a></file_info></result>");
   CHECK(request.reports.at(0).output_files.empty());
 }
 

@@ -8,6 +8,7 @@
 #include <CLI/CLI.hpp>
 
 #include "batches/commands.h"
+#include "cli/commands.h"
 #include "inquiry/commands.h"
 
 namespace allot {
@@ -47,6 +48,18 @@ struct InquiryArguments {
 };
 
 void define_inquiries(CLI::App& root, const cli::Context& context, InquiryArguments& args);
+
+// The same for the commands on published versions.
+struct RolloutArguments {
+  std::string target;
+  std::string version;
+  cli::Staging staging;
+  bool recall = false;
+  bool all = false;
+};
+
+void add_staging_options(CLI::App& command, cli::Staging& staging);
+void define_rollouts(CLI::App& versions, const cli::Context& context, RolloutArguments& args);
 
 // The parser gives "[a,b]" and "++" meanings of its own, so it never sees what follows "--" in a
 // submission. Returns how many words are left for it.

@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "base/program.h"
 #include "base/spelling.h"
@@ -26,6 +27,7 @@ struct Arguments {
   cli::NewProject project;
   std::optional<int> clients;
   bool foreground = false;
+  bool confirmed = false;
   std::string email;
   std::string user_name;
   std::int64_t version_id = 0;
@@ -36,6 +38,7 @@ struct Arguments {
   cli::Simulation simulation;
   InquiryArguments inquiry;
   JobArguments jobs;
+  RolloutArguments rollouts;
   std::string batch;
   std::string line;
 };
@@ -85,6 +88,10 @@ void define_project_commands(CLI::App& root, Arguments& args) {
   add_command(root, "migrate", "Create or upgrade the allot_* tables")->callback([&] {
     cli::migrate(args.context);
   });
+  CLI::App* drop =
+      add_command(root, "drop-tables", "Drop the allot_* tables, after going back to stock");
+  drop->add_flag("--yes", args.confirmed, "Really do so");
+  drop->callback([&] { cli::drop_tables(args.context, args.confirmed); });
 }
 
 void add_handler_options(CLI::App& command, project::Handlers& handlers) {
@@ -148,6 +155,7 @@ void define_additions(CLI::App& root, Arguments& args) {
   for (const char* name :
        {"--platform", "--plan-class", "--wrapper", "--beta", "--resumable", "--no-libraries"})
     version->get_option(name)->needs(number);
+  add_staging_options(*version, args.version.staging);
   version->callback([&] { cli::add_version(args.context, args.version); });
 
   CLI::App* user = add_to("user", "Manage volunteers", "Add a trusted account and print its key");
@@ -163,15 +171,7 @@ void define_additions(CLI::App& root, Arguments& args) {
   }
 }
 
-void define_corrections(CLI::App& root, Arguments& args) {
-  CLI::App* deprecate =
-      add_command(*root.get_subcommand("version"), "deprecate", "Withdraw a version");
-  deprecate->add_option("target", args.version.app, "A version's id, as in AV#12, or an app")
-      ->required();
-  deprecate->add_option("version", args.version.version, "With an app: its number, such as 1.05");
-  deprecate->callback(
-      [&] { cli::deprecate_version(args.context, args.version.app, args.version.version); });
-
+void define_statistics(CLI::App& root, Arguments& args) {
   CLI::App* stats = add_command(root, "stats", "Manage learnt speeds")->require_subcommand(1);
   CLI::App* reset =
       add_command(*stats, "reset", "Forget the speeds that match all the options given");
@@ -288,7 +288,8 @@ int run(int argc, char** argv) {
   define_init(root, args);
   define_project_commands(root, args);
   define_additions(root, args);
-  define_corrections(root, args);
+  define_rollouts(*root.get_subcommand("version"), args.context, args.rollouts);
+  define_statistics(root, args);
   define_job_commands(root, args.context, args.jobs);
   define_inquiries(root, args.context, args.inquiry);
   define_simulate(root, args);

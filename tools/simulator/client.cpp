@@ -140,7 +140,7 @@ Seconds Client::run(Task& task, Queue& queue, Seconds budget, TimePoint now) {
   totals_.regretted += spent * task.regret;
   if (task.endangered) totals_.urgent += spent;
   if (task.done) {
-    finish(task, limit < task.true_time ? exit_status::time_limit : 0, now);
+    finish(task, limit < task.true_time ? exit_status::time_limit : task.exit_status, now);
     queue.backoff = {};
     queue.backoff_ends = {};
   }

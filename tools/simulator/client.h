@@ -26,6 +26,7 @@ struct Delivery {
   Seconds true_time{};
   double regret = 0;  // The share of that which the fastest version would save.
   bool in_batch = false;
+  int exit_status = 0;
 };
 
 struct Response {

@@ -72,6 +72,8 @@ Run simulate(const Scenario& scenario, Rules rules, std::uint64_t seed, const Ob
   for (std::size_t i = 0; i < hosts.size(); ++i)
     clients[i].stop(later(epoch, age), hosts[i].vanishes);
   run.metrics = summarise(totals);
+  const Metrics of_releases = server.release_metrics();
+  run.metrics.insert(run.metrics.begin(), of_releases.begin(), of_releases.end());
   if (has_batches) {
     run.batches = record_of(scenario, run.world, server.batches(), totals);
     const Metrics of_batches = metrics_of(run.batches);

@@ -58,7 +58,10 @@ VersionSpec read_version(const xml::Element& element, config::SourceFile& file) 
   VersionSpec version{.plan_class = fields.text("plan_class"),
                       .number = fields.whole("number", 100, 1, 99999),
                       .speed = fields.number("speed", 1, 1e-6, 1e6),
-                      .release = fields.days("release_day", {})};
+                      .release = fields.days("release_day", {}),
+                      .failures = fields.number("failures", 0, 0, 1),
+                      .rollout = {fields.number("share", Rollout::whole, 0, Rollout::whole),
+                                  !fields.all("auto").empty()}};
   const auto definition =
       version.plan_class.empty() ? PlanClass{} : policy::builtin_class(version.plan_class);
   if (!definition || definition->threads.most > 1 || definition->fixed_cpus.value > 0) {
@@ -107,7 +110,8 @@ HostSpec read_hosts(const xml::Element& element, std::span<const AppSpec> apps,
       .vanishing = fields.number("vanishing", 0, 0, 1),
       .speed_range = fields.number("speed_range", 1, 1, 1000),
       .exponential_speeds = !fields.all("exponential_speeds").empty(),
-      .nights_off = fields.number("nights_off", 0, 0, 1)};
+      .nights_off = fields.number("nights_off", 0, 0, 1),
+      .failures = fields.number("failures", 0, 0, 1)};
   for (const xml::Element& periods : fields.all("periods")) {
     Fields figures(periods, file);
     hosts.periods = {figures.number("on_shape", 1, 0.1, 10),

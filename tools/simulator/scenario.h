@@ -6,16 +6,21 @@
 #include <string_view>
 #include <vector>
 
+#include "model/rollout.h"
 #include "model/settings.h"
 #include "model/units.h"
 
 namespace allot::simulator {
+
+inline constexpr const char* platform = "x86_64-pc-linux-gnu";
 
 struct VersionSpec {
   std::string plan_class;
   int number = 100;
   double speed = 1;  // The truth, as a share of the CPU's benchmark or of the card's peak.
   Seconds release{};
+  double failures = 0;  // The share of its tasks that end in an error.
+  Rollout rollout;
 };
 
 struct AppSpec {
@@ -56,6 +61,7 @@ struct HostSpec {
   bool exponential_speeds = false;
   double nights_off = 0;  // Either of these two takes the place of `availability`.
   std::optional<PeriodSpec> periods;
+  double failures = 0;  // With any version.
 };
 
 // Of the first app.

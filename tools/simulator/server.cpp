@@ -8,7 +8,6 @@
 #include "policy/decide.h"
 #include "policy/estimates/learning.h"
 #include "policy/hosts/quota.h"
-#include "policy/versions/catalog.h"
 #include "policy/versions/usage.h"
 #include "simulator/stock_rules.h"
 
@@ -17,7 +16,6 @@ namespace {
 
 constexpr int jobs_per_app = 1000;
 constexpr Seconds early_exit{4};
-constexpr const char* platform = "x86_64-pc-linux-gnu";
 
 // The validator's average: a plain mean at first and then a fading one. Returns the weight that the
 // sample was given.
@@ -36,6 +34,7 @@ Server::Server(const Scenario& scenario, const World& world, Rules rules, std::u
       rules_(rules),
       observer_(std::move(observer)),
       rng_(seed),
+      releases_(scenario, rules, world.hosts.size()),
       batches_(scenario, world, rules) {
   for (const WorldHost& host : world.hosts) {
     const HostId id{std::ssize(hosts_) + 1};
@@ -64,22 +63,8 @@ Server::Server(const Scenario& scenario, const World& world, Rules rules, std::u
 }
 
 void Server::advance(Seconds age) {
-  release_versions(age);
+  releases_.advance(catalog_, age);
   batches_.advance(later(epoch, age));
-}
-
-void Server::release_versions(Seconds age) {
-  const std::size_t before = released_.size();
-  std::int64_t id = 0;
-  for (auto& [app_id, app] : catalog_.apps) {
-    for (const VersionSpec& spec :
-         scenario_.apps[static_cast<std::size_t>(number(app_id) - 1)].versions) {
-      ++id;
-      if (spec.release > age || !released_.emplace(VersionId{id}, &spec).second) continue;
-      app.versions.push_back({VersionId{id}, app_id, spec.number, platform, spec.plan_class});
-    }
-  }
-  if (released_.size() > before) policy::complete(catalog_, std::nullopt);
 }
 
 void Server::time_out(policy::Snapshot& snapshot) const {
@@ -117,7 +102,7 @@ void Server::validate(const Receipt& receipt, HostRow& host) {
 Flops Server::true_speed(const AppVersion& version, const HostRow& host) const {
   const Flops hardware =
       version.processor == Processor::cpu ? host.spec->cpu_speed : host.spec->gpu_peak;
-  return hardware * host.true_speed * released_.at(version.id)->speed;
+  return hardware * host.true_speed * releases_.spec_of(version.id).speed;
 }
 
 Delivery Server::send(Task task, const Candidate& candidate, const policy::Snapshot& snapshot,
@@ -163,7 +148,8 @@ Delivery Server::send(Task task, const Candidate& candidate, const policy::Snaps
           .true_time =
               of_batch == nullptr && policy::happens(app.early_exits, rng_) ? early_exit : time,
           .regret = 1 - (speed / fastest),
-          .in_batch = of_batch != nullptr};
+          .in_batch = of_batch != nullptr,
+          .exit_status = releases_.note_sent(host.record.id, *host.spec, host.held.back(), rng_)};
 }
 
 Response Server::serve(HostId id, const Request& request, TimePoint now) {
@@ -234,6 +220,7 @@ Response Server::commit(Loaded& loaded, const Plan& plan, HostRow& host) {
   host.judgements.clear();
   for (const Receipt& receipt : loaded.intake.receipts) {
     validate(receipt, host);
+    releases_.note_ending(host.record.id, receipt.ending);
     batches_.note_receipt(receipt, host.record.id, host.results.at(receipt.report->name).sent, now);
   }
   batches_.note_contact(host.record.id, now);

@@ -13,6 +13,7 @@
 #include "policy/snapshot.h"
 #include "simulator/batches/batch_server.h"
 #include "simulator/client.h"
+#include "simulator/releases.h"
 #include "simulator/scenario.h"
 
 namespace allot::simulator {
@@ -30,6 +31,8 @@ class Server {
 
   [[nodiscard]] const BatchServer& batches() const { return batches_; }
 
+  [[nodiscard]] Metrics release_metrics() const { return releases_.metrics(catalog_); }
+
   [[nodiscard]] Response serve(HostId id, const Request& request, TimePoint now);
 
  private:
@@ -45,7 +48,6 @@ class Server {
     Judgements judgements;
   };
 
-  void release_versions(Seconds age);
   void time_out(policy::Snapshot& snapshot) const;
 
   // The real server's three steps, with these rows for its database.
@@ -68,7 +70,7 @@ class Server {
   Observer observer_;
   policy::Rng rng_;
   Catalog catalog_;
-  std::map<VersionId, const VersionSpec*> released_;
+  Releases releases_;
   std::vector<JobQueue> queues_;      // Their jobs are patterns, and never run out.
   std::vector<SendableResult> jobs_;  // The same, in one queue.
   BatchServer batches_;

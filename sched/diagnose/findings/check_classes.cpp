@@ -76,6 +76,10 @@ std::vector<std::string_view> doubtful_readings(std::string_view name,
   if (contains(name, "wsl") && !needs_trait(plan_class, Trait::wsl_allowed))
     found.emplace_back(
         R"(has "wsl" in its name and lacks <wsl/>, so clients with dont_use_wsl get it and drop it)");
+  const ThreadUse& threads = plan_class.threads;
+  if (threads.fewest_in_memory > 1 && threads.most == 1 && plan_class.fixed_cpus.value == 0 &&
+      !plan_class.gpu)
+    found.emplace_back("has <min_ncpus> and lacks <max_threads>, so its tasks run on one thread");
   if (!plan_class.gpu && (contains(name, "cuda") || contains(name, "nvidia")))
     found.emplace_back("is named for a GPU and has no <gpu_type>, so it runs on the CPU");
   return found;
@@ -174,6 +178,13 @@ void check_classes(const Scene& scene, Findings& findings) {
   std::list<Unmet> versions;
   for (const auto& [id, app] : catalog.apps) {
     for (const AppVersion& version : app.versions) {
+      if (version.current && !version.damage.empty()) {
+        findings.push_back({Kind::version_unsendable, "database", 0,
+                            fmt::format("{} cannot be sent: app_version.xml_doc, {}",
+                                        observe::version_name(app, version), version.damage),
+                            Severity::error,
+                            "Mend that text, or publish the program again under a new number."});
+      }
       if (!version.newest || version.plan_class.empty()) continue;
       if (!version.definition) {
         findings.push_back(undefined_class(project, app, version));

@@ -66,7 +66,7 @@ void check_downloads(const Scene& scene, Findings& findings) {
   if (options.download_url.empty() || (!options.life_cycle && !fs::exists(folder))) return;
   for (const auto& [id, app] : scene.catalog.apps) {
     for (const AppVersion& version : app.versions) {
-      if (!version.newest && !version.newest_released) continue;
+      if (!version.current) continue;
       const xml::Document document(version.xml);
       for (const xml::Element& file : document.top().children("file_info")) {
         const std::string url = file["url"].text();
@@ -92,10 +92,12 @@ void check_scheduler_program(const Scene& scene, Findings& findings) {
   const TimePoint changed =
       std::max(time_of_change(program), time_of_change(scene.project.directory / "config.xml"));
   if (db::has_host_called(scene.connection, changed)) return;
-  findings.push_back({Kind::stock_scheduler, "cgi-bin/cgi", 0,
-                      "this is not Allot, and no feeder is enabled. The stock scheduler then turns "
-                      "every host away, "
-                      "and none has been served since this file or config.xml changed"});
+  findings.push_back(
+      {Kind::stock_scheduler, "cgi-bin/cgi", 0,
+       "this is not Allot, and no feeder is enabled. The stock scheduler then turns "
+       "every host away, "
+       "and none has been served since this file or config.xml changed",
+       fs::exists(program.parent_path() / "allot-sched") ? Severity::warning : Severity::error});
 }
 
 }  // namespace allot::diagnose

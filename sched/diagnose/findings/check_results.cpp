@@ -1,5 +1,6 @@
 // Whether what comes back is of any use.
 #include "base/format.h"
+#include "db/allot/damaged_jobs.h"
 #include "db/batches/job_records.h"
 #include "db/reports/flow.h"
 #include "db/reports/inspection.h"
@@ -81,6 +82,16 @@ void check_results(const Scene& scene, Findings& findings) {
              "When that is mended, `allot retry {0}` resumes it. `allot cancel {0}` gives it up.",
              batch.title()),
          fmt::format("batch={}", batch.id)});
+  }
+  if (const auto damaged =
+          db::damaged_jobs(scene.connection, later(scene.now, -db::DamagedJobs::memory));
+      damaged.jobs > 0) {
+    findings.push_back(
+        {Kind::job_damaged, "jobs", 0,
+         fmt::format("{} failed unsent, for text that no client could read, such as {}: {}",
+                     counted(static_cast<double>(damaged.jobs), "job"), damaged.example,
+                     damaged.fault),
+         Severity::warning});
   }
   check_hosts(scene, std::move(suspects), findings);
 }

@@ -37,6 +37,7 @@ void check_reservations_file(const Scene& scene, Findings& findings);
 void check_requests(const Scene& scene, Findings& findings);
 void check_queues(const Scene& scene, Findings& findings);
 void check_results(const Scene& scene, Findings& findings);
+void check_rollouts(const Scene& scene, Findings& findings);
 void check_stages(const Scene& scene, Findings& findings);
 void check_reservations(const Scene& scene, Findings& findings);
 

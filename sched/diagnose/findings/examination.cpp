@@ -98,7 +98,8 @@ Findings examine_setup(db::Connection& connection, const config::Project& projec
 
 Findings survey(db::Connection& connection, const config::Project& project) {
   return examine(connection, project,
-                 {check_requests, check_queues, check_results, check_stages, check_reservations});
+                 {check_requests, check_queues, check_results, check_rollouts, check_stages,
+                  check_reservations});
 }
 
 Finding unreachable_database(const config::Project& project, std::string_view why) {

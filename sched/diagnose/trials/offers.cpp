@@ -1,5 +1,7 @@
 #include "diagnose/trials/offers.h"
 
+#include <algorithm>
+
 #include "db/reports/history.h"
 #include "db/reports/inspection.h"
 #include "db/stock/results.h"
@@ -36,24 +38,28 @@ Answers offer_to_hosts(db::Connection& connection, const SendableResult& job,
                             .copies = db::sent_results(connection, {job.workunit}),
                             .adjust = free_unless_dedicated};
   Answers answers;
+  Answers of_absent;  // They will take nothing, but can still show what is wrong with the job.
   for (const HostId host : db::latest_hosts(connection, round.hosts)) {
     const auto kept = db::kept_request(connection, host);
     const auto profile = db::host_profile(connection, host);
-    if (!kept || !profile || is_past_its_time(*changes.project(), host, profile->last_contact))
-      continue;
+    if (!kept || !profile) continue;
+    const bool is_absent = is_past_its_time(*changes.project(), host, profile->last_contact);
+    if (is_absent && !answers.empty()) continue;
     try {
       const Trial trial(connection, *kept, changes, round.seed, dry_run);
       HostGroup& group =
-          answers
+          (is_absent ? of_absent : answers)
               .try_emplace(trial.reason(), HostGroup{0, host, trial.outcome(), will_take_it(trial)})
               .first->second;
       ++group.hosts;
-      if (round.until_taken && group.will_take_it) break;
+      if (round.until_taken && group.will_take_it && !is_absent) break;
     } catch (const wire::BadRequest&) {
       continue;  // Its free text was made to look like the parts that are cut out.
     }
   }
-  return answers;
+  const bool one_would =
+      std::ranges::any_of(of_absent, [](const auto& entry) { return entry.second.will_take_it; });
+  return answers.empty() && !one_would ? of_absent : answers;
 }
 
 int hosts_in(const Answers& answers) {

@@ -93,11 +93,23 @@ struct Disk {
   Bytes used_by_project;
 };
 
+// The texts of a `host` row: as the client sent them, and no longer than their columns.
+struct HostLabels {
+  std::string name;
+  std::string address;
+  std::string product;
+  std::string cpu_vendor;
+  std::string cpu_model;
+  std::string os_name;
+  std::string os_version;
+};
+
+// Its own texts are whole, and valid UTF-8.
 struct Host {
   std::string name;
   std::string address;
   std::string cpid;
-  std::string product;
+  HostLabels labels;
   int timezone = 0;
 
   int cpus = 1;

@@ -69,6 +69,7 @@ struct HeldTask {
   TimePoint sent;
   TimePoint deadline;     // As stored, so with the grace period.
   bool unneeded = false;  // Its job has failed, was cancelled or has its answer.
+  Flops peak;             // Of what it was sent to run on.
 };
 
 // The row of a task that a host lists.
@@ -76,7 +77,8 @@ struct ListedResult {
   HostId host{};
   ServerState state{};
   Outcome outcome{};
-  bool cancelled = false;  // These two are of its job.
+  bool taken_back = false;  // By the admin, or for a reservation.
+  bool cancelled = false;   // These two are of its job.
   bool assimilated = false;
 };
 

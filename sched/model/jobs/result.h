@@ -19,6 +19,7 @@ struct Result {
   bool trusted = false;      // Its account is.
   bool established = false;  // Its account has had a valid result.
   std::string reported_files;
+  bool excused = false;  // It failed under a version that is in doubt, and the job has a choice.
   VersionId version{};
   TimePoint sent;
   TimePoint deadline;

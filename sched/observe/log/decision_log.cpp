@@ -3,6 +3,8 @@
 #include <array>
 #include <limits>
 
+#include <fmt/ranges.h>
+
 #include "observe/log/lines.h"
 #include "observe/messages/messages.h"
 #include "observe/messages/wording.h"

@@ -1,5 +1,7 @@
 #include <array>
 
+#include <fmt/ranges.h>
+
 #include "base/text.h"
 #include "observe/log/lines.h"
 #include "observe/messages/wording.h"

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/ranges.h>
+
 #include "observe/log/lines.h"
 #include "observe/messages/wording.h"
 #include "observe/names.h"

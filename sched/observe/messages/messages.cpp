@@ -117,17 +117,18 @@ class Reasons {
 Message weak_card_notice(const WeakCard& weak, const App& app, const RequestContext& call) {
   const Gpu& gpu = *gpu_of(call.request.host, weak.resource);
   const std::string name = resource_name(call.request.host, weak.resource);
-  return {
-      fmt::format(
-          "{0} of the last {1} tasks of {2} failed on this computer. One of its {3} {4}s is "
-          "probably too weak for them. To keep them off that card, add this to the options in "
-          "cc_config.xml and restart BOINC: <exclude_gpu> <url>{5}</url> "
-          "<device_num>N</device_num> <type>{6}</type> <app>{7}</app> </exclude_gpu> Replace N "
-          "with the card's number: the first lines of the event log list each card as \"GPU 0\", "
-          "\"GPU 1\" and so on. Without a number, every card is excluded.",
-          weak.failed, weak.finished, app.title, gpu.count, name, call.project->options.master_url,
-          gpu.type, app.name),
-      true};
+  return {fmt::format(
+              "{0} of the last {1} tasks of {2} failed on this computer. One of its {3} {4}s is "
+              "probably too weak for them. To keep them off that card, add this to the options in "
+              "cc_config.xml and restart BOINC: <exclude_gpu> <url>{5}</url> "
+              "<device_num>{8}</device_num> <type>{6}</type> <app>{7}</app> </exclude_gpu> That "
+              "excludes "
+              "the card that the first lines of the event log list as \"GPU {8}\". If another is "
+              "the weak "
+              "one, put its number there.",
+              weak.failed, weak.finished, app.title, gpu.count, name,
+              call.project->options.master_url, gpu.type, app.name, gpu.count - 1),
+          true};
 }
 
 void log_about_work(RequestContext& call) {

@@ -204,7 +204,8 @@ const ReasonText& text_of(Reason reason) {
 std::string_view why_not_assessed(const AppVersion& version, const Request& request) {
   if (std::ranges::count(request.platforms, version.platform) == 0)
     return "it is for another platform";
-  return version.newest ? "no job called for it" : "there is a newer one";
+  if (version.deprecated) return "it is deprecated";
+  return version.current ? "no job called for it" : "there is a newer one";
 }
 
 std::string three_part_version(double version) {
@@ -227,10 +228,10 @@ std::string describe(const Refusal& refusal) {
   using fmt::arg;
   return fmt::format(
       fmt::runtime(text_of(reason).wording), arg("needed", needed), arg("found", found),
-      arg("lacking", needed - found), arg("needed_kilo", needed / 1e3),
-      arg("found_kilo", found / 1e3), arg("needed_bytes", bytes(needed)),
-      arg("found_bytes", bytes(found)), arg("needed_time", duration(needed)),
-      arg("found_time", duration(found)), arg("needed_version", three_part_version(needed)),
+      arg("needed_kilo", needed / 1e3), arg("found_kilo", found / 1e3),
+      arg("needed_bytes", bytes(needed)), arg("found_bytes", bytes(found)),
+      arg("needed_time", duration(needed)), arg("found_time", duration(found)),
+      arg("needed_version", three_part_version(needed)),
       arg("found_version", three_part_version(found)), arg("needed_hundredths", hundredths(needed)),
       arg("found_hundredths", hundredths(found)), arg("processor", processor_name(processor)),
       arg("some_gpu", some_gpu(processor)), arg("reservation", reservation),

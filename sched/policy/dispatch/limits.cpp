@@ -44,7 +44,7 @@ Limits::Limits(const Snapshot& snapshot, HostAppVersions& host_versions, int sen
   std::unordered_set<std::string_view> counted;
   for (const HeldTask& task : snapshot.held) {
     counted.insert(task.name);
-    count(task.job.app, resource_running(snapshot, task.job.app, task.version));
+    count(task.job.app, resource_running(snapshot, task));
     ++by_version_[host_version_key(task.job.app, task.version)];
   }
   if (!snapshot.request.tasks) return;

@@ -307,11 +307,17 @@ void Planner::hold(const HeldTask& task) {
   const App* app = snapshot_.catalog.app(task.job.app);
   if (!snapshot_.settings.count_queue || dispatcher_ || app == nullptr || app->non_cpu_intensive)
     return;
-  const Resource resource = resource_running(snapshot_, app->id, task.version);
+  const Resource resource = resource_running(snapshot_, task);
   if (!wanted_[resource].open()) return;
 
   const Candidate* runner = candidates_.running(*app, task);
   if (runner == nullptr) return;
+  std::optional<Candidate> variant;
+  if (const std::optional<Usage> usage = usage_of_variant(snapshot_, task)) {
+    runner = &variant.emplace(*runner);
+    variant->usage = *usage;
+    variant->speed.expected = variant->speed.likely = usage->projected;
+  }
 
   Task estimate = estimate_task(task.job, *runner, snapshot_.request.host.uptime, dcf_);
   estimate.deadline = later(task.deadline, -snapshot_.settings.grace_period);

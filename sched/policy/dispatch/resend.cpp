@@ -38,7 +38,7 @@ std::vector<const HeldTask*> find_lost(Planner& planner) {
 
 // An admin's slip in a plan class, or bad luck, is no reason to give up a task.
 bool may_pass(const Refusal& refusal) {
-  return refusal.reason == Reason::class_undefined ||
+  return refusal.reason == Reason::class_undefined || refusal.reason == Reason::version_damaged ||
          (refusal.requirement != nullptr &&
           std::holds_alternative<needs::Luck>(*refusal.requirement));
 }

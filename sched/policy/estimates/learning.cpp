@@ -60,14 +60,21 @@ bool shows_correction(const Sample& latest, std::span<const Sample> samples) {
          total < latest.elapsed * count * 2;
 }
 
-// A run of broken jobs must not push out what is known of the host's speed.
+// A run of broken jobs must not push out what is known of the host's speed. Nor may a flood of
+// successes push out the oldest before one has been found valid, or none would be seen to be
+// invalid.
 void make_room(std::vector<Sample>& samples) {
-  constexpr std::ptrdiff_t most_suspects = Runtime::window / 4;
+  constexpr std::ptrdiff_t quarter = Runtime::window / 4;
   if (samples.size() < Runtime::window) return;
-  const bool has_many =
-      std::ranges::count(samples, Sample::State::suspect, &Sample::state) >= most_suspects;
-  samples.erase(has_many ? std::ranges::find(samples, Sample::State::suspect, &Sample::state)
-                         : samples.begin());
+  const auto count = [&](Sample::State state) {
+    return std::ranges::count(samples, state, &Sample::state);
+  };
+  if (count(Sample::State::suspect) >= quarter) {
+    samples.erase(std::ranges::find(samples, Sample::State::suspect, &Sample::state));
+  } else {
+    const bool is_proven = count(Sample::State::valid) + count(Sample::State::outlier) > 0;
+    samples.erase(samples.begin() + (is_proven ? 0 : quarter / 2));
+  }
 }
 
 void record(const Receipt& receipt, Snapshot& snapshot) {

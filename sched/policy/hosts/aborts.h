@@ -13,8 +13,8 @@ namespace allot::policy {
 using ListedResults = std::unordered_map<std::string, ListedResult>;
 
 // A task that can earn nothing is aborted. One that is merely no longer needed may finish, and earn
-// its credit, if it has started.
+// its credit, if it has started. A project that sends no aborts still does for what it took back.
 [[nodiscard]] std::vector<Abort> choose_aborts(std::span<const ListedTask> tasks, HostId host,
-                                               const ListedResults& results);
+                                               const ListedResults& results, bool send_aborts);
 
 }  // namespace allot::policy

@@ -7,9 +7,18 @@ bool may_continue_as(const HostRecord& record, UserId user, const Request& reque
 }
 
 bool is_same_computer(const HostRecord& record, const Host& host) {
-  return record.cpus == host.cpus && record.cpu_vendor == host.cpu_vendor &&
-         record.cpu_model == host.cpu_model && record.os_name == host.os_name &&
-         record.os_version == host.os_version;
+  // The table may have put a question mark for what its character set lacks.
+  const auto plain = [](std::string text) {
+    std::erase_if(text, [](unsigned char byte) { return byte >= 0x80 || byte == '?'; });
+    return text;
+  };
+  const auto same = [&](const std::string& a, const std::string& b) {
+    return plain(a) == plain(b);
+  };
+  const HostLabels& sent = host.labels;
+  return record.cpus == host.cpus && same(record.cpu_vendor, sent.cpu_vendor) &&
+         same(record.cpu_model, sent.cpu_model) && same(record.os_name, sent.os_name) &&
+         same(record.os_version, sent.os_version);
 }
 
 bool may_match_by_description(const Request& request) {

@@ -19,6 +19,10 @@ struct Smoothing {
 constexpr Smoothing for_hosts{20, 0.01};
 constexpr Smoothing for_versions{100, 0.001};
 
+// What a client claims until it has run its benchmarks, and what it is paid for meanwhile.
+constexpr Flops unmeasured_speed{1e9};
+constexpr Flops average_speed{4.3e9};
+
 constexpr int streak_for_trust = 10;
 constexpr double greatest_ratio = 10;
 constexpr Seconds half_life = 7 * one_day;
@@ -65,7 +69,8 @@ struct CreditClaim {
 
 CreditClaim claim_of(const Result& result, const AppTerms& app, const HostAppVersion& record,
                      const CreditRows::Version* version, Fpops expected) {
-  const Fpops peak{result.elapsed.count() * result.peak_speed.value};
+  const Flops speed = result.peak_speed == unmeasured_speed ? average_speed : result.peak_speed;
+  const Fpops peak{result.elapsed.count() * speed.value};
   const bool host_known =
       record.pfc.count >= host_samples_needed && record.pfc.mean > 0 &&
       (!app.scales_trusted_hosts_only || record.consecutive_valid >= streak_for_trust);
@@ -114,8 +119,8 @@ double appraise(CreditRows& rows, const Workunit& workunit, const AppTerms& app,
   for (Result* result : valid) {
     HostAppVersion* record = row_in(rows.host_versions, CreditRows::key(workunit, *result));
     CreditRows::Version* version = row_in(rows.versions, result->version);
-    // Exactly 1 GFLOPS is what a client claims until it has run its benchmarks.
-    if (result->peak_speed.value <= 0 || result->peak_speed == Flops{1e9}) result->outlier = true;
+    if (result->peak_speed.value <= 0 || result->peak_speed == unmeasured_speed)
+      result->outlier = true;
 
     CreditClaim claim{expected};
     if (record != nullptr && result->peak_speed.value > 0) {

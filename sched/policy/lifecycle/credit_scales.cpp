@@ -19,7 +19,7 @@ struct Side {
 
 // The versions that the stock feeder would have loaded.
 bool is_in_use(const AppVersion& version, const App& app) {
-  return version.newest ||
+  return version.current ||
          (!version.deprecated && app.min_version > 0 && version.number >= app.min_version);
 }
 

@@ -8,7 +8,8 @@ namespace allot::policy {
 namespace {
 
 bool testifies(const Result& result) {
-  return result.is_of_known_account() && result.outcome == Outcome::client_error &&
+  return result.is_of_known_account() && !result.excused &&
+         result.outcome == Outcome::client_error &&
          (result.has_program_failure() || exit_status::tells_of_the_run(result.exit_status));
 }
 
@@ -24,7 +25,8 @@ bool fails_by_itself(const Workunit& workunit) {
   if (any([](const Result& result) { return result.is_of_known_account() && result.succeeded(); }))
     return false;
   return any([&](const Result& a) {
-    return (a.trusted && a.has_program_failure() && a.exit_status == exit_status::too_large) ||
+    return (a.trusted && !a.excused && a.has_program_failure() &&
+            a.exit_status == exit_status::too_large) ||
            any([&](const Result& b) { return confirm_each_other(a, b); });
   });
 }

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <charconv>
+#include <stdexcept>
 
 #include "policy/lifecycle/credit.h"
 #include "policy/lifecycle/failures.h"
 
 namespace allot::policy {
 namespace {
+
+constexpr int most_results_at_once = 10'000;
 
 struct Census {
   int unsent = 0;
@@ -21,6 +24,13 @@ struct Census {
   int unsendable = 0;
 };
 
+bool counts_as_error(const Result& result) {
+  return !result.excused &&
+         (result.outcome == Outcome::validate_error || result.has_program_failure() ||
+          (result.outcome == Outcome::client_error &&
+           result.exit_status != exit_status::aborted_by_user));
+}
+
 void count_ended(Census& census, const Result& result) {
   ++census.over;
   if (result.outcome == Outcome::success) {
@@ -29,9 +39,7 @@ void count_ended(Census& census, const Result& result) {
     if (result.awaits_check() && result.trusted) ++census.unchecked_and_trusted;
   } else if (result.outcome == Outcome::could_not_send) {
     ++census.unsendable;
-  } else if (result.outcome == Outcome::validate_error || result.has_program_failure() ||
-             (result.outcome == Outcome::client_error &&
-              result.exit_status != exit_status::aborted_by_user)) {
+  } else if (counts_as_error(result)) {
     ++census.errors;
   } else if (result.outcome != Outcome::not_needed) {
     ++census.unanswered;
@@ -151,6 +159,9 @@ TimePoint release_files(Workunit& workunit, const TransitionRules& rules, TimePo
 }  // namespace
 
 void add_results(Workunit& workunit, int count, int priority) {
+  if (count > most_results_at_once)
+    throw std::length_error("its target_nresults asks for " + std::to_string(count) +
+                            " more results");
   int next = 0;
   for (const Result& result : workunit.results) {
     const std::string_view suffix =

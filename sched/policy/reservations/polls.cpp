@@ -46,7 +46,7 @@ bool has_done_computing(const Claim& claim, const Node& node, Seconds passed,
 void adopt_strays(Node& node, const Node& before, const Snapshot& snapshot) {
   for (const HeldTask& task : snapshot.held) {
     if (std::ranges::count(before.claims, task.job.result, &Claim::result) > 0) continue;
-    const bool on_cpus = resource_running(snapshot, task.job.app, task.version) == cpu_resource;
+    const bool on_cpus = resource_running(snapshot, task) == cpu_resource;
     Claim claim{.result = task.job.result,
                 .name = task.name,
                 .credentials = credentials_of(task.job, snapshot.catalog),

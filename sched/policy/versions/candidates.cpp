@@ -1,11 +1,13 @@
 #include "policy/versions/candidates.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "policy/estimates/measurement.h"
 #include "policy/estimates/speed.h"
 #include "policy/hosts/quota.h"
 #include "policy/hosts/trust.h"
+#include "policy/rollouts/shares.h"
 #include "policy/versions/names.h"
 #include "policy/versions/usage.h"
 
@@ -14,13 +16,15 @@ namespace {
 
 constexpr double pardon_probability = 0.01;
 
+bool is_tied_to_a_version(const SendableResult& job, const App& app) {
+  return app.homogeneous_version && job.homogeneous_version != VersionId{};
+}
+
 bool may_run(const AppVersion& version, const App& app, const SendableResult& job,
-             bool allow_beta) {
-  if (app.homogeneous_version && job.homogeneous_version != VersionId{}) {
-    return version.id == job.homogeneous_version;
-  }
-  // A version in beta does not take the released one from those who decline tests.
-  if (job.pinned_number == 0) return version.newest || (!allow_beta && version.newest_released);
+             const Snapshot& snapshot) {
+  if (is_tied_to_a_version(job, app)) return version.id == job.homogeneous_version;
+  if (job.pinned_number == 0)
+    return !is_replaced(version, app, snapshot.host.id, snapshot.preferences.allow_beta);
   return version.number == job.pinned_number && !version.deprecated &&
          (version.newest || version.number >= app.min_version);
 }
@@ -32,6 +36,7 @@ bool may_run(const DeclaredVersion& version, const App& app, const SendableResul
 
 Fit fit_version(const AppVersion& version, const Snapshot& snapshot, Rng& rng) {
   if (!version.definition) return {Refusal{Reason::class_undefined}};
+  if (!version.damage.empty()) return {Refusal{Reason::version_damaged}};
   Fit result = fit(*version.definition, version.platform, snapshot, rng);
   if (result.refusal) return result;
 
@@ -49,6 +54,12 @@ Fit fit_version(const AppVersion& version, const Snapshot& snapshot, Rng& rng) {
     result.refusal = Refusal{Reason::no_plan_class_support};
   }
   return result;
+}
+
+Refusal why_withheld(const AppVersion& version, HostId host) {
+  if (version.rollout.is_halted()) return {Reason::rollout_halted};
+  return {Reason::outside_rollout, version.rollout.share,
+          std::floor(place_in_rollout(host, version.app, version.number)) + 1};
 }
 
 Fit fit_declared(const DeclaredVersion& version, const App& app, const Snapshot& snapshot) {
@@ -115,10 +126,13 @@ std::vector<std::size_t> Candidates::list(const App& app, const SendableResult& 
         found.push_back(index_of({.app = &app, .declared = &version}));
     }
   } else {
+    // A job that only one version can run would otherwise wait for as long as the roll-out does.
+    const bool has_choice = job.pinned_number == 0 && !is_tied_to_a_version(job, app);
     for (const AppVersion& version : app.versions) {
       if (platform_rank(version.platform) < request.platforms.size() &&
-          may_run(version, app, job, snapshot_.preferences.allow_beta)) {
-        found.push_back(index_of({.app = &app, .version = &version}));
+          may_run(version, app, job, snapshot_)) {
+        const bool withheld = has_choice && !is_in_share(snapshot_.host.id, version);
+        found.push_back(index_of({.app = &app, .version = &version, .withheld = withheld}));
       }
     }
   }
@@ -172,7 +186,8 @@ std::size_t Candidates::platform_rank(const std::string& platform) const {
 std::size_t Candidates::index_of(Candidate candidate) {
   const auto known = std::ranges::find_if(record_, [&](const Candidate& other) {
     return other.version == candidate.version && other.declared == candidate.declared &&
-           other.variant == candidate.variant && other.cpus == candidate.cpus;
+           other.variant == candidate.variant && other.cpus == candidate.cpus &&
+           other.withheld == candidate.withheld;
   });
   if (known != record_.end()) return static_cast<std::size_t>(known - record_.begin());
   if (candidate.cpus > 0) {
@@ -195,6 +210,8 @@ void Candidates::assess(Candidate& candidate) {
   candidate.id = anonymous ? anonymous_version(processor) : candidate.version->id;
   candidate.usage = std::move(result.usage);
   candidate.refusal = result.refusal;
+  if (!candidate.refusal && candidate.withheld)
+    candidate.refusal = why_withheld(*candidate.version, snapshot_.host.id);
   if (candidate.refusal) return;
 
   candidate.refusal = check_processor(candidate.usage.resource, snapshot_);

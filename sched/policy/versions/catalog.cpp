@@ -59,12 +59,13 @@ void complete(Catalog& catalog, const std::optional<PlanClassFile>& file) {
       if (version.deprecated) continue;
       Highest& highest = series[{version.platform, version.plan_class}];
       highest.any = std::max(highest.any, version.number);
-      if (!version.beta) highest.released = std::max(highest.released, version.number);
+      if (!version.beta && !version.rollout.is_partial())
+        highest.released = std::max(highest.released, version.number);
     }
     for (AppVersion& version : app.versions) {
       const Highest& highest = series[{version.platform, version.plan_class}];
       version.newest = !version.deprecated && version.number == highest.any;
-      version.newest_released = !version.deprecated && version.number == highest.released;
+      version.current = !version.deprecated && version.number >= highest.released;
       version.definition = define_class(version.plan_class, file);
       version.processor = processor_for(version);
     }

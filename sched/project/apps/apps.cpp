@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include <fmt/ranges.h>
+
 #include "base/clock.h"
 #include "base/format.h"
 #include "base/text.h"
@@ -183,25 +185,6 @@ VersionId publish_release(db::Connection& connection, const config::Project& pro
 VersionId add_version(db::Connection& connection, const config::Project& project,
                       const NewVersion& wanted) {
   return publish_release(connection, project, find_app(connection, wanted.app), release_of(wanted));
-}
-
-std::vector<VersionId> deprecate_versions(db::Connection& connection, const std::string& target,
-                                          const std::string& version) {
-  std::vector<VersionId> ids;
-  if (!version.empty()) {
-    const int wanted = version_number(version);
-    for (const AppVersion& known : find_app(connection, target).versions) {
-      if (known.number == wanted) ids.push_back(known.id);
-    }
-  } else if (Pattern("^[0-9]{1,9}$").found_in(target)) {
-    ids.push_back(VersionId{std::stoi(target)});
-  }
-  std::erase_if(ids, [&](VersionId id) { return !db::deprecate_version(connection, id); });
-  if (ids.empty()) {
-    throw std::runtime_error(
-        "there is no such version; give its id, or an app and a number like 1.05");
-  }
-  return ids;
 }
 
 }  // namespace allot::project

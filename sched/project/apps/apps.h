@@ -83,8 +83,4 @@ struct Release {
 VersionId publish_release(db::Connection& connection, const config::Project& project,
                           const App& app, const Release& release);
 
-// `target` is a version's id or, if `version` is given, an app whose versions of that number go.
-std::vector<VersionId> deprecate_versions(db::Connection& connection, const std::string& target,
-                                          const std::string& version);
-
 }  // namespace allot::project

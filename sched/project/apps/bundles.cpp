@@ -4,6 +4,8 @@
 #include <array>
 #include <fstream>
 
+#include <fmt/ranges.h>
+
 #include "base/subprocess.h"
 #include "base/text.h"
 #include "wrapping/archive.h"

@@ -66,6 +66,7 @@ bool Output::is_archive() const { return packed_by_wrapper && wrapping::is_archi
 
 std::vector<Output> outputs_of(const config::Project& project, const Result& result) {
   const xml::Document document(result.xml);
+  if (document.error() && !result.succeeded()) return {};
   if (document.error())
     throw std::runtime_error("the stored text of " + result.name + " is not XML");
   std::map<std::string, xml::Element> infos;

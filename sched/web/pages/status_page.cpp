@@ -10,6 +10,7 @@
 #include "db/reports/inspection.h"
 #include "db/stock/admin.h"
 #include "diagnose/reports.h"
+#include "diagnose/versions.h"
 #include "observe/messages/wording.h"
 #include "observe/metrics/metrics.h"
 #include "web/pages/batch_page.h"
@@ -106,6 +107,7 @@ class StatusPage {
             {"queues", queues()},
             {"reasons", reasons()},
             {"apps", apps()},
+            {"versions", releases()},
             {"run_times", run_times()},
             {"legend", legend},
             {"failing_versions", failing_versions()},
@@ -215,6 +217,26 @@ class StatusPage {
                       {"in_progress", short_count(static_cast<double>(depth.in_progress))},
                       {"sent", short_count(sum({Metric::sent, "", id}))},
                       {"reported", short_count(sum({Metric::reported, "", id}))}});
+    }
+    return rows;
+  }
+
+  [[nodiscard]] Json releases() const {
+    const auto measured =
+        diagnose::measured_versions(connection_, view_.project, diagnose::Age::fresh);
+    Json rows;
+    for (const diagnose::VersionLine& line :
+         diagnose::version_lines(view_.catalog, measured, false)) {
+      const AppVersion& version = *line.version;
+      rows.push_back({{"name", fmt::format("{} {}", line.app->name, version_text(version.number))},
+                      {"build", fmt::format("{} {}", version.platform, version.plan_class)},
+                      {"state", line.state()},
+                      {"alarming", line.state() == "halted"},
+                      {"share", line.share_text()},
+                      {"hosts", short_count(line.figures.at("hosts").get<double>())},
+                      {"errors", line.errors_text()},
+                      {"invalid", line.invalid_text()},
+                      {"speed", line.speed_text()}});
     }
     return rows;
   }

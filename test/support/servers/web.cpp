@@ -45,12 +45,12 @@ Site::Site(Front front) : project_(url()) {
     fs::create_directories(shared);
     fs::permissions(shared, fs::perms::all);
   }
-  fs::copy_file(sibling_program("allot-sched"), folder / "cgi-bin/cgi");
+  fs::copy_file(sibling_program("allot-sched"), folder / "cgi-bin/allot-sched");
 
   if (front == Front::nginx || front == Front::apache_proxy_fcgi) {
     const fs::path socket = folder / "run/allot.sock";
     processes_
-        .emplace_back(Command{.arguments = {folder / "cgi-bin/cgi", "--listen", socket},
+        .emplace_back(Command{.arguments = {folder / "cgi-bin/allot-sched", "--listen", socket},
                               .directory = folder,
                               .output = folder / "scheduler.out"})
         .await([&] { return fs::exists(socket); });

@@ -1,5 +1,7 @@
 #include "batches/explanation.h"
 
+#include <fmt/ranges.h>
+
 #include "base/text.h"
 #include "batches/commands.h"
 #include "batches/names.h"

@@ -1,5 +1,7 @@
 #include "batches/overview.h"
 
+#include <fmt/ranges.h>
+
 #include "base/clock.h"
 #include "base/format.h"
 #include "base/text.h"

@@ -1,5 +1,6 @@
 // `allot submit`.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/format.h"
 #include "base/text.h"

@@ -4,6 +4,8 @@
 #include <set>
 #include <thread>
 
+#include <fmt/ranges.h>
+
 #include "base/clock.h"
 #include "base/text.h"
 #include "batches/commands.h"

@@ -1,2 +1,2 @@
 allot_layer(cli
-  USES base config db model policy project simulator stack web)
+  USES base config db model observe policy project simulator stack web)

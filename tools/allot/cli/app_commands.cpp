@@ -1,6 +1,8 @@
+#include <set>
 #include <stdexcept>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/format.h"
 #include "base/subprocess.h"
@@ -82,12 +84,14 @@ std::pair<VersionId, std::string> publish_files(Session& session, VersionRequest
                   (wanted.wrapper.empty() ? "" : " It runs under the wrapper.") + libraries};
 }
 
-void publish_folders(const Context& context, Session& session, const std::string& where) {
+void publish_folders(const Context& context, Session& session, const std::string& where,
+                     const Staging& staging) {
   const fs::path apps = session.project.directory / "apps";
   const fs::path start =
       where.empty() || fs::is_directory(apps / where) ? apps / where : fs::path(where);
   std::vector<std::int64_t> ids;
   std::vector<std::string> lines;
+  std::set<std::pair<std::string, int>> staged;
   db::Transaction transaction(session.connection);
   for (const project::VersionFolder& folder :
        project::find_version_folders(session.project, start)) {
@@ -100,7 +104,10 @@ void publish_folders(const Context& context, Session& session, const std::string
     ids.push_back(number(id));
     lines.push_back(added_version(app.name, version_text(version.number), version.platform,
                                   version.plan_class, id));
+    if (staging.is_wanted()) staged.emplace(app.name, version.number);
   }
+  for (const auto& [app, version] : staged)
+    lines.push_back(stage_version(session, app, version, staging));
   transaction.commit();
   if (lines.empty()) lines.push_back(start.string() + " holds no new version.");
   print(context, {{"ids", ids}}, fmt::to_string(fmt::join(lines, "\n")));
@@ -135,22 +142,18 @@ void set_app(const Context& context, const std::string& app, const project::Hand
 void add_version(const Context& context, const VersionRequest& wanted) {
   Session session(context);
   if (wanted.version.empty()) {
-    publish_folders(context, session, wanted.app);
+    publish_folders(context, session, wanted.app, wanted.staging);
     return;
   }
   if (wanted.files.empty())
     throw std::invalid_argument("give the program after the version's number");
-  const auto [id, line] = publish_files(session, wanted);
-  print(context, {{"id", number(id)}}, line);
-}
-
-void deprecate_version(const Context& context, const std::string& target,
-                       const std::string& version) {
-  Session session(context);
-  std::vector<std::int64_t> ids;
-  for (const VersionId id : project::deprecate_versions(session.connection, target, version))
-    ids.push_back(number(id));
-  print(context, {{"deprecated", ids}}, fmt::format("Deprecated AV#{}.", fmt::join(ids, ", AV#")));
+  db::Transaction transaction(session.connection);
+  const int number_wanted = project::version_number(wanted.version);
+  auto [id, text] = publish_files(session, wanted);
+  if (wanted.staging.is_wanted())
+    text += '\n' + stage_version(session, wanted.app, number_wanted, wanted.staging);
+  transaction.commit();
+  print(context, {{"id", number(id)}}, text);
 }
 
 void reset_statistics(const Context& context, const std::string& app, std::int64_t version,

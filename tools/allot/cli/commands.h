@@ -25,6 +25,7 @@ void init(const Context& context, const NewProject& wanted);
 void up(const Context& context, std::optional<int> clients, bool foreground);
 void down(const Context& context);
 void migrate(const Context& context);
+void drop_tables(const Context& context, bool confirmed);
 void add_user(const Context& context, const std::string& email, const std::string& name);
 void trust_user(const Context& context, const std::string& email, bool trusted);
 
@@ -36,7 +37,19 @@ inline constexpr const char* own_platform = "aarch64-unknown-linux-gnu";
 inline constexpr const char* own_platform = "x86_64-pc-linux-gnu";
 #endif
 
+struct Staging {
+  std::optional<double> share;
+  bool automatic = false;
+
+  [[nodiscard]] bool is_wanted() const { return share || automatic; }
+};
+
+// Stores it, and returns what is to be said of that.
+std::string stage_version(Session& session, const std::string& app, int version_number,
+                          const Staging& wanted);
+
 struct VersionRequest : project::NewVersion {
+  Staging staging;
   bool bare = false;  // Even a program that knows nothing of BOINC gets no wrapper.
   bool without_libraries = false;
 };
@@ -49,7 +62,10 @@ void set_app(const Context& context, const std::string& app, const project::Hand
 void add_version(const Context& context, const VersionRequest& wanted);
 // `version` is like "1.05". Without one, `target` is a version's id; with one, an app's name.
 void deprecate_version(const Context& context, const std::string& target,
-                       const std::string& version);
+                       const std::string& version, bool recall);
+void restore_version(const Context& context, const std::string& target, const std::string& version);
+void roll_out(const Context& context, const std::string& app, const std::string& version,
+              const Staging& wanted);
 void reset_statistics(const Context& context, const std::string& app, std::int64_t version,
                       std::int64_t host);
 

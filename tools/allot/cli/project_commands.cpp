@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/clock.h"
 #include "base/digest.h"
@@ -12,6 +13,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "db/allot/trust.h"
+#include "db/core/schema.h"
 #include "db/stock/admin.h"
 #include "model/pattern.h"
 #include "project/accounts/users.h"
@@ -140,6 +142,23 @@ void migrate(const Context& context) {
   const int version = Session(context).schema_version;
   print(context, {{"schema_version", version}},
         fmt::format("The allot_* tables are at version {}.", version));
+}
+
+void drop_tables(const Context& context, bool confirmed) {
+  const config::Project project = load(context);
+  if (project.options.life_cycle) {
+    throw std::runtime_error(
+        "this project runs on Allot's life cycle, which keeps the jobs' outcomes in those tables, "
+        "so nothing was dropped");
+  }
+  if (!confirmed) {
+    throw std::runtime_error(
+        "this drops all that Allot has stored, such as learnt speeds, roll-outs and the hosts' "
+        "last requests. Stop every Allot server first, and then give --yes");
+  }
+  db::Connection connection = connect(project);
+  const std::vector<std::string> tables = db::drop_own_tables(connection);
+  print(context, {{"dropped", tables}}, fmt::format("Dropped {} allot_* tables.", tables.size()));
 }
 
 void add_user(const Context& context, const std::string& email, const std::string& name) {

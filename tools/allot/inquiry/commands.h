@@ -27,6 +27,9 @@ enum class HostChange : std::uint8_t { block, drain, wind_down, restore };
 
 void change_host(const cli::Context& context, HostId id, HostChange change);
 
+// Of one app, or of every one if `app` is empty.
+void list_versions(const cli::Context& context, const std::string& app, bool all);
+
 void list_reservations(const cli::Context& context);
 
 // At most one of the first three is set.

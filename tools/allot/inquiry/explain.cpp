@@ -2,6 +2,8 @@
 #include <stdexcept>
 #include <thread>
 
+#include <fmt/ranges.h>
+
 #include "base/clock.h"
 #include "base/format.h"
 #include "base/text.h"

@@ -102,6 +102,9 @@ class Shadow {
         task.job.delay_bound = task.deadline > sent ? task.deadline - sent : 365 * one_day;
         if (anonymous) task.duration = {};  // Its size in the reply is not the job's own.
       }
+      // The stock scheduler may give a host two copies of a job. Allot would give it two jobs.
+      if (std::ranges::count(jobs, task.job.workunit, &SendableResult::workunit) > 0)
+        task.job.workunit = WorkunitId{std::ssize(jobs) - 1'000'000};
       jobs.push_back(task.job);
     }
     return jobs;

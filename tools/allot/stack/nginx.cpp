@@ -44,11 +44,11 @@ Process start_nginx(const fs::path& folder, std::string_view servers, const fs::
                          fmt::arg("descriptors", std::min<rlim_t>(descriptors.rlim_max, 16384)),
                          fmt::arg("servers", servers)));
   fs::remove(folder / "run/nginx.ready");
-  Process process({.arguments = {"nginx", "-e", "stderr", "-p", fs::absolute(folder).string(), "-c",
-                                 "run/nginx.conf"},
-                   .directory = folder,
-                   .output = log,
-                   .record = record});
+  Process process(
+      {.arguments = {"nginx", "-p", fs::absolute(folder).string(), "-c", "run/nginx.conf"},
+       .directory = folder,
+       .output = log,
+       .record = record});
   // It writes that file once it has its ports.
   process.await([&] { return fs::exists(folder / "run/nginx.ready"); });
   return process;

@@ -1,0 +1,19 @@
+<!-- On the third day a version is released that is as good as the first. Some hosts fail with any. -->
+<scenario>
+  <days>10</days>
+  <config><max_wus_to_send>50</max_wus_to_send></config>
+  <app>
+    <name>app</name>
+    <fpops>2e13</fpops>
+    <spread>0.3</spread>
+    <version><failures>0.02</failures></version>
+    <version>
+      <number>101</number><release_day>2</release_day><failures>0.02</failures>
+      <share>5</share><auto/>
+    </version>
+  </app>
+  <hosts><model>desktop</model><count>120</count><speed_range>3</speed_range></hosts>
+  <hosts><model>laptop</model><count>60</count><availability>0.4</availability><vanishing>0.1</vanishing></hosts>
+  <hosts><model>flaky</model><count>14</count><failures>0.3</failures></hosts>
+  <hosts><model>broken</model><count>6</count><failures>1</failures></hosts>
+</scenario>
