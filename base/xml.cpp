@@ -209,14 +209,6 @@ bool Element::flag() const {
   return !node_.empty() && (text().empty() || number().value_or(0) != 0);
 }
 
-std::string fault_in_fragment(std::string_view fragment) {
-  static constexpr auto opaque = std::to_array<std::string_view>({"command_line", "cmdline"});
-  if (contains(fragment, std::string_view("\0", 1))) return "it holds a NUL byte";
-  const Document document(fragment, {.opaque = opaque});
-  const auto& error = document.error();
-  return error ? fmt::format("line {}: {}", error->line, error->what) : "";
-}
-
 std::string escape(std::string_view text) {
   std::string out;
   out.reserve(text.size());

@@ -92,10 +92,6 @@ class Document {
   std::optional<SyntaxError> error_;
 };
 
-// Why a client could not read on past this stored fragment, if it were put into a reply. Empty if
-// it can.
-[[nodiscard]] std::string fault_in_fragment(std::string_view fragment);
-
 // Makes `text` safe between tags, and keeps it on one line.
 [[nodiscard]] std::string escape(std::string_view text);
 

@@ -45,8 +45,9 @@ void Holdings::load(std::span<const HostRecord* const> hosts) {
       });
 }
 
-std::map<HostId, std::vector<HeldTask>> Holdings::tasks_of(std::span<const HostId> hosts,
-                                                           const QueueRules& rules) {
+std::map<HostId, std::vector<HeldTask>> Holdings::tasks_of(
+    std::span<const HostId> hosts, const std::unordered_set<ResultId>& ending,
+    const QueueRules& rules) {
   if (hosts.empty()) return {};
   std::vector<ResultId> listed;
   Sql unseen;
@@ -63,6 +64,7 @@ std::map<HostId, std::vector<HeldTask>> Holdings::tasks_of(std::span<const HostI
         newest = std::max(newest, result);
         if (row.get<bool>()) listed.push_back(result);
       });
+  std::erase_if(listed, [&](ResultId result) { return ending.contains(result); });
   auto held = held_among(connection_, listed, rules);
   for (const HostId host : hosts) {
     for (const HeldTask& task : held[host]) known_[host].results.push_back(task.job.result);

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <span>
+#include <unordered_set>
 #include <vector>
 
 #include "db/core/connection.h"
@@ -21,9 +22,10 @@ class Holdings {
 
   void load(std::span<const HostRecord* const> hosts);
 
-  // Of those loaded hosts.
-  [[nodiscard]] std::map<HostId, std::vector<HeldTask>> tasks_of(std::span<const HostId> hosts,
-                                                                 const QueueRules& rules);
+  // Of those loaded hosts, apart from the tasks that are `ending` in this transaction.
+  [[nodiscard]] std::map<HostId, std::vector<HeldTask>> tasks_of(
+      std::span<const HostId> hosts, const std::unordered_set<ResultId>& ending,
+      const QueueRules& rules);
 
   // `sequence` and `now` are what the host's row is about to say.
   void update(const HostRecord& host, int sequence, TimePoint now, std::vector<ResultId> ended,

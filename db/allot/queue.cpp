@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "db/allot/frontier.h"
 #include "db/core/bulk.h"
 #include "db/stock/sendable_row.h"
 #include "model/jobs/states.h"
@@ -64,22 +65,6 @@ Sql in_range(const char* column, IdRange range) {
              range.least, range.most);
 }
 
-// As Taker::strikes_for() counts them.
-Sql strikes_against(const Taker& taker) {
-  const auto unless_forgiven = [&](int strikes) {
-    return strikes < Taker::most_strikes
-               ? Sql("IF({} < {}, 0, {})", ending_column(), taker.forgiven_before, strikes)
-               : Sql("{}", strikes);
-  };
-  // "+ 0" keeps the server on the index of workunits, and away from all of a user's results.
-  return Sql(
-      "(SELECT IFNULL(SUM(CASE {} WHEN {} THEN {} WHEN {} THEN {} ELSE {} END), 0) FROM result c"
-      " WHERE c.workunitid = w.id AND (c.hostid + 0 = {} OR c.userid + 0 = {}))",
-      fate_column(), Holder::Fate::silent, unless_forgiven(taker.strikes_for_silence),
-      Holder::Fate::failed, unless_forgiven(taker.strikes_for_failure), Taker::most_strikes,
-      taker.host, taker.user == UserId{} ? UserId{-1} : taker.user);
-}
-
 Sql fitting(const JobSearch& search) {
   Sql fits(
       "w.rsc_memory_bound <= {} AND w.rsc_disk_bound <= {} AND w.rsc_bandwidth_bound <= {}"
@@ -96,11 +81,7 @@ Sql fitting(const JobSearch& search) {
     fits += Sql(" AND w.batch NOT IN ({})", search.passed_batches);
   if (search.redundancy_class != 0)
     fits += Sql(" AND w.hr_class IN (0, {})", search.redundancy_class);
-  if (const auto& taker = search.taker) {
-    const std::optional<Taker> single = taker->for_single_copy();
-    fits += Sql(" AND IF(w.target_nresults > 1, {}, {}) < {}", strikes_against(*taker),
-                single ? strikes_against(*single) : Sql("0"), taker->strikes_that_bar);
-  }
+  if (search.taker) fits += Sql(" AND {}", is_open_to(*search.taker));
   return fits;
 }
 
@@ -240,11 +221,13 @@ std::vector<SendableResult> lock_jobs(Connection& connection, const std::vector<
 // The search itself takes no locks: it may pass over many jobs that other servers could send.
 Found lock_jobs(Connection& connection, const JobSearch& search, std::vector<ResultId> except,
                 const QueueRules& rules) {
+  const Sql stretch =
+      search.taker ? beyond_frontier(connection, search.bucket, *search.taker) : Sql("TRUE");
   const auto find = [&](std::size_t count) {
     std::vector<ResultId> ids;
     const Sql fresh = except.empty() ? Sql("TRUE") : Sql("q.result_id NOT IN ({})", except);
-    const Sql query =
-        select_queued(search.bucket, Sql("{} AND {}", fitting(search), fresh), count, rules);
+    const Sql query = select_queued(
+        search.bucket, Sql("{} AND {} AND {}", stretch, fitting(search), fresh), count, rules);
     for (const SendableResult& job : read_jobs(connection, query, rules)) ids.push_back(job.result);
     except.insert(except.end(), ids.begin(), ids.end());
     return ids;

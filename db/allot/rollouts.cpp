@@ -1,7 +1,6 @@
 #include "db/allot/rollouts.h"
 
 #include "db/allot/dedicated_hosts.h"
-#include "db/core/bulk.h"
 #include "model/jobs/states.h"
 #include "model/reservations/node.h"
 
@@ -30,21 +29,22 @@ void take_back(Connection& connection, const std::vector<ResultId>& results, Tim
 
 std::vector<StoredRollout> load_rollouts(Connection& connection) {
   std::vector<StoredRollout> all;
-  connection.each(Sql("SELECT app_id, version_num, share, automatic, status, since, next_look, note"
-                      " FROM allot_rollout ORDER BY 1, 2"),
-                  [&](Row& row) {
-                    auto& [app, version_number, it, next_look] = all.emplace_back();
-                    row.read(app, version_number, it.share, it.automatic, it.status, it.since,
-                             next_look, it.note);
-                  });
+  connection.each(
+      Sql("SELECT app_id, version_num, share, automatic, status, began, since, next_look, note"
+          " FROM allot_rollout ORDER BY 1, 2"),
+      [&](Row& row) {
+        auto& [app, version_number, it, next_look] = all.emplace_back();
+        row.read(app, version_number, it.share, it.automatic, it.status, it.began, it.since,
+                 next_look, it.note);
+      });
   return all;
 }
 
 void store_rollout(Connection& connection, const StoredRollout& stored) {
   const Rollout& it = stored.rollout;
-  connection.execute(Sql("REPLACE INTO allot_rollout VALUES ({}, {}, {}, {}, {}, {}, {}, {})",
+  connection.execute(Sql("REPLACE INTO allot_rollout VALUES ({}, {}, {}, {}, {}, {}, {}, {}, {})",
                          stored.app, stored.version_number, it.share, it.automatic, it.status,
-                         it.since, stored.next_look, it.note));
+                         it.began, it.since, stored.next_look, it.note));
 }
 
 bool advance_rollout(Connection& connection, const StoredRollout& seen, const StoredRollout& next) {
@@ -74,20 +74,11 @@ std::vector<VersionId> recalled_since(Connection& connection, TimePoint since) {
 }
 
 std::size_t recall_tasks(Connection& connection, VersionId version, TimePoint now) {
-  const Sql of_app(
-      "result r FORCE INDEX (res_app_state) STRAIGHT_JOIN workunit w ON w.id = r.workunitid"
-      " WHERE r.appid = (SELECT appid FROM app_version WHERE id = {})",
-      version);
-  const auto tied = connection.column<WorkunitId>(
-      Sql("SELECT w.id FROM {} AND r.server_state IN ({}, {}, {}) AND w.app_version_id = {}",
-          of_app, ServerState::inactive, ServerState::unsent, ServerState::in_progress, version));
-  in_batches(tied, [&](auto batch) {
-    connection.execute(Sql("UPDATE workunit SET app_version_id = 0 WHERE id IN ({})", batch));
-  });
-
   const auto results = connection.column<ResultId>(
-      Sql("SELECT r.id FROM {} AND r.server_state = {} AND r.app_version_id = {} ORDER BY r.id",
-          of_app, ServerState::in_progress, version));
+      Sql("SELECT id FROM result FORCE INDEX (res_app_state) WHERE appid = (SELECT appid FROM "
+          "app_version WHERE id = {0})"
+          " AND server_state = {1} AND app_version_id = {0} ORDER BY id",
+          version, ServerState::in_progress));
   for (std::size_t at = 0; at < results.size(); at += tasks_per_commit) {
     const auto some =
         std::span(results).subspan(at, std::min(tasks_per_commit, results.size() - at));

@@ -28,8 +28,8 @@ void restore_version(Connection& connection, VersionId version);
 void store_recall(Connection& connection, VersionId version, TimePoint now);
 [[nodiscard]] std::vector<VersionId> recalled_since(Connection& connection, TimePoint since);
 
-// The version's tasks in progress go to other versions, and count against nobody. Jobs that were
-// tied to it are set free. It makes its own transactions, and returns the number of tasks.
+// The version's tasks in progress go to other versions, and count against nobody.
+// It makes its own transactions, and returns the number of tasks.
 std::size_t recall_tasks(Connection& connection, VersionId version, TimePoint now);
 
 // Whether the version in that column is recalled, or has not reached every host.

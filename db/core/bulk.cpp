@@ -66,6 +66,10 @@ void insert_with_tail(Connection& connection, std::string_view table, std::span<
 
 }  // namespace
 
+Sql for_update(Locking locking) {
+  return locking == Locking::wait ? Sql("FOR UPDATE") : Sql("FOR UPDATE SKIP LOCKED");
+}
+
 void insert_rows(Connection& connection, std::string_view table, std::span<const Cells> rows) {
   insert_with_tail(connection, table, rows, {});
 }

@@ -43,6 +43,19 @@ struct RowChange {
 std::size_t update_rows(Connection& connection, std::string_view table,
                         std::span<const RowChange> changes, const Sql& condition = Sql("TRUE"));
 
+// What to do about a row that another transaction has locked.
+enum class Locking : std::uint8_t { wait, skip };
+
+[[nodiscard]] Sql for_update(Locking locking);
+
+// Those of the ids that the table has. It takes no locks.
+template <class Id>
+[[nodiscard]] std::vector<Id> existing_ids(Connection& connection, std::string_view table,
+                                           const std::vector<Id>& ids) {
+  if (ids.empty()) return {};
+  return connection.column<Id>(Sql("SELECT id FROM {} WHERE id IN ({})", Sql::trusted(table), ids));
+}
+
 // For maps of hosts to maps of rows: calls `use` for each row of `after` that is new or changed.
 template <class ByHost, class Use>
 void for_each_change(const ByHost& before, const ByHost& after, const Use& use) {

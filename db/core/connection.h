@@ -24,6 +24,7 @@ class Error : public std::runtime_error {
   static constexpr int not_ready = 1047;
   static constexpr int duplicate_key = 1062;
   static constexpr int no_such_table = 1146;
+  static constexpr int lock_timeout = 1205;
   static constexpr int deadlock = 1213;
 
   Error(const std::string& message, int code) : std::runtime_error(message), code_(code) {}
@@ -33,7 +34,7 @@ class Error : public std::runtime_error {
   // Another transaction won a race. The same work may succeed at once.
   [[nodiscard]] bool is_conflict() const { return code_ == deadlock || code_ == 1020; }
 
-  [[nodiscard]] bool is_lock_timeout() const { return code_ == 1205; }
+  [[nodiscard]] bool is_lock_timeout() const { return code_ == lock_timeout; }
 
   // A string could not be compared with a column, whose character set cannot hold it.
   [[nodiscard]] bool is_foreign_text() const {

@@ -44,4 +44,11 @@ Sql fitted_to(std::string_view column, const std::string& bytes) {
       Sql::trusted(column), bytes, valid_utf8(bytes));
 }
 
+Sql as_utf8(std::string_view column) {
+  return Sql(
+      "IF(CONVERT(CAST({0} AS BINARY) USING utf8mb4) = CAST({0} AS BINARY), CAST({0} AS BINARY),"
+      " CAST(CONVERT({0} USING utf8mb4) AS BINARY))",
+      Sql::trusted(column));
+}
+
 }  // namespace allot::db

@@ -74,4 +74,8 @@ class Sql {
 // as they are. One of UTF-8, which might cut them short, gets '?' for each that it cannot hold.
 [[nodiscard]] Sql fitted_to(std::string_view column, const std::string& bytes);
 
+// A text column that people will read. The stock pages once kept UTF-8 in latin1 columns, and now
+// keep latin1 there, so one table can hold both.
+[[nodiscard]] Sql as_utf8(std::string_view column);
+
 }  // namespace allot::db

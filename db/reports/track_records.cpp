@@ -16,26 +16,31 @@ Sql track_fate() {
   return Sql(
       "CASE WHEN r.server_state = {} THEN {} WHEN r.outcome IN ({}, {}) THEN {}"
       " WHEN r.outcome = {} OR r.validate_state = {} THEN {} WHEN r.validate_state = {} THEN {}"
-      " ELSE {} END",
+      " WHEN r.validate_state = {} THEN {} ELSE {} END",
       ServerState::in_progress, running, Outcome::client_error, Outcome::no_reply, error,
-      Outcome::validate_error, Validation::invalid, invalid, Validation::valid, valid, unchecked);
+      Outcome::validate_error, Validation::invalid, invalid, Validation::valid, valid,
+      Validation::inconclusive, disputed, unchecked);
 }
 
 void read_entries(Connection& connection, AppId app, std::span<const HostId> hosts,
                   std::map<HostId, TrackRecord>& records) {
   Sql latest;
   for (const HostId host : hosts) {
-    latest.add(Sql("(SELECT id FROM result WHERE hostid = {} ORDER BY id DESC LIMIT {})", host,
-                   tasks_of_a_host),
-               " UNION ALL ");
+    // The latest that have ended, and a few of those in progress, which may be thousands.
+    latest.add(Sql("(SELECT id FROM result WHERE hostid = {0} AND appid + 0 = {1} AND server_state "
+                   "+ 0 = {2}"
+                   " ORDER BY id DESC LIMIT {3}) UNION (SELECT id FROM result WHERE hostid = {0}"
+                   " AND appid + 0 = {1} ORDER BY id DESC LIMIT 10)",
+                   host, app, ServerState::over, tasks_of_a_host),
+               " UNION ");
   }
   connection.each(Sql("SELECT r.hostid, r.app_version_id, r.sent_time, {}, IF(r.outcome = {} AND"
                       " r.elapsed_time > 0, w.rsc_fpops_est / r.elapsed_time, 0) FROM ({}) latest"
                       " STRAIGHT_JOIN result r ON r.id = latest.id STRAIGHT_JOIN workunit w ON "
                       "w.id = r.workunitid"
-                      " WHERE r.appid + 0 = {} AND r.outcome NOT IN ({}, {}) AND r.exit_status NOT "
+                      " WHERE r.outcome NOT IN ({}, {}) AND r.exit_status NOT "
                       "IN ({}, {}, {})",
-                      track_fate(), Outcome::success, latest, app, Outcome::not_needed,
+                      track_fate(), Outcome::success, latest, Outcome::not_needed,
                       Outcome::detached, exit_status::unstarted_and_late,
                       exit_status::aborted_by_project, exit_status::aborted_by_user),
                   [&](Row& row) {

@@ -11,11 +11,11 @@ std::vector<UserRecord> find_users(Connection& connection,
   std::vector<UserRecord> users;
   const auto select = [&](const Sql& condition) {
     connection.each(
-        Sql("SELECT u.id, u.create_time, u.name, u.email_addr, u.authenticator, u.passwd_hash,"
+        Sql("SELECT u.id, u.create_time, {}, u.email_addr, u.authenticator, u.passwd_hash,"
             " u.cross_project_id, u.venue, u.global_prefs, u.project_prefs, u.total_credit,"
-            " u.expavg_credit, t.id, t.name, u.seti_id <> 0, {}"
+            " u.expavg_credit, t.id, {}, u.seti_id <> 0, {}"
             " FROM user u LEFT JOIN team t ON t.id = u.teamid WHERE {}",
-            is_trusted(Sql("u.id")), condition),
+            as_utf8("u.name"), as_utf8("t.name"), is_trusted(Sql("u.id")), condition),
         [&](Row& row) {
           UserRecord& user = users.emplace_back();
           row.read(user.id, user.created, user.name, user.email, user.authenticator,
@@ -30,10 +30,13 @@ std::vector<UserRecord> find_users(Connection& connection,
   return users;
 }
 
-void lock_user(Connection& connection, UserId user) {
-  connection.each(Sql("SELECT id FROM user WHERE id = {} FOR UPDATE", user), [](Row&) {});
+bool lock_user(Connection& connection, UserId user, Locking locking) {
+  const bool locked =
+      connection.value<bool>(Sql("SELECT 1 FROM user WHERE id = {} {}", user, for_update(locking)));
+  if (!locked && locking == Locking::skip) return false;
   constexpr int rows = 256;  // Users share them, so that they stay few.
   exclude_other_nodes(connection, fmt::format("users:{}", number(user) % rows));
+  return true;
 }
 
 void store_computing_preferences(Connection& connection, UserId user, std::string_view xml) {

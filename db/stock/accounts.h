@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "db/core/bulk.h"
 #include "db/core/connection.h"
 #include "model/hosts/records.h"
 
@@ -17,7 +18,8 @@ namespace allot::db {
                                                  std::span<const UserId> ids);
 
 // Makes the user's other first contacts wait, so that they do not each create the same host.
-void lock_user(Connection& connection, UserId user);
+// Returns false if it was skipped.
+[[nodiscard]] bool lock_user(Connection& connection, UserId user, Locking locking);
 
 void store_computing_preferences(Connection& connection, UserId user, std::string_view xml);
 void store_cross_project_id(Connection& connection, UserId user, std::string_view id);

@@ -1,7 +1,7 @@
 #include "db/stock/catalog.h"
 
 #include "base/text.h"
-#include "base/xml.h"
+#include "base/xml_fragment.h"
 #include "db/core/bulk.h"
 #include "db/core/schema.h"
 
@@ -13,10 +13,11 @@ constexpr Seconds longest_recall =
     60 * one_day;  // After this, no host is thought to have its tasks.
 
 void load_apps(Connection& connection, Catalog& catalog) {
-  connection.each(Sql("SELECT id, name, user_friendly_name, min_version, beta,"
+  connection.each(Sql("SELECT id, name, {}, min_version, beta,"
                       " homogeneous_app_version, non_cpu_intensive, fraction_done_exact,"
                       " homogeneous_redundancy, weight, target_nresults, n_size_classes"
-                      " FROM app WHERE deprecated = 0"),
+                      " FROM app WHERE deprecated = 0",
+                      as_utf8("user_friendly_name")),
                   [&](Row& row) {
                     App app;
                     row.read(app.id, app.name, app.title, app.min_version, app.beta,
@@ -35,7 +36,8 @@ AppVersion read_version(Row& row) {
            version.beta, version.pfc_samples, version.pfc_mean, version.xml);
   if (row.get<bool>()) {
     Rollout& rollout = version.rollout;
-    row.read(rollout.share, rollout.automatic, rollout.status, rollout.since, rollout.note);
+    row.read(rollout.share, rollout.automatic, rollout.status, rollout.since, rollout.note,
+             rollout.began);
   }
   version.min_client = full_client_version(version.min_client);
   version.max_client = full_client_version(version.max_client);
@@ -58,7 +60,8 @@ void load_versions(Connection& connection, Catalog& catalog,
           " v.max_core_version, v.deprecated, v.beta, v.pfc_n, v.pfc_avg,"
           " IF((v.deprecated = 0 OR a.homogeneous_app_version) AND {}, v.xml_doc, ''),"
           " o.share IS NOT NULL, o.share, o.automatic, o.status, GREATEST(o.since, v.create_time), "
-          "o.note"
+          "o.note,"
+          " GREATEST(o.began, v.create_time)"
           " FROM app_version v JOIN app a ON a.id = v.appid JOIN platform p ON p.id = v.platformid"
           " LEFT JOIN allot_rollout o ON o.app_id = a.id AND o.version_num = v.version_num"
           " LEFT JOIN allot_recall c ON c.version_id = v.id"

@@ -1,5 +1,8 @@
 #include "db/stock/credit.h"
 
+#include <chrono>
+#include <thread>
+
 #include "db/core/bulk.h"
 
 namespace allot::db {
@@ -53,6 +56,28 @@ void lock_records(Connection& connection, const std::set<HostId>& hosts, CreditR
       });
 }
 
+// Rows that were skipped are asked for again, for as long as a scheduler's group may take.
+template <class Id>
+void lock_rows(Connection& connection, std::string_view table, const Sql& columns,
+               std::vector<Id> ids, Locking locking, const auto& visit) {
+  using namespace std::chrono_literals;
+  const auto end = std::chrono::steady_clock::now() + 100ms;
+  while (!ids.empty()) {
+    connection.each(Sql("SELECT id, {} FROM {} WHERE id IN ({}) ORDER BY id {}", columns,
+                        Sql::trusted(table), ids, for_update(locking)),
+                    [&](Row& row) {
+                      const auto id = row.get<Id>();
+                      std::erase(ids, id);
+                      visit(id, row);
+                    });
+    ids = existing_ids(connection, table, ids);
+    if (ids.empty()) return;
+    if (std::chrono::steady_clock::now() > end)
+      throw Error(fmt::format("a row of {} is locked", table), Error::lock_timeout);
+    std::this_thread::sleep_for(2ms);
+  }
+}
+
 template <class Rows>
 void store_changed(Connection& connection, std::string_view table, const Rows& before,
                    const Rows& after, const auto& cells_of) {
@@ -66,7 +91,7 @@ void store_changed(Connection& connection, std::string_view table, const Rows& b
 }  // namespace
 
 CreditRows lock_credit_rows(Connection& connection,
-                            const std::set<CreditRows::HostVersionKey>& records) {
+                            const std::set<CreditRows::HostVersionKey>& records, Locking locking) {
   CreditRows rows;
   if (records.empty()) return rows;
   std::set<HostId> hosts;
@@ -75,15 +100,15 @@ CreditRows lock_credit_rows(Connection& connection,
     hosts.insert(host);
     versions.insert(version);
   }
-  const auto lock = [&](const Sql& columns_from, const auto& ids, const auto& visit) {
-    connection.each(Sql("SELECT id, {} WHERE id IN ({}) ORDER BY id FOR UPDATE", columns_from, ids),
-                    visit);
+  const auto lock = [&](std::string_view table, const Sql& columns, const auto& ids,
+                        const auto& visit) {
+    lock_rows(connection, table, columns, std::vector(ids.begin(), ids.end()), locking, visit);
   };
   const Sql balance("total_credit, expavg_credit, expavg_time");
 
   std::set<UserId> users;
-  lock(Sql("{}, userid, avg_turnaround FROM host", balance), hosts, [&](Row& row) {
-    CreditRows::Host& host = rows.hosts[row.get<HostId>()];
+  lock("host", Sql("{}, userid, avg_turnaround", balance), hosts, [&](HostId id, Row& row) {
+    CreditRows::Host& host = rows.hosts[id];
     read_balance(row, host.credit);
     row.read(host.user, host.turnaround);
     users.insert(host.user);
@@ -94,17 +119,17 @@ CreditRows lock_credit_rows(Connection& connection,
   }
 
   std::set<std::int64_t> teams;
-  lock(Sql("{}, teamid FROM user", balance), users, [&](Row& row) {
-    CreditRows::User& user = rows.users[row.get<UserId>()];
+  lock("user", Sql("{}, teamid", balance), users, [&](UserId id, Row& row) {
+    CreditRows::User& user = rows.users[id];
     read_balance(row, user.credit);
     row.read(user.team);
-    teams.insert(user.team);
+    if (user.team != 0) teams.insert(user.team);
   });
-  lock(Sql("{} FROM team", balance), teams,
-       [&](Row& row) { read_balance(row, rows.teams[row.get<std::int64_t>()]); });
-  lock(Sql("expavg_credit, expavg_time, pfc_n, pfc_avg, pfc_scale FROM app_version"), versions,
-       [&](Row& row) {
-         CreditRows::Version& version = rows.versions[row.get<VersionId>()];
+  lock("team", balance, teams,
+       [&](std::int64_t id, Row& row) { read_balance(row, rows.teams[id]); });
+  lock("app_version", Sql("expavg_credit, expavg_time, pfc_n, pfc_avg, pfc_scale"), versions,
+       [&](VersionId id, Row& row) {
+         CreditRows::Version& version = rows.versions[id];
          row.read(version.credit.daily, version.credit.updated, version.pfc.count, version.pfc.mean,
                   version.scale);
        });

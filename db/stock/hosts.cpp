@@ -10,14 +10,15 @@
 namespace allot::db {
 namespace {
 
-std::vector<HostRecord> lock(Connection& connection, const Sql& selection) {
+std::vector<HostRecord> lock(Connection& connection, const Sql& selection,
+                             Locking locking = Locking::wait) {
   std::vector<HostRecord> hosts;
   connection.each(Sql("SELECT id, userid, rpc_seqno, create_time, rpc_time, venue, total_credit,"
                       " expavg_credit, max_results_day = -1, last_ip_addr, nsame_ip_addr, p_ncpus,"
                       " p_vendor, p_model, os_name, os_version, error_rate > 0,"
                       " EXISTS (SELECT 1 FROM allot_drained WHERE host_id = host.id)"
-                      " FROM host {} FOR UPDATE",
-                      selection),
+                      " FROM host {} {}",
+                      selection, for_update(locking)),
                   [&](Row& row) {
                     HostRecord& host = hosts.emplace_back();
                     row.read(host.id, host.user, host.sequence, host.created, host.last_contact,
@@ -107,11 +108,13 @@ Cells describe(const Contact& contact, bool with_misc) {
 
 }  // namespace
 
-std::map<HostId, HostRecord> lock_hosts(Connection& connection, std::span<const HostId> ids) {
+std::map<HostId, HostRecord> lock_hosts(Connection& connection, std::span<const HostId> ids,
+                                        Locking locking) {
   std::map<HostId, HostRecord> hosts;
   if (ids.empty()) return hosts;
   // The primary key locks them in id order, so two groups cannot deadlock here.
-  for (HostRecord& host : lock(connection, Sql("FORCE INDEX (PRIMARY) WHERE id IN ({})", ids))) {
+  for (HostRecord& host :
+       lock(connection, Sql("FORCE INDEX (PRIMARY) WHERE id IN ({})", ids), locking)) {
     hosts[host.id] = std::move(host);
   }
   return hosts;

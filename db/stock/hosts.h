@@ -7,13 +7,15 @@
 #include <string>
 #include <vector>
 
+#include "db/core/bulk.h"
 #include "db/core/connection.h"
 #include "model/hosts/records.h"
 
 namespace allot::db {
 
 [[nodiscard]] std::map<HostId, HostRecord> lock_hosts(Connection& connection,
-                                                      std::span<const HostId> ids);
+                                                      std::span<const HostId> ids,
+                                                      Locking locking = Locking::wait);
 
 // The user's newest host with that stored cross-project id, or with that description.
 [[nodiscard]] std::optional<HostRecord> lock_host_with_cpid(Connection& connection, UserId user,

@@ -152,8 +152,8 @@ class Step {
         };
       }
       case db::Need::assimilation:
-        return [kept = project::assimilate(connection_, seen, app.handling, scripts_for(seen))](
-                   Workunit& workunit, CreditRows&) {
+        return [kept = project::assimilate(connection_, seen, app.handling, scripts_for(seen),
+                                           unsynced_)](Workunit& workunit, CreditRows&) {
           workunit.assimilation = Stage::done;
           workunit.kept = kept;
         };
@@ -173,6 +173,9 @@ class Step {
 
   void commit(std::span<const Pending> group, db::Need need) {
     if (group.empty()) return;
+    // The first makes the file system write out the others too.
+    for (const fs::path& folder : unsynced_) project::sync_folder(folder);
+    unsynced_.clear();
     std::map<WorkunitId, const Change*> changes;
     std::vector<WorkunitId> ids;
     std::set<CreditRows::HostVersionKey> records;
@@ -189,7 +192,9 @@ class Step {
     }
 
     db::Transaction transaction(connection_);
-    const CreditRows rows_before = db::lock_credit_rows(connection_, records);
+    // A group that waited for one row would keep all its hosts from the scheduler.
+    const CreditRows rows_before = db::lock_credit_rows(
+        connection_, records, group.size() > 1 ? db::Locking::skip : db::Locking::wait);
     const std::vector<Workunit> before = db::lock_workunits(connection_, ids);
     CreditRows rows = rows_before;
     std::vector<Workunit> workunits = before;
@@ -292,6 +297,7 @@ class Step {
   Seconds slowest_{};
   project::ResultWriter writer_;
   Apps apps_;
+  std::set<fs::path> unsynced_;
   std::map<int, std::string> batch_names_;
 };
 

@@ -5,6 +5,7 @@
 #include "base/format.h"
 #include "db/allot/damaged_jobs.h"
 #include "db/allot/dedicated_hosts.h"
+#include "db/allot/frontier.h"
 #include "db/allot/holdings.h"
 #include "db/allot/queue.h"
 #include "db/allot/runtimes.h"
@@ -48,6 +49,7 @@ void reconcile_queue(const StepContext& step) {
 void sweep_runtimes(const StepContext& step) {
   db::sweep_runtimes(step.connection);
   db::sweep_holdings(step.connection);
+  db::sweep_frontiers(step.connection);
   if (!step.project.reservations) db::forget_good_policy(step.connection);
 }
 

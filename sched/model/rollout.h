@@ -32,6 +32,7 @@ struct Rollout {
   Status status{};
   TimePoint since;  // The version is judged by the tasks that were sent from then on.
   std::string note;
+  TimePoint began;  // The earlier stages, from then on, may still bring bad news.
 
   [[nodiscard]] bool is_halted() const { return status == Status::worse; }
   [[nodiscard]] double share_in_force() const { return is_halted() ? 0 : share; }
@@ -40,7 +41,7 @@ struct Rollout {
 
 // A host's latest tasks of one app.
 struct TrackRecord {
-  enum class Fate : std::uint8_t { running, unchecked, valid, invalid, error };
+  enum class Fate : std::uint8_t { running, unchecked, disputed, valid, invalid, error };
 
   struct Entry {
     VersionId version{};

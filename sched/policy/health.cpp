@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <set>
+#include <utility>
 
 namespace allot::policy {
 namespace {
@@ -122,6 +124,23 @@ std::optional<Trouble> too_many_failed_jobs(std::span<const PastTask> tasks) {
 }
 
 // Without an interval, a client calls when it has something to report.
+// Two results disagree by mishap now and then. Three seldom do.
+std::optional<Trouble> too_many_disputes(std::span<const PastTask> tasks) {
+  std::map<WorkunitId, int> disputed;
+  for (const PastTask& task : tasks) {
+    if (task.ending.outcome != Outcome::success) continue;
+    disputed[task.job] += task.ending.validation == Validation::inconclusive &&
+                                  task.job_status == JobStatus::unfinished
+                              ? 1
+                              : 0;
+  }
+  Trouble trouble{.of = static_cast<int>(disputed.size())};
+  for (const PastTask& task : tasks) {
+    if (std::exchange(disputed[task.job], 0) >= 3 && trouble.bad++ == 0) trouble.example = task;
+  }
+  return trouble.bad > 0 && 4 * trouble.bad >= trouble.of ? std::optional(trouble) : std::nullopt;
+}
+
 Seconds longest_silence(HostId host, Seconds interval, const Settings& settings,
                         const DedicatedHosts* dedicated_hosts) {
   if (dedicated_hosts != nullptr && dedicated_hosts->hosts.contains(host))

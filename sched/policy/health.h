@@ -31,6 +31,7 @@ struct Trouble {
 [[nodiscard]] std::optional<Trouble> too_many_errors(std::span<const PastTask> tasks);
 [[nodiscard]] std::optional<Trouble> too_many_invalid(std::span<const PastTask> tasks);
 [[nodiscard]] std::optional<Trouble> too_many_failed_jobs(std::span<const PastTask> tasks);
+[[nodiscard]] std::optional<Trouble> too_many_disputes(std::span<const PastTask> tasks);
 
 // After this, a host is long past its time to call. `interval` is next_rpc_delay.
 [[nodiscard]] Seconds longest_silence(HostId host, Seconds interval, const Settings& settings,

@@ -32,7 +32,8 @@ void drop_overdue(std::vector<RequestContext*>& calls) {
 
 }  // namespace
 
-void Backend::serve(std::span<RequestContext* const> calls) {
+std::vector<RequestContext*> Backend::serve(std::span<RequestContext* const> calls) {
+  std::vector<RequestContext*> locked_out;
   std::deque<std::vector<RequestContext*>> groups{{calls.begin(), calls.end()}};
   for (; !groups.empty(); groups.pop_front()) {
     std::vector<RequestContext*>& group = groups.front();
@@ -41,6 +42,12 @@ void Backend::serve(std::span<RequestContext* const> calls) {
     try {
       std::vector<RequestContext*> postponed = attempt_with_retries(group);
       if (!postponed.empty()) groups.push_back(std::move(postponed));
+    } catch (const LockedOut& out) {
+      const auto others = std::ranges::stable_partition(group, [&](const RequestContext* call) {
+        return std::ranges::count(out.calls, call) > 0;
+      });
+      locked_out.insert(locked_out.end(), group.begin(), others.begin());
+      groups.emplace_back(others.begin(), others.end());
     } catch (const std::exception& error) {
       const bool split = group.size() > 1 && database_.is_open();
       for (RequestContext* call : group) {
@@ -50,6 +57,7 @@ void Backend::serve(std::span<RequestContext* const> calls) {
       database_.close();
     }
   }
+  return locked_out;
 }
 
 std::vector<RequestContext*> Backend::attempt_with_retries(std::span<RequestContext* const> calls) {
@@ -96,9 +104,10 @@ std::vector<RequestContext*> Backend::attempt(std::span<RequestContext* const> c
       project,
       catalog_,
       {needs_jobs ? cache_.queues() : std::span<const JobQueue>{}, cache_.rules(), cache_.newest()},
-      clock_()};
+      clock_(),
+      one_call_ ? db::Locking::wait : db::Locking::skip};
   Transaction transaction(context);
-  transaction.load(calls, identify(connection, calls, context.now));
+  transaction.load(calls, identify(connection, calls, context.now, context.locking));
   transaction.decide(
       [&](auto applicants) { return allocate(connection, context.cached, applicants); });
   transaction.commit();

@@ -23,8 +23,9 @@ class Backend {
 
   // Gives every call an answer, and never throws. A lost race is run again, and after any other
   // error each call is tried alone, so that one bad request does not fail its group.
-  // Nothing is begun for a call that is overdue.
-  void serve(std::span<RequestContext* const> calls);
+  // Nothing is begun for a call that is overdue. Unless it is for one call, it waits for no host or
+  // user that is locked: the calls that need those are returned, and have no answer yet.
+  [[nodiscard]] std::vector<RequestContext*> serve(std::span<RequestContext* const> calls);
 
   [[nodiscard]] db::Database& database() { return database_; }
 

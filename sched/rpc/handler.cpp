@@ -84,10 +84,21 @@ struct Handler::InFlight {
     request = wire::read_request(body);
     // An empty entry of a list is far larger in memory than in the text.
     constexpr std::size_t bytes_of_an_entry = 200;
-    const std::size_t entries = request.reports.size() + request.trickles.size() +
-                                request.versions.size() + request.workload.size() +
-                                request.files.size() + (request.tasks ? request.tasks->size() : 0);
-    return ticket.grow(entries * bytes_of_an_entry);
+    return ticket.grow(entries() * bytes_of_an_entry);
+  }
+
+  [[nodiscard]] std::size_t entries() const {
+    return request.reports.size() + request.trickles.size() + request.versions.size() +
+           request.workload.size() + request.files.size() +
+           (request.tasks ? request.tasks->size() : 0);
+  }
+
+  // It might keep the database for over a few tens of milliseconds. The largest replies go to hosts
+  // with many processors.
+  [[nodiscard]] bool is_huge() const {
+    int processors = request.host.cpus;
+    for (const Gpu& gpu : request.host.gpus) processors += gpu.count;
+    return entries() > 500 || size > (std::size_t{1} << 20U) || processors > 256;
   }
 
   [[nodiscard]] bool is_recorded() const { return project && project->options.record_decisions; }
@@ -108,20 +119,22 @@ struct Handler::InFlight {
   }
 };
 
+Handler::Track::Track(Lifetime lifetime, WallClock clock)
+    : backend(cache_budget(lifetime), std::move(clock), lifetime == Lifetime::one_request),
+      groups([this](std::span<RequestContext* const> calls) { return backend.serve(calls); },
+             lifetime == Lifetime::many_requests) {}
+
 Handler::Handler(ProjectContext& project, observe::Recorder& recorder, Lifetime lifetime,
                  WallClock clock)
-    : project_(project),
-      recorder_(recorder),
-      backend_(cache_budget(lifetime), std::move(clock), lifetime == Lifetime::one_request),
-      first_seed_(random_seed()),
-      group_commit_([this](std::span<RequestContext* const> calls) { backend_.serve(calls); },
-                    lifetime == Lifetime::many_requests) {}
+    : project_(project), recorder_(recorder), first_seed_(random_seed()), usual_(lifetime, clock) {
+  if (lifetime == Lifetime::many_requests) for_huge_.emplace(lifetime, std::move(clock));
+}
 
 void Handler::respond(const http::Exchange& exchange, const http::Deliver& deliver) {
   const auto flight = std::make_shared<InFlight>(admission_, exchange);
   const auto finish = [this, flight, deliver] { deliver({"text/xml", end(*flight)}); };
   if (begin(*flight)) {
-    group_commit_.post(*flight->call, finish);
+    (for_huge_ && flight->is_huge() ? *for_huge_ : usual_).groups.post(*flight->call, finish);
   } else {
     finish();
   }

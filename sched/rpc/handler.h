@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "base/http.h"
@@ -27,10 +28,18 @@ class Handler {
   void respond(const http::Exchange& exchange, const http::Deliver& deliver);
 
   // For others to use once the one request has been served.
-  [[nodiscard]] db::Database& database() { return backend_.database(); }
+  [[nodiscard]] db::Database& database() { return usual_.backend.database(); }
 
  private:
   struct InFlight;
+
+  // A line of groups, with a connection of its own.
+  struct Track {
+    Track(Lifetime lifetime, WallClock clock);
+
+    Backend backend;
+    GroupCommit groups;
+  };
 
   // Returns whether the request is to go to the database. If not, it has its reply.
   [[nodiscard]] bool begin(InFlight& flight);
@@ -39,11 +48,13 @@ class Handler {
 
   ProjectContext& project_;
   observe::Recorder& recorder_;
-  Backend backend_;
   std::uint64_t first_seed_;
   std::atomic<std::uint64_t> requests_ = 0;
   Admission admission_;
-  GroupCommit group_commit_;  // Last, so that its threads end first.
+
+  // Last, so that their threads end first. Huge requests wait only for each other.
+  Track usual_;
+  std::optional<Track> for_huge_;
 };
 
 }  // namespace allot::rpc

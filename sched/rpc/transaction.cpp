@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/xml.h"
+#include "base/xml_fragment.h"
 #include "db/allot/damaged_jobs.h"
 #include "db/stock/results.h"
 #include "policy/hosts/aborts.h"

@@ -27,6 +27,7 @@ struct GroupContext {
   std::shared_ptr<const Catalog> catalog;
   CachedJobs cached;
   TimePoint now;
+  db::Locking locking = db::Locking::wait;
 };
 
 struct GroupOutcome {
@@ -78,8 +79,8 @@ class Transaction {
 
   void admit(std::span<RequestContext* const> calls, Identities identities);
   void join(RequestContext& call, Identity identity);
-  void load_hosts();
-  void take_reports();
+  [[nodiscard]] policy::ResultsByName lock_reported();
+  void load_hosts(const policy::ResultsByName& reported);
   void count_new_accounts();
   void learn();
   void settle_key(Member& member) const;

@@ -1,7 +1,7 @@
 // A transaction's last step, and the only one that writes.
 #include <algorithm>
 
-#include "base/xml.h"
+#include "base/xml_fragment.h"
 #include "db/stock/hosts.h"
 #include "db/stock/results.h"
 #include "rpc/transaction.h"

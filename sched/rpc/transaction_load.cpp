@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "db/batches/outlooks.h"
+#include "db/stock/accounts.h"
 #include "db/stock/hosts.h"
 #include "db/stock/results.h"
 #include "policy/dispatch/holders.h"
@@ -19,8 +20,10 @@ namespace allot::rpc {
 
 void Transaction::load(std::span<RequestContext* const> calls, Identities identities) {
   admit(calls, std::move(identities));
-  load_hosts();
-  take_reports();
+  policy::ResultsByName reported = lock_reported();
+  load_hosts(reported);
+  for (Member& member : members_)
+    member.answer.intake = policy::take_reports(member.snapshot, reported);
   count_new_accounts();
   // What a host has just reported, it had not thrown away. This comes after the accounts' tasks are
   // counted, or one that another of the hosts reports would be taken off twice.
@@ -31,6 +34,10 @@ void Transaction::load(std::span<RequestContext* const> calls, Identities identi
   find_stale_jobs();
   for (Member& member : members_) {
     member.preferences = settle_preferences(context_.project, member.identity, member.snapshot);
+    if ((member.preferences.computing_preferences || member.preferences.cross_project_id) &&
+        !db::lock_user(connection_, member.identity.user.id, context_.locking)) {
+      throw LockedOut({&member.call});
+    }
     settle_key(member);
     look_for_weak_cards(member);
     if (!may_get_work(member)) continue;
@@ -75,7 +82,7 @@ void Transaction::join(RequestContext& call, Identity identity) {
       {call, std::move(identity), std::move(snapshot), std::move(answer), HostFiles(call)});
 }
 
-void Transaction::load_hosts() {
+void Transaction::load_hosts(const policy::ResultsByName& reported) {
   dedicated_.find_released(snapshots());
   std::vector<HostId> all;
   std::vector<HostId> wanting_work;
@@ -90,7 +97,17 @@ void Transaction::load_hosts() {
   }
   host_versions_ = db::lock_host_app_versions(connection_, all);
   holdings_.load(continuing);
-  auto held = holdings_.tasks_of(wanting_work, {.credentials = settings().has_reservations});
+  std::unordered_set<ResultId> ending;
+  for (const Member& member : members_) {
+    for (const Report& report : policy::reports_to_take(member.request(), settings())) {
+      const auto result = reported.find(report.name);
+      if (result != reported.end() && result->second.host == member.host() &&
+          !result->second.received)
+        ending.insert(result->second.id);
+    }
+  }
+  auto held =
+      holdings_.tasks_of(wanting_work, ending, {.credentials = settings().has_reservations});
   const bool short_of_space = !wanting_work.empty() && project::is_short_of_space(context_.project);
   if (settings().finish_batches) outlooks_ = db::load_outlooks(connection_);
   for (Member& member : members_) {
@@ -102,7 +119,7 @@ void Transaction::load_hosts() {
   }
 }
 
-void Transaction::take_reports() {
+policy::ResultsByName Transaction::lock_reported() {
   std::vector<std::string_view> names;
   for (const Member& member : members_) {
     for (const Report& report : policy::reports_to_take(member.request(), settings())) {
@@ -113,8 +130,7 @@ void Transaction::take_reports() {
   for (ReportedResult& result : db::lock_results(connection_, names)) {
     results.emplace(std::string(result.name), std::move(result));
   }
-  for (Member& member : members_)
-    member.answer.intake = policy::take_reports(member.snapshot, results);
+  return results;
 }
 
 // Credit shows a valid result even after that has been purged.

@@ -6,7 +6,8 @@ CREATE TABLE IF NOT EXISTS allot_rollout (
   share DOUBLE NOT NULL, -- In percent.
   automatic TINYINT NOT NULL,
   status TINYINT NOT NULL,
-  since BIGINT NOT NULL,
+  began BIGINT NOT NULL,
+  since BIGINT NOT NULL, -- Of the present stage.
   next_look BIGINT NOT NULL,
   note BLOB NOT NULL,
   PRIMARY KEY (app_id, version_num)
@@ -25,4 +26,16 @@ CREATE TABLE IF NOT EXISTS allot_damaged (
   time BIGINT NOT NULL,
   fault VARBINARY(1000) NOT NULL,
   PRIMARY KEY (workunit_id)
+) ENGINE=InnoDB;
+
+-- The entry of allot_queue before which a host had had its turn at every job of a kind. It spares
+-- searches, and can be emptied at any time.
+CREATE TABLE IF NOT EXISTS allot_frontier (
+  host_id BIGINT NOT NULL,
+  kind BIGINT NOT NULL,
+  place BIGINT NOT NULL,
+  result_id BIGINT NOT NULL,
+  expires BIGINT NOT NULL,
+  PRIMARY KEY (host_id, kind),
+  KEY by_expiry (expires)
 ) ENGINE=InnoDB;

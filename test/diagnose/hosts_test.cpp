@@ -148,5 +148,17 @@ TEST_CASE_METHOD(Researcher, "a candidate for config.xml is tried without going 
   CHECK(allot("check").status == 0);
 }
 
+TEST_CASE_METHOD(Researcher, "a program's fault is not laid on the hosts, or on their number",
+                 "[hosts]") {
+  types("submit app --batch b --count 6 --quorum 2 --runtime 1s --output out");
+  const bool crashes = GENERATE(true, false);
+  for (const char* output : {"one", "two", "three"}) {
+    run_jobs(output, crashes ? 139 : 0);
+    settle();
+  }
+  CHECK_THAT(allot("check").output,
+             Has(crashes ? "have failed" : "no two agree") && !Has("host block"));
+}
+
 }  // namespace
 }  // namespace allot::test

@@ -61,17 +61,16 @@ TEST_CASE_METHOD(LiveProject, "SIGTERM lets a request in flight finish", "[serve
   FastCgiServer server(*this);
   const Descriptor idle = stack::connect_to(server.listener.port);
 
-  execute("BEGIN");
-  execute("UPDATE host SET timezone = 1");
+  execute("LOCK TABLES host WRITE");
   const fleet::FastCgiCall blocked(server.listener.port, computer.request());
   REQUIRE(eventually([&] {
     return query(
-               "SELECT COUNT(*) FROM information_schema.processlist WHERE info LIKE '%FOR "
-               "UPDATE'") > 0;
+               "SELECT COUNT(*) FROM information_schema.processlist WHERE info LIKE '%host "
+               "FORCE%LOCKED'") > 0;
   }));
   kill(server.process.id(), SIGTERM);
   std::this_thread::sleep_for(std::chrono::seconds(1));  // Time enough to die, if it were going to.
-  execute("COMMIT");
+  execute("UNLOCK TABLES");
 
   CHECK(fleet::Reply(blocked.response()).tasks().size() == 1);
   CHECK(server.process.wait() == 0);

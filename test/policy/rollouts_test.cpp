@@ -61,9 +61,11 @@ struct TrialFleet {
   using Rate = std::function<double(const TrackRecord&)>;
 
   explicit TrialFleet(int hosts, double share = 25) {
-    app.versions = {
-        {.id = VersionId{1}, .app = app.id, .number = 100},
-        {.id = VersionId{2}, .app = app.id, .number = 101, .rollout = {share, true, {}, noon}}};
+    app.versions = {{.id = VersionId{1}, .app = app.id, .number = 100},
+                    {.id = VersionId{2},
+                     .app = app.id,
+                     .number = 101,
+                     .rollout = {share, true, {}, noon, "", noon}}};
     for (int id = 1; id <= hosts; ++id) {
       records.push_back({HostId{id}, UserId{id}, false, id % 3 == 0 ? "Windows" : "Linux",
                          fmt::format("cpu{}", id % 7)});
@@ -190,6 +192,49 @@ TEST_CASE("a halt names what the failing hosts have in common, if anything", "[p
   const policy::Review review = fleet.review();
   REQUIRE(review.status == Stands::worse);
   CHECK((review.cluster ? review.cluster->value : "") == culprit);
+}
+
+TEST_CASE("bad news that is slow to come holds a roll-out back, and still halts it", "[policy]") {
+  using enum TrackRecord::Fate;
+  TrialFleet fleet(200);
+  fleet.run(20, 0);
+  const auto spoil = [&](TrackRecord::Fate fate) {
+    for (TrackRecord& record : fleet.records) {
+      if (!fleet.tries_it(record) || record.os != "Windows") continue;
+      for (TrackRecord::Entry& task : record.tasks) task.fate = fate;
+    }
+  };
+  spoil(GENERATE(disputed, running));
+  CHECK(fleet.review().status != Stands::no_worse);
+
+  fleet.app.versions[1].rollout.since = later(noon, one_day);
+  spoil(invalid);
+  CHECK(fleet.review().status == Stands::worse);
+}
+
+TEST_CASE("one account's many tasks do not use up a stage", "[policy]") {
+  TrialFleet fleet(40);
+  fleet.run(100, 1);
+  for (TrackRecord& record : fleet.records) {
+    if (!fleet.tries_it(record)) continue;
+    if (number(record.host) < 25) {
+      record.user = UserId{999};
+    } else {
+      record.tasks = {{VersionId{2}, noon}};
+    }
+  }
+  CHECK(fleet.review().share == 25);
+}
+
+TEST_CASE("a release for a rare platform does not wait for the other hosts", "[policy]") {
+  TrialFleet fleet(100, 0.001);
+  fleet.app.versions.push_back(
+      {.id = VersionId{3}, .app = first_app, .number = 100, .platform = "common"});
+  fleet.run(30, 0);
+  for (TrackRecord& record : std::span(fleet.records).subspan(10)) {
+    for (TrackRecord::Entry& task : record.tasks) task.version = VersionId{3};
+  }
+  CHECK(fleet.review().status == Stands::widened);
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ struct Releasing : Researcher {
   std::string review() {
     execute("DELETE FROM allot_state WHERE name LIKE 'due:%'");
     // work() moves each task's sending back, to give it time to run.
-    execute("UPDATE allot_rollout SET next_look = 0, since = since - 200");
+    execute("UPDATE allot_rollout SET next_look = 0, since = since - 200, began = began - 200");
     execute("UPDATE app_version SET create_time = create_time - 200");
     return run_work(daemons::periodic_work, current_time());
   }
@@ -84,8 +84,8 @@ TEST_CASE_METHOD(Releasing, "a sound version reaches every host by itself", "[ro
 }
 
 TEST_CASE("a bad version is halted with a finding, and fails no job", "[rollouts]") {
-  Releasing project(16);
-  project.types("submit app --batch b --count 300 --quorum 1 --runtime 1s --output out");
+  Releasing project(32);
+  project.types("submit app --batch b --count 400 --quorum 1 --runtime 1s --output out");
   project.types("version add app 2.01 run --auto --share 50");
   project.keep_scheduler();
   project.round([](const auto& host) { return host.computer.os_name == "Linux Alpine" ? 139 : 0; });
@@ -107,15 +107,17 @@ TEST_CASE("a bad version is halted with a finding, and fails no job", "[rollouts
 
 TEST_CASE_METHOD(Researcher, "a job does not fail for what a version on trial does to it",
                  "[rollouts]") {
+  execute(fmt::format("UPDATE app SET homogeneous_app_version = {}", GENERATE(0, 1)));
   types("submit app --batch b --runtime 1s --output out");
   types("version add app 2.01 run --share 99.99");
   Volunteer host = new_volunteer(true);
   work(host, 1);
   work(host, 1);
   REQUIRE(query("SELECT COUNT(*) FROM result WHERE outcome = 3 AND app_version_id = 3") == 2);
-  types("version deprecate app 2.01 --recall");
+  types("version rollout app 2.01 --share 0");
   Volunteer other = new_volunteer(true);
   work(other);
+  CHECK(other.reply["result"]["version_num"].text() == "200");
   CHECK(json("status b")["done"] == 1);
 }
 
@@ -166,6 +168,16 @@ TEST_CASE_METHOD(Researcher, "slips in a roll-out are refused, or found", "[roll
   types("version deprecate app 1");
   types("version deprecate app 2");
   CHECK_THAT(allot("check").output, Has("allot version restore app 2.00"));
+}
+
+TEST_CASE_METHOD(Researcher, "a deep queue does not hide a host's results", "[rollouts]") {
+  configure("<allot_limit_risk>0</allot_limit_risk><allot_finish_batches>0</allot_finish_batches>");
+  Volunteer host = new_volunteer(true);
+  types("submit app --count 5 --runtime 1s --output out");
+  work(host);
+  types("submit app --count 150 --runtime 1s --output out");
+  REQUIRE(fetch(host) == 150);
+  CHECK(json("version list")["versions"][0]["finished"] == 5);
 }
 
 }  // namespace

@@ -108,7 +108,7 @@ TEST_CASE_METHOD(Greedy, "tasks that are detached and reported at once make room
                             wire::read_request(reporting.request())};
   RequestContext first{requests[0], "", project};
   RequestContext second{requests[1], "", project};
-  rpc::Backend(64).serve(std::array{&first, &second});
+  CHECK(rpc::Backend(64).serve(std::array{&first, &second}).empty());
 
   CHECK(query("SELECT COUNT(*) FROM result WHERE outcome = 1") == 10);
   CHECK(query("SELECT COUNT(*) FROM result WHERE server_state = 4") == 20);

@@ -150,8 +150,7 @@ TEST_CASE_METHOD(LiveProject, "past 1,024 waiting requests, hosts are told to co
   std::deque<Posted> posted;
   server::Instance scheduler(folder(), rpc::Lifetime::many_requests);
 
-  execute("BEGIN");
-  execute("UPDATE host SET timezone = 1");
+  execute("LOCK TABLES host WRITE");
   posted.emplace_back(scheduler, report);
   while (posted.size() < 1024) posted.emplace_back(scheduler, stranger.request());
   std::set<double> delays;
@@ -161,7 +160,7 @@ TEST_CASE_METHOD(LiveProject, "past 1,024 waiting requests, hosts are told to co
     CHECK(refusal.acknowledged().empty());
     delays.insert(refusal["request_delay"].number().value_or(0));
   }
-  execute("COMMIT");
+  execute("UNLOCK TABLES");
 
   CHECK(*delays.begin() >= 60);
   CHECK(*delays.rbegin() <= 900);
@@ -171,6 +170,29 @@ TEST_CASE_METHOD(LiveProject, "past 1,024 waiting requests, hosts are told to co
     REQUIRE_THAT(fleet::Reply(posted[i].reply.get()).messages(), !Has("busy"));
   CHECK_THAT(fleet::Reply(reply_from(scheduler, stranger.request())).messages(), !Has("busy"));
   CHECK(eventually([&] { return log().find("turned away: too many") != std::string::npos; }));
+}
+
+TEST_CASE_METHOD(Counting, "a host that has had a copy of every job does not read them all again",
+                 "[scale]") {
+  configure("<one_result_per_user_per_wu/>");
+  const auto add_jobs_it_has_had = [&](int count, const std::string& name) {
+    submit(count, name, 2);
+    execute(
+        "UPDATE result SET server_state = 5, outcome = 1, hostid = 1, userid = 1 WHERE name LIKE "
+        "'%\\_0'");
+    execute("DELETE q FROM allot_queue q JOIN result r ON r.id = result_id WHERE server_state = 5");
+  };
+  add_jobs_it_has_had(300, "first");
+  const double small = settled_cost("Handler_read%");
+  add_jobs_it_has_had(3000, "more");
+  CHECK(settled_cost("Handler_read%") < small + 500);
+  REQUIRE(computer.tasks.empty());
+
+  submit(1, "new", 2);
+  execute(
+      fmt::format("UPDATE result SET priority = {} WHERE name LIKE 'new%'", GENERATE(-1, 0, 1)));
+  cost("Questions");
+  CHECK(computer.tasks == std::vector<std::string>{"new_1_0"});
 }
 
 }  // namespace

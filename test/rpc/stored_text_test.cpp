@@ -140,5 +140,23 @@ TEST_CASE_METHOD(WorkingProject, "a deleted account's computers are forgotten", 
     CHECK(query<std::string>("SELECT GROUP_CONCAT(DISTINCT host_id) FROM " + table) == "2");
 }
 
+TEST_CASE_METHOD(WorkingProject, "what the stock programs store, and a client reads, is no damage",
+                 "[stored_text]") {
+  configure("<msg_to_host/>");
+  execute(
+      "UPDATE result SET xml_doc_in = CONCAT('1.0\"?>\n<!-- <result> --><output_template>', "
+      "xml_doc_in)");
+  execute(
+      "UPDATE workunit SET xml_doc = REPLACE(xml_doc, '</workunit>', '<command_line>a<b "
+      "<c></command_line></workunit>')");
+  execute(
+      "INSERT INTO msg_to_host (hostid, xml) VALUES (1, '<trickle_down>if a<b then "
+      "<br></trickle_down>')");
+  execute("ALTER TABLE user CONVERT TO CHARACTER SET latin1");
+  execute("UPDATE user SET name = _utf8mb4'Jos\xC3\xA9'");
+  CHECK_THAT(post(computer.request()).text(),
+             Has("job_1_0") && Has("if a<b then") && Has("Jos\xC3\xA9"));
+}
+
 }  // namespace
 }  // namespace allot::test

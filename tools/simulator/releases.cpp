@@ -34,7 +34,7 @@ void Releases::advance(Catalog& catalog, Seconds age) {
       ++id;
       if (spec.release > age || !released_.emplace(VersionId{id}, &spec).second) continue;
       Rollout rollout = rules_ == Rules::allot ? spec.rollout : Rollout{};
-      rollout.since = later(epoch, age);
+      rollout.began = rollout.since = later(epoch, age);
       app.versions.push_back({.id = VersionId{id},
                               .app = app_id,
                               .number = spec.number,

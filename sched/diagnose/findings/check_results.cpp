@@ -1,4 +1,6 @@
 // Whether what comes back is of any use.
+#include <algorithm>
+
 #include "base/format.h"
 #include "db/allot/damaged_jobs.h"
 #include "db/batches/job_records.h"
@@ -26,12 +28,28 @@ void check_version(const Scene& scene, const std::string& name, std::span<const 
     findings.push_back({kind, "jobs", 0,
                         fmt::format("{} of the last {} {}. In {}, {}", trouble->bad, trouble->of,
                                     what, example.name, project::cause_of(example)),
-                        severity_of(*trouble), "", "hosts=failing"});
+                        severity_of(*trouble),
+                        example.exit_status == exit_status::download_failed
+                            ? "See that download_url in config.xml leads to the download folder."
+                            : "",
+                        "hosts=failing"});
   };
   add(Kind::version_failing, policy::too_many_errors(tasks),
       fmt::format("tasks of {} have failed", name));
   add(Kind::results_invalid, policy::too_many_invalid(tasks),
       fmt::format("checked results of {} were invalid", name));
+}
+
+void check_disputes(const Scene& scene, const App& app, std::span<const PastTask> tasks,
+                    Findings& findings) {
+  const auto trouble = policy::too_many_disputes(tasks);
+  const auto job = trouble ? db::job_record(scene.connection, trouble->example.job) : std::nullopt;
+  if (!trouble || !job) return;
+  findings.push_back({Kind::results_invalid, "jobs", 0,
+                      fmt::format("{} of the last {} jobs of {}, such as {}, have three or more "
+                                  "results of which no two agree",
+                                  trouble->bad, trouble->of, app.name, job->name),
+                      Severity::warning});
 }
 
 void check_jobs(const Scene& scene, const App& app, std::span<const PastTask> tasks,
@@ -72,6 +90,7 @@ void check_results(const Scene& scene, Findings& findings) {
       if (const auto tasks = by_version.find(version.id); tasks != by_version.end())
         check_version(scene, observe::version_name(app, version), tasks->second, findings);
     }
+    check_disputes(scene, app, current, findings);
     check_jobs(scene, app, current, findings);
   }
   for (const auto& [batch, reason] : db::paused_batches(scene.connection)) {
@@ -94,6 +113,13 @@ void check_results(const Scene& scene, Findings& findings) {
          Severity::warning});
   }
   check_hosts(scene, std::move(suspects), findings);
+  // Hosts are not to be blocked for a program that works nowhere.
+  if (std::ranges::any_of(findings, [](const Finding& it) {
+        return it.is_error() &&
+               (it.kind == Kind::version_failing || it.kind == Kind::results_invalid);
+      })) {
+    std::erase_if(findings, [](const Finding& it) { return it.kind == Kind::hosts_failing; });
+  }
 }
 
 }  // namespace allot::diagnose

@@ -55,7 +55,7 @@ std::string with_advice(std::string_view subject, const Refusal& refusal) {
 }
 
 bool is_limit(Reason reason) {
-  return reason >= Reason::reply_limit && reason <= Reason::new_account_limit;
+  return reason >= Reason::reply_limit && reason <= Reason::batch_paced;
 }
 
 // The reasons for an empty reply, in words.

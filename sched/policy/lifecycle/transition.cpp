@@ -20,16 +20,10 @@ struct Census {
   int unchecked = 0;
   int unchecked_and_trusted = 0;
   int errors = 0;
+  int excused = 0;
   int unanswered = 0;
   int unsendable = 0;
 };
-
-bool counts_as_error(const Result& result) {
-  return !result.excused &&
-         (result.outcome == Outcome::validate_error || result.has_program_failure() ||
-          (result.outcome == Outcome::client_error &&
-           result.exit_status != exit_status::aborted_by_user));
-}
 
 void count_ended(Census& census, const Result& result) {
   ++census.over;
@@ -39,8 +33,10 @@ void count_ended(Census& census, const Result& result) {
     if (result.awaits_check() && result.trusted) ++census.unchecked_and_trusted;
   } else if (result.outcome == Outcome::could_not_send) {
     ++census.unsendable;
-  } else if (counts_as_error(result)) {
-    ++census.errors;
+  } else if (result.outcome == Outcome::validate_error || result.has_program_failure() ||
+             (result.outcome == Outcome::client_error &&
+              result.exit_status != exit_status::aborted_by_user)) {
+    ++(result.excused ? census.excused : census.errors);
   } else if (result.outcome != Outcome::not_needed) {
     ++census.unanswered;
   }
@@ -107,8 +103,8 @@ void retry_or_fail(Workunit& workunit, const TransitionRules& rules) {
   if (missing > 0 && allowed <= 0 && hopeless) workunit.error_mask |= failure::too_many_results;
   if (workunit.error_mask != 0) return;
 
-  if (census.errors > 0 && census.successes + census.running + census.unanswered == 0 &&
-      !rules.keep_redundancy_class) {
+  if (census.errors + census.excused > 0 &&
+      census.successes + census.running + census.unanswered == 0 && !rules.keep_redundancy_class) {
     workunit.redundancy_class = 0;
     workunit.homogeneous_version = {};
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace allot::policy {
 namespace {
@@ -26,16 +27,17 @@ double Testimony::weight() const {
 }
 
 Evidence::Evidence(std::span<const TrackRecord> records, const std::set<VersionId>& versions,
-                   TimePoint since, const Filter& counts) {
+                   TimePoint since, TimePoint until, const Filter& counts) {
   using enum TrackRecord::Fate;
   for (const TrackRecord& record : records) {
     if (!counts(record)) continue;
     for (const TrackRecord::Entry& task : record.tasks) {
-      if (task.sent < since || !versions.contains(task.version)) continue;
+      if (task.sent < since || task.sent >= until || !versions.contains(task.version)) continue;
       Testimony& testimony = testimonies_[witness_of(record)];
       if (task.fate != running) ++testimony.finished;
       if (task.fate == error || task.fate == invalid) ++testimony.failed;
       if (task.fate == valid) ++testimony.valid;
+      if (task.fate == disputed) ++testimony.disputed;
     }
   }
 }
@@ -71,6 +73,12 @@ Evidence Evidence::without_worst_witness() const {
   });
   if (worst != rest.testimonies_.end()) rest.testimonies_.erase(worst);
   return rest;
+}
+
+Evidence Evidence::with_disputes_lost() const {
+  Evidence worst = *this;
+  for (auto& [witness, one] : worst.testimonies_) one.failed += std::exchange(one.disputed, 0);
+  return worst;
 }
 
 double Evidence::odds_of_being_worse_than(const Evidence& other) const {

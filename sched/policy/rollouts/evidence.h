@@ -20,6 +20,7 @@ struct Testimony {
   double finished = 0;
   double failed = 0;  // With an error, or invalid.
   double valid = 0;
+  double disputed = 0;  // Another result disagrees, and no third has settled that.
 
   [[nodiscard]] double rate() const { return finished > 0 ? failed / finished : 0; }
 
@@ -31,9 +32,10 @@ class Evidence {
  public:
   using Filter = std::function<bool(const TrackRecord&)>;
 
-  // From the tasks of those versions that were sent since then, to the hosts that `counts` accepts.
+  // From the tasks of those versions that were sent from `since` to before `until`, to the hosts
+  // that `counts` accepts.
   Evidence(std::span<const TrackRecord> records, const std::set<VersionId>& versions,
-           TimePoint since, const Filter& counts);
+           TimePoint since, TimePoint until, const Filter& counts);
 
   // Of all who were sent a task, whether or not they have returned one.
   [[nodiscard]] const std::map<Witness, Testimony>& testimonies() const { return testimonies_; }
@@ -46,6 +48,7 @@ class Evidence {
   [[nodiscard]] double weight() const;
 
   [[nodiscard]] Evidence without_worst_witness() const;
+  [[nodiscard]] Evidence with_disputes_lost() const;
 
   // The logarithm of how much likelier the failures are if this rate is above the other's than if
   // the two are the same. It is 0 if this one is not above.

@@ -33,49 +33,72 @@ bool failed_before(const TrackRecord& record, const std::set<VersionId>& builds,
   return finished >= 3 && 2 * failed > finished;
 }
 
+struct Period {
+  TimePoint since = TimePoint::max();
+  TimePoint until = TimePoint::max();
+};
+
+// Bad news is slow: a wrong result is disputed before it is invalid, and a task may hang for days.
+bool is_no_worse(const Evidence& candidate, const Evidence& baseline) {
+  const auto rate_of = [](const Evidence& it) {
+    return it.with_disputes_lost().without_worst_witness().rate();
+  };
+  const auto heard_of = [](const Evidence& it, double excused) {
+    return (static_cast<double>(it.witnesses_with(&Testimony::finished)) + excused) /
+           std::max(1.0, static_cast<double>(it.testimonies().size()));
+  };
+  return is_tolerable(rate_of(candidate), rate_of(baseline)) &&
+         heard_of(candidate, 1) >= 0.8 * heard_of(baseline, 0);
+}
+
 class Reviewer {
  public:
   Reviewer(const App& app, int version_number, std::span<const TrackRecord> records, TimePoint now)
       : app_(app), number_(version_number), records_(records), now_(now) {
+    TimePoint began = TimePoint::max();
     for (const AppVersion& version : app.versions) {
       if (version.number != number_ || version.deprecated) continue;
       builds_.push_back(&version);
-      since_ = std::min(since_, version.rollout.since);
+      stage_.since = std::min(stage_.since, version.rollout.since);
+      began = std::min(began, version.rollout.began);
       share_ = version.rollout.share;
     }
+    earlier_stages_ = {began, stage_.since};
     // Hosts that fail anyway say nothing. If they are many, it is the earlier version that fails.
     const std::set<VersionId> ids = ids_of(builds_);
     for (const TrackRecord& record : records) {
-      if (failed_before(record, ids, since_)) left_out_.insert(record.host);
+      if (failed_before(record, ids, stage_.since)) left_out_.insert(record.host);
     }
     if (4 * left_out_.size() > records.size()) left_out_.clear();
   }
 
   [[nodiscard]] Review run() const {
     using enum Rollout::Status;
-    for (const AppVersion* build : builds_) {
-      if (auto halt = halt_for({build})) return *halt;
+    for (const Period period : {stage_, earlier_stages_}) {
+      for (const AppVersion* build : builds_) {
+        if (auto halt = halt_for({build}, period)) return *halt;
+      }
+      if (auto halt = halt_for(builds_, period)) return *halt;
     }
-    if (auto halt = halt_for(builds_)) return *halt;
 
-    const Evidence candidate = evidence_of(ids_of(builds_));
-    const Evidence baseline = evidence_of(rivals_of(builds_));
+    const Evidence candidate = evidence_of(ids_of(builds_), stage_);
+    const Evidence baseline = evidence_of(rivals_of(builds_), stage_);
     const auto found = [&](Rollout::Status status, double share) {
       return Review{status, share, candidate.total(), baseline.total()};
     };
     const auto next = std::ranges::upper_bound(stages, share_);
     if (builds_.empty() || next == stages.end()) return found(gathering, share_);
-    if (has_proved_itself(candidate) && is_tolerable(candidate.without_worst_witness().rate(),
-                                                     baseline.without_worst_witness().rate())) {
+    if (has_proved_itself(candidate) && is_no_worse(candidate, baseline))
       return found(no_worse, *next);
-    }
     if (!has_had_time(candidate, baseline)) return found(gathering, share_);
     if (const auto wider = share_with_another_witness(candidate, baseline))
       return found(widened, *wider);
-    const auto witnesses = static_cast<double>(candidate.testimonies().size());
+    const auto witnesses = std::ssize(candidate.testimonies());
     if (witnesses < 2) return found(too_few_owners, share_);
-    if (candidate.total().finished < results_that_exhaust_a_witness * witnesses)
-      return found(gathering, share_);
+    const auto exhausted = std::ranges::count_if(candidate.testimonies(), [](const auto& one) {
+      return one.second.finished - one.second.disputed >= results_that_exhaust_a_witness;
+    });
+    if (exhausted < 2 || 3 * exhausted < 2 * witnesses) return found(gathering, share_);
     return *next < Rollout::whole ? found(undecided, *next) : found(doubtful, share_);
   }
 
@@ -104,16 +127,16 @@ class Reviewer {
     return replaced.empty() ? others : replaced;
   }
 
-  [[nodiscard]] Evidence evidence_of(const std::set<VersionId>& versions,
+  [[nodiscard]] Evidence evidence_of(const std::set<VersionId>& versions, Period period,
                                      const Evidence::Filter& counts = {}) const {
-    return {records_, versions, since_, [&](const TrackRecord& record) {
+    return {records_, versions, period.since, period.until, [&](const TrackRecord& record) {
               return !left_out_.contains(record.host) && (!counts || counts(record));
             }};
   }
 
-  [[nodiscard]] std::optional<Review> halt_for(const Builds& builds) const {
-    const Evidence candidate = evidence_of(ids_of(builds));
-    const Evidence baseline = evidence_of(rivals_of(builds));
+  [[nodiscard]] std::optional<Review> halt_for(const Builds& builds, Period period) const {
+    const Evidence candidate = evidence_of(ids_of(builds), period);
+    const Evidence baseline = evidence_of(rivals_of(builds), period);
     const Evidence rest = candidate.without_worst_witness();
     if (rest.odds_of_being_worse_than(baseline) < odds_that_halt ||
         is_tolerable(rest.rate(), baseline.rate())) {
@@ -124,11 +147,11 @@ class Reviewer {
                   candidate.total(),
                   baseline.total(),
                   builds.size() < builds_.size() ? builds.front() : nullptr,
-                  find_cluster(ids_of(builds), candidate.total())};
+                  find_cluster(ids_of(builds), period, candidate.total())};
   }
 
   [[nodiscard]] std::optional<Cluster> find_cluster(const std::set<VersionId>& versions,
-                                                    const Testimony& all) const {
+                                                    Period period, const Testimony& all) const {
     std::optional<Cluster> best;
     double best_odds = odds_of_a_cluster;
     for (const auto trait : {&TrackRecord::os, &TrackRecord::gpu, &TrackRecord::cpu}) {
@@ -137,9 +160,9 @@ class Reviewer {
       values.erase("");
       for (const std::string_view value : values) {
         const auto has_it = [&](const TrackRecord& record) { return record.*trait == value; };
-        const Evidence inside = evidence_of(versions, has_it);
+        const Evidence inside = evidence_of(versions, period, has_it);
         if (inside.total().failed < 0.75 * all.failed) continue;
-        const Evidence outside = evidence_of(versions, std::not_fn(has_it));
+        const Evidence outside = evidence_of(versions, period, std::not_fn(has_it));
         if (const double odds = inside.odds_of_being_worse_than(outside); odds > best_odds) {
           best_odds = odds;
           best = {trait, std::string(value), inside.total(), outside.total()};
@@ -160,14 +183,12 @@ class Reviewer {
 
   // Half of the active owners have returned work in this stage, so those in the share could have.
   [[nodiscard]] bool has_had_time(const Evidence& candidate, const Evidence& baseline) const {
-    std::set<Witness> active;
-    for (const TrackRecord& record : records_) {
-      const auto is_recent = [&](const auto& task) { return now_ - task.sent < still_active; };
-      if (std::ranges::any_of(record.tasks, is_recent)) active.insert(witness_of(record));
-    }
+    std::set<VersionId> versions = rivals_of(builds_);
+    versions.merge(ids_of(builds_));
+    const Evidence active = evidence_of(versions, {.since = later(now_, -still_active)});
     const auto heard = candidate.witnesses_with(&Testimony::finished) +
                        baseline.witnesses_with(&Testimony::finished);
-    return 2 * heard >= std::ssize(active) &&
+    return 2 * heard >= std::ssize(active.testimonies()) &&
            candidate.total().finished + baseline.total().finished >= valid_results_needed;
   }
 
@@ -196,7 +217,8 @@ class Reviewer {
   std::span<const TrackRecord> records_;
   TimePoint now_;
   Builds builds_;
-  TimePoint since_ = TimePoint::max();
+  Period stage_;
+  Period earlier_stages_;
   double share_ = 0;
   std::set<HostId> left_out_;
 };

@@ -31,7 +31,7 @@ struct Review {
   [[nodiscard]] Rollout applied_to(const Rollout& before, TimePoint now) const {
     const bool is_new_stage =
         status == Rollout::Status::no_worse || status == Rollout::Status::undecided;
-    return {share, true, status, is_new_stage ? now : before.since};
+    return {share, true, status, is_new_stage ? now : before.since, "", before.began};
   }
 };
 

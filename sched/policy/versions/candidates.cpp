@@ -17,7 +17,10 @@ namespace {
 constexpr double pardon_probability = 0.01;
 
 bool is_tied_to_a_version(const SendableResult& job, const App& app) {
-  return app.homogeneous_version && job.homogeneous_version != VersionId{};
+  return app.homogeneous_version && job.homogeneous_version != VersionId{} &&
+         std::ranges::none_of(app.versions, [&](const AppVersion& version) {
+           return version.id == job.homogeneous_version && version.recalled;
+         });
 }
 
 bool may_run(const AppVersion& version, const App& app, const SendableResult& job,

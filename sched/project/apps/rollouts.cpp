@@ -83,7 +83,8 @@ void set_rollout(db::Connection& connection, const App& app, int version_number,
         "{} has no other version in use, so the hosts outside the share would get no work",
         app.name));
   }
-  db::store_rollout(connection, {app.id, version_number, {share, automatic, {}, current_time()}});
+  const TimePoint now = current_time();
+  db::store_rollout(connection, {app.id, version_number, {share, automatic, {}, now, "", now}});
 }
 
 std::vector<AppVersion> find_versions(db::Connection& connection, const std::string& target,

@@ -37,7 +37,8 @@ void run_assimilator(const Workunit& workunit, const Scripts& scripts) {
 }
 
 // The folder is filled under another name, so that nobody collects a part of it.
-Extent keep_answer(db::Connection& connection, const Result& answer, const Scripts& scripts) {
+Extent keep_answer(db::Connection& connection, const Result& answer, const Scripts& scripts,
+                   std::set<fs::path>& unsynced) {
   const config::Project& project = scripts.project;
   const fs::path folder = answer_folder(project, scripts.batch, scripts.job);
   const fs::path draft = folder.parent_path() / ('.' + folder.filename().string());
@@ -62,8 +63,7 @@ Extent keep_answer(db::Connection& connection, const Result& answer, const Scrip
   }
   fs::remove_all(folder);
   fs::rename(draft, folder);
-  sync_folder(folder);
-  sync_folder(folder.parent_path());
+  unsynced.insert({folder, folder.parent_path()});
   return extent_of(folder);
 }
 
@@ -95,14 +95,14 @@ void keep_failed_uploads(db::Connection& connection, const Workunit& workunit,
 }  // namespace
 
 Extent assimilate(db::Connection& connection, const Workunit& workunit, const Handling& handling,
-                  const Scripts& scripts) {
+                  const Scripts& scripts, std::set<fs::path>& unsynced) {
   const Result* answer = workunit.canonical_result();
   if (!workunit.has_canonical_result() && (workunit.error_mask & failure::cancelled) == 0)
     keep_failed_uploads(connection, workunit, scripts);
   if (handling.has_assimilator) {
     run_assimilator(workunit, scripts);
   } else if (answer != nullptr) {
-    return keep_answer(connection, *answer, scripts);
+    return keep_answer(connection, *answer, scripts, unsynced);
   }
   return {};
 }

@@ -1,6 +1,7 @@
 // What becomes of an ended job's uploads. Whatever cannot be done for now throws.
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "db/core/connection.h"
@@ -12,8 +13,10 @@ namespace allot::project {
 
 // Hands the job to the app's script, or puts its answer in the results folder, and returns what
 // that then holds. A failed job's uploads are set aside. After a crash it may be done again.
+// The folders that it adds to `unsynced` must be synced before the job is recorded as done.
 [[nodiscard]] Extent assimilate(db::Connection& connection, const Workunit& workunit,
-                                const Handling& handling, const Scripts& scripts);
+                                const Handling& handling, const Scripts& scripts,
+                                std::set<fs::path>& unsynced);
 
 // Drops the oldest uploads of failed jobs while they pass their bound, or the disk is short.
 void trim_failed_uploads(db::Connection& connection, const config::Project& project);

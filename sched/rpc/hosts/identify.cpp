@@ -60,7 +60,7 @@ std::optional<HostRecord> host_named(const auto& hosts, const RequestContext& ca
 // A host that is new has no id yet.
 std::pair<HostRecord, Match> find_host(db::Connection& connection, const RequestContext& call,
                                        const UserRecord& user, std::optional<HostRecord> named,
-                                       TimePoint now) {
+                                       TimePoint now, db::Locking locking) {
   const Request& request = call.request;
   if (named && named->user == UserId{}) {
     named = follow_merges(connection, *named);
@@ -69,7 +69,7 @@ std::pair<HostRecord, Match> find_host(db::Connection& connection, const Request
     return {*named, Match::id};
   }
 
-  db::lock_user(connection, user.id);
+  if (!db::lock_user(connection, user.id, locking)) throw LockedOut({&call});
   // A request that names somebody's live host was copied from it, cross-project id and all.
   if (const std::string cpid = stored_cpid(request, user); !named && !cpid.empty()) {
     const auto host = db::lock_host_with_cpid(connection, user.id, cpid);
@@ -95,7 +95,7 @@ std::string stored_cpid(const Request& request, const UserRecord& user) {
 }
 
 Identities identify(db::Connection& connection, std::span<RequestContext* const> calls,
-                    TimePoint now) {
+                    TimePoint now, db::Locking locking) {
   const std::vector<UserRecord> users = load_users(connection, calls);
   Identities identities;
   std::vector<HostId> ids;
@@ -105,12 +105,22 @@ Identities identify(db::Connection& connection, std::span<RequestContext* const>
       ids.push_back(call->request.host_id);
   }
 
-  const auto hosts = db::lock_hosts(connection, ids);
+  const auto hosts = db::lock_hosts(connection, ids, locking);
+  if (locking == db::Locking::skip) {
+    std::erase_if(ids, [&](HostId id) { return hosts.contains(id); });
+    const std::vector<HostId> skipped = db::existing_ids(connection, "host", ids);
+    std::vector<const RequestContext*> theirs;
+    for (std::size_t i = 0; i < calls.size(); ++i) {
+      if (identities[i] && std::ranges::count(skipped, calls[i]->request.host_id) > 0)
+        theirs.push_back(calls[i]);
+    }
+    if (!theirs.empty()) throw LockedOut(std::move(theirs));
+  }
   for (std::size_t i = 0; i < calls.size(); ++i) {
     std::optional<Identity>& identity = identities[i];
     if (!identity) continue;
-    std::tie(identity->host, identity->match) =
-        find_host(connection, *calls[i], identity->user, host_named(hosts, *calls[i]), now);
+    std::tie(identity->host, identity->match) = find_host(
+        connection, *calls[i], identity->user, host_named(hosts, *calls[i]), now, locking);
     if (identity->match == Match::created)
       identity->host = db::insert_host(connection, identity->user, now);
   }
@@ -131,7 +141,7 @@ std::optional<Identity> recognize(db::Connection& connection, RequestContext& ca
     identity->host = *named;
   } else {
     std::tie(identity->host, identity->match) =
-        find_host(connection, call, identity->user, named, now);
+        find_host(connection, call, identity->user, named, now, db::Locking::wait);
   }
   return identity;
 }

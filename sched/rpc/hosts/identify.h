@@ -1,11 +1,13 @@
 #pragma once
 
+#include <exception>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "context/request_context.h"
+#include "db/core/bulk.h"
 #include "db/core/connection.h"
 
 namespace allot::rpc {
@@ -19,10 +21,17 @@ struct Identity {
 
 using Identities = std::vector<std::optional<Identity>>;
 
+// Under Locking::skip, these calls need a host or a user that somebody else has locked.
+struct LockedOut : std::exception {
+  explicit LockedOut(std::vector<const RequestContext*> which) : calls(std::move(which)) {}
+  std::vector<const RequestContext*> calls;
+};
+
 // Authenticates each call, and locks its host, creating it if need be. Nothing for a call whose
 // key is unknown.
 [[nodiscard]] Identities identify(db::Connection& connection,
-                                  std::span<RequestContext* const> calls, TimePoint now);
+                                  std::span<RequestContext* const> calls, TimePoint now,
+                                  db::Locking locking);
 
 // The same for a request that is only tried. Its counter is not checked, and a new host gets no row
 // and no id. `user`, if set, stands in for its key.

@@ -39,7 +39,7 @@ TimeAxis axis_of(const Range& range, TimePoint now) {
 Json verdict_of(const diagnose::Findings& findings) {
   if (findings.empty()) return {{"colour", "teal"}, {"text", "Serving"}};
   if (diagnose::has_outage(findings)) return {{"colour", "red"}, {"text", "Not serving"}};
-  return findings.front().is_error() ? Json{{"colour", "red"}, {"text", "Work is stopped"}}
+  return findings.front().is_error() ? Json{{"colour", "red"}, {"text", "Some work is stopped"}}
                                      : Json{{"colour", "amber"}, {"text", "Needs attention"}};
 }
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 
+#include "benchmark/disturbance.h"
 #include "benchmark/flood.h"
 
 namespace allot::benchmark {
@@ -40,6 +42,8 @@ Figures measure(Testbed& testbed, Server& server, std::span<fleet::Computer> cal
           {"database_cpu_ms_per_rpc", database_ms / requests},
           {"statements_per_rpc", (effort.statements - effort_before.statements) / requests},
           {"rows_read_per_rpc", (effort.rows_read - effort_before.rows_read) / requests},
+          {"lock_waits", effort.lock_waits - effort_before.lock_waits},
+          {"deadlocks", effort.deadlocks - effort_before.deadlocks},
           {"latency_ms_p50", percentile(0.5)},
           {"latency_ms_p90", percentile(0.9)},
           {"latency_ms_p99", percentile(0.99)},
@@ -112,7 +116,10 @@ std::vector<Figures> hold(const Contest& contest) {
         server = std::make_unique<Server>(contest.contenders[i], testbed.folder());
         warm_up(testbed, *server, contest.load);
       }
-      runs[i].push_back(measure(testbed, *server, callers_of(testbed, contest, run), contest.load));
+      std::optional<Disturbance> disturbance;
+      if (!contest.disturbance.empty()) disturbance.emplace(testbed, *server, contest.disturbance);
+      const auto callers = callers_of(testbed, contest, run).subspan(disturbance ? 1 : 0);
+      runs[i].push_back(measure(testbed, *server, callers, contest.load));
     }
   }
 

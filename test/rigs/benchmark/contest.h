@@ -17,6 +17,7 @@ struct Contest {
   int callers = 0;       // How many of the computers make one run, in rotation. 0 is all.
   int reservations = 0;  // If any, the one contender is then measured with dedicated hosts.
   double flood = 0;      // If set, it is then offered this many times what it can serve.
+  std::string disturbance;
 };
 
 // The contenders take turns on one project. Returns the medians of each.

@@ -6,6 +6,7 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "benchmark/contest.h"
+#include "benchmark/finishing.h"
 #include "benchmark/submission.h"
 
 namespace {
@@ -58,6 +59,7 @@ int run(int argc, char** argv) {
   int processes = 1;
   std::string helper;
   bool json = false;
+  bool life_cycle = false;
   int submitted = 0;
 
   CLI::App app("Drives a scheduler with a simulated fleet, on a throwaway project.", "bench");
@@ -88,6 +90,12 @@ int run(int argc, char** argv) {
       ->check(CLI::PositiveNumber)
       ->excludes(against, "--cgi")
       ->default_str("");
+  app.add_option("--disturb", contest.disturbance,
+                 "Meanwhile keep a row of this table locked, or send giant requests")
+      ->check(CLI::IsMember({"host", "user", "app_version", "giant"}));
+  app.add_flag("--life-cycle", life_cycle,
+               "Instead, time the jobs from their reports to their kept answers")
+      ->excludes(against, "--cgi");
   app.add_flag("--json", json, "Print the figures as JSON");
   CLI11_PARSE(app, argc, argv);
 
@@ -99,8 +107,14 @@ int run(int argc, char** argv) {
   for (const std::string_view word : split(helper, " "))
     contest.contenders.back().helper.emplace_back(word);
 
-  std::vector<Figures> figures = submitted > 0 ? std::vector<Figures>{measure_submission(submitted)}
-                                               : benchmark::hold(contest);
+  std::vector<Figures> figures;
+  if (submitted > 0) {
+    figures = {measure_submission(submitted)};
+  } else if (life_cycle) {
+    figures = {benchmark::measure_life_cycle(contest.setup, own)};
+  } else {
+    figures = benchmark::hold(contest);
+  }
   figures.resize(2);
   fmt::print("{}", (json ? benchmark::as_json : benchmark::as_table)(figures[0], figures[1]));
   return EXIT_SUCCESS;

@@ -83,6 +83,7 @@ void Testbed::add_work(db::Connection& connection, const Setup& setup) {
                        .batch = setup.in_batches ? std::optional(app + name) : std::nullopt,
                        .jobs = project::jobs_of({.count = count}),
                        .shared_inputs = {{file, file.filename()}},
+                       .outputs = std::vector<std::string>(setup.with_outputs ? 1 : 0, "out"),
                        .figures = {.estimate = task_seconds * fleet::Computer{}.speed,
                                    .memory = memory.value,
                                    .copies = 1}});
@@ -131,6 +132,8 @@ Testbed::Effort Testbed::effort() const {
   connection.each(db::Sql("SHOW GLOBAL STATUS"), [&](db::Row& row) {
     const auto name = row.get<std::string>();
     if (name == "Questions") effort.statements = row.get<double>();
+    if (name == "Innodb_deadlocks") effort.deadlocks = row.get<double>();
+    if (name == "Innodb_row_lock_waits") effort.lock_waits = row.get<double>();
     if (name.starts_with("Handler_read_")) effort.rows_read += row.get<double>();
   });
   return effort;

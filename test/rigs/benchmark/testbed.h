@@ -20,6 +20,7 @@ struct Setup {
   int apps = 1;
   int versions = 1;  // Of each app.
   bool in_batches = false;
+  bool with_outputs = false;
 };
 
 // How long each job takes on each of the testbed's computers.
@@ -31,6 +32,7 @@ class Testbed {
   explicit Testbed(const Setup& setup);
 
   [[nodiscard]] const fs::path& folder() const { return folder_.path(); }
+  [[nodiscard]] const config::Project& project() const { return project_; }
   [[nodiscard]] std::vector<fleet::Computer>& computers() { return computers_; }
 
   // Makes every computer, which must have called, a dedicated host under that many reservations.
@@ -41,6 +43,8 @@ class Testbed {
     double cpu_seconds = 0;
     double statements = 0;
     double rows_read = 0;
+    double deadlocks = 0;
+    double lock_waits = 0;
   };
   [[nodiscard]] Effort effort() const;
 

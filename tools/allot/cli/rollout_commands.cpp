@@ -62,12 +62,13 @@ std::string stage_version(Session& session, const std::string& app_name, int ver
         fmt::format("{0} is deprecated; first run: allot version restore {0}", name));
   }
   project::set_rollout(session.connection, app, version_number, share, wanted.automatic);
-  return fmt::format(
-      "{} {} {:g}% of the hosts.{}", name,
-      builds.empty() ? "has not been published. Once it is, it goes to" : "goes to", share,
-      wanted.automatic && share < Rollout::whole ? " That share grows while it is no worse than "
-                                                   "the earlier version, and it is halted if it is."
-                                                 : "");
+  std::string text = fmt::format(
+      "{} {} {:g}% of the hosts.", name,
+      builds.empty() ? "has not been published. Once it is, it goes to" : "goes to", share);
+  if (share == Rollout::whole) return text;
+  return text + (wanted.automatic ? " That share grows while it is no worse than the earlier "
+                                    "version, and it is halted if it is."
+                                  : " Without --auto that share is fixed, and nothing halts it.");
 }
 
 void roll_out(const Context& context, const std::string& app, const std::string& version,
@@ -99,8 +100,13 @@ void deprecate_version(const Context& context, const std::string& target,
         counted(static_cast<double>(tasks), "task"));
   }
   const App& app = catalog.apps.at(versions.front().app);
-  if (std::ranges::all_of(app.versions, &AppVersion::deprecated))
-    text += fmt::format(" {} has no version left, so its jobs wait.", app.name);
+  if (std::ranges::all_of(app.versions, [](const AppVersion& one) {
+        return one.deprecated || one.rollout.is_partial();
+      }))
+    text += fmt::format(
+        "\nWarning: {} has no version left that goes to every host. `allot version restore` undoes "
+        "this.",
+        app.name);
   print(context, {{"deprecated", ids}, {"tasks_taken_back", tasks}}, text);
 }
 
