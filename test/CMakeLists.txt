@@ -24,3 +24,6 @@ foreach(tag ${tags})
   add_test(NAME ${tag} COMMAND allot-tests "[${tag}]")
   set_tests_properties(${tag} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "No tests ran")
 endforeach()
+
+# The longest start first.
+set_tests_properties(faults a_research_day galera a_frozen_client findings_work PROPERTIES COST 100)

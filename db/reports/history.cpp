@@ -55,16 +55,30 @@ std::set<HostId> hosts_in(Connection& connection, const Sql& contacts) {
   return {hosts.begin(), hosts.end()};
 }
 
-void sweep_stretch(Connection& connection, const char* table, const char* key, const Sql& old) {
+void forget_hosts(Connection& connection, const char* table, const std::vector<HostId>& hosts) {
+  in_batches(hosts, [&](auto some) {
+    connection.execute(Sql("DELETE FROM {} WHERE host_id IN ({})", Sql::trusted(table), some));
+  });
+}
+
+// `of_hosts` also removes the rows of hosts that have no owner.
+void sweep_stretch(Connection& connection, const char* table, const char* key, const Sql& old,
+                   bool of_hosts) {
   constexpr int stretch = 5000;
   const std::string cursor = fmt::format("swept:{}", table);
   const auto from = static_cast<std::int64_t>(read_state(connection, cursor));
   const auto to = connection.value<std::int64_t>(
       Sql("SELECT MAX({1}) FROM (SELECT {1} FROM {0} WHERE {1} > {2} ORDER BY {1} LIMIT {3}) next",
           Sql::trusted(table), Sql::trusted(key), from, stretch));
-  if (to != 0) {
-    connection.execute(Sql("DELETE FROM {0} WHERE {1} > {2} AND {1} <= {3} AND {4}",
-                           Sql::trusted(table), Sql::trusted(key), from, to, old));
+  const Sql rows("FROM {0} WHERE {1} > {2} AND {1} <= {3}", Sql::trusted(table), Sql::trusted(key),
+                 from, to);
+  if (to != 0) connection.execute(Sql("DELETE {} AND {}", rows, old));
+  if (to != 0 && of_hosts) {
+    // Chosen first, because a DELETE would lock the hosts and users that it reads.
+    forget_hosts(connection, table,
+                 connection.column<HostId>(
+                     Sql("SELECT host_id FROM (SELECT DISTINCT host_id {}) stretch WHERE NOT {}",
+                         rows, has_owner("host_id"))));
   }
   if (to != from) write_state(connection, cursor, static_cast<double>(to));
 }
@@ -192,28 +206,24 @@ std::map<ResultId, Seconds> take_forecasts(Connection& connection,
 }
 
 void forget_deleted_hosts(Connection& connection) {
-  for (const Sql& table : {Sql("allot_contact"), Sql("allot_request")}) {
-    std::vector<HostId> hosts;
-    try {
-      hosts = connection.column<HostId>(Sql(
-          "SELECT DISTINCT hostid FROM host_deleted STRAIGHT_JOIN {} ON host_id = hostid", table));
-    } catch (const Error& error) {
-      if (error.code() == Error::no_such_table) return;
-      throw;
+  try {
+    for (const char* table : {"allot_contact", "allot_request"}) {
+      forget_hosts(
+          connection, table,
+          connection.column<HostId>(
+              Sql("SELECT DISTINCT hostid FROM host_deleted STRAIGHT_JOIN {} ON host_id = hostid",
+                  Sql::trusted(table))));
     }
-    in_batches(hosts, [&](auto batch) {
-      connection.execute(Sql("DELETE FROM {} WHERE host_id IN ({})", table, batch));
-    });
+  } catch (const Error& error) {
+    if (error.code() != Error::no_such_table) throw;
   }
 }
 
 void sweep_history(Connection& connection, TimePoint before) {
-  sweep_stretch(connection, "allot_contact", "host_id",
-                Sql("(time < {} OR NOT {})", before, has_owner("host_id")));
+  sweep_stretch(connection, "allot_contact", "host_id", Sql("time < {}", before), true);
   // "+ 0" keeps the server within the stretch, and off the index of times.
-  sweep_stretch(connection, "allot_request", "host_id",
-                Sql("(time + 0 < {} OR NOT {})", before, has_owner("host_id")));
-  sweep_stretch(connection, "allot_forecast", "result_id", Sql("deadline < {}", before));
+  sweep_stretch(connection, "allot_request", "host_id", Sql("time + 0 < {}", before), true);
+  sweep_stretch(connection, "allot_forecast", "result_id", Sql("deadline < {}", before), false);
 }
 
 }  // namespace allot::db

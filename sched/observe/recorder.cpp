@@ -194,7 +194,7 @@ void Recorder::flush(db::Connection& connection, TimePoint now) {
   } catch (const db::Error&) {
     const std::scoped_lock lock(mutex_);
     for (const auto& [key, value] : batch.counters) batch_.counters[key] += value;
-
+    batch_.refused.merge(batch.refused);  // Such a host may not call again for hours.
     throw;
   }
 }

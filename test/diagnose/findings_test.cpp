@@ -196,12 +196,13 @@ std::vector<Fault> faults_of_the_work() {
        stage_disagreement, [](Watched& p) { p.types("retry b"); }},
       {"results_invalid", "6 of the last 6 checked results of app 2.00 were invalid", Weight::error,
        stage_invalid_results, [](Watched& p) { p.types("version add app 3 run"); }},
-      {"version_failing", "tasks of app 2.00 have failed", Weight::error,
+      {"version_failing", "tasks of app 2.01 have failed", Weight::error,
        [](Watched& p) {
+         p.types("version add app 2.01 run");
          p.types("submit app --count 4 --batch b --runtime 1s");
          p.work_quietly(139);
        },
-       [](Watched& p) { p.types("version deprecate app 2"); }},
+       [](Watched& p) { p.types("version deprecate app 2.01"); }},
       {"version_file_missing", "every new host fails the tasks of app 2.00", Weight::error,
        stage_missing_program, [](Watched& p) { fs::rename(p.kept + ".moved", p.kept); }},
       {"no_host_fits", "allot retry b --memory", Weight::error,
@@ -229,6 +230,7 @@ std::vector<Fault> faults_of_hosts() {
        [](Watched& p) { p.types("host block 1"); }},
       {"hosts_refused", "the account key of host 1", Weight::warning,
        [](Watched& p) {
+         p.execute("UPDATE host SET rpc_time = rpc_time - 5");
          p.kept = std::exchange(p.host.computer.key, "stale");
          p.call(p.host.computer);
          CHECK_THAT(p.types("explain --host 1"),

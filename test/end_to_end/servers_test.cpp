@@ -65,8 +65,8 @@ TEST_CASE_METHOD(LiveProject, "SIGTERM lets a request in flight finish", "[serve
   const fleet::FastCgiCall blocked(server.listener.port, computer.request());
   REQUIRE(eventually([&] {
     return query(
-               "SELECT COUNT(*) FROM information_schema.processlist WHERE info LIKE '%host "
-               "FORCE%LOCKED'") > 0;
+               "SELECT COUNT(*) FROM information_schema.processlist WHERE state LIKE 'Waiting for "
+               "table%'") > 0;
   }));
   kill(server.process.id(), SIGTERM);
   std::this_thread::sleep_for(std::chrono::seconds(1));  // Time enough to die, if it were going to.

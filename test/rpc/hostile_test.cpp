@@ -280,12 +280,10 @@ TEST_CASE_METHOD(Victim, "short requests with long lists count as large", "[host
   for (int i = 0; i < 13'000; ++i) bulky.extra_xml += "<result/>";
   std::deque<Posted> posted;
   server::Instance scheduler(folder(), rpc::Lifetime::many_requests);
-  execute("BEGIN");
-  execute("UPDATE host SET timezone = 1");
+  execute("LOCK TABLES host WRITE");
 
-  posted.emplace_back(scheduler, computer.request());
   while (posted.size() < 60) posted.emplace_back(scheduler, bulky.request());
-  execute("COMMIT");
+  execute("UNLOCK TABLES");
 
   CHECK_THAT(fleet::Reply(posted[40].reply.get()).messages(), Has("account key"));
   CHECK_THAT(fleet::Reply(posted.back().reply.get()).messages(), Has("busy"));

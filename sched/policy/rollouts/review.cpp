@@ -86,7 +86,7 @@ class Reviewer {
     const auto found = [&](Rollout::Status status, double share) {
       return Review{status, share, candidate.total(), baseline.total()};
     };
-    const auto next = std::ranges::upper_bound(stages, share_);
+    const auto* const next = std::ranges::upper_bound(stages, share_);
     if (builds_.empty() || next == stages.end()) return found(gathering, share_);
     if (has_proved_itself(candidate) && is_no_worse(candidate, baseline))
       return found(no_worse, *next);
