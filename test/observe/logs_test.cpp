@@ -154,7 +154,7 @@ TEST_CASE_METHOD(Quiet, "the log can be JSON lines", "[logs]") {
   computer.model = "a \"quoted\" \\ \xff model";
   const std::string text = lines_of(computer);
   for (const std::string_view line : split(text, "\n"))
-    CHECK(database().value<bool>(db::Sql("SELECT JSON_VALID({})", line)));
+    CHECK(database().value<bool>(db::Sql("SELECT JSON_VALID(CONVERT({} USING utf8mb4))", line)));
   CHECK_THAT(text, Has(R"("level":"warning","message":"config.xml:)") &&
                        Has(R"("host":1,"user":1,"topic":"request","message":"4 x a \"quoted\")"));
   CHECK(Pattern(R"(^\{"time":"[0-9T:.-]{26}Z","pid":.*"request":"[0-9a-f]{12}")").found_in(text));

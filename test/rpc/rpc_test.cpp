@@ -51,7 +51,9 @@ TEST_CASE_METHOD(LiveProject, "a first contact makes a host, and is told its id 
         "4 1 198.51.100.7 It's \\ ? café");
   CHECK(query<std::string>("SELECT host_cpid FROM host") ==
         md5_hex(md5_hex(computer.name) + "user1@example.org"));
-  CHECK(query<std::string>("SELECT JSON_VALUE(misc, '$.gpus[0].type') FROM host") == "nvidia");
+  CHECK(query<std::string>(
+            "SELECT JSON_VALUE(CONVERT(misc USING utf8mb4), '$.gpus[0].type') FROM host") ==
+        "nvidia");
 
   const fleet::Reply second = call(computer);
   CHECK_FALSE(second["hostid"]);

@@ -82,7 +82,7 @@ Json progress_chart(const View& view, int batch, const db::BatchOverview& at) {
       db::endings_over_time(view.connection, batch, at.ended() >= at.jobs, steps, view.now);
   const TimeAxis axis{endings.start, endings.step,
                       std::max(4, static_cast<int>(endings.counts.size()))};
-  Series ended{"Jobs done or failed", "teal"};
+  Series ended{"Jobs done or failed", at.failed > at.done ? "red" : "teal"};
   double sum = 0;
   for (int step = 0; const double count : endings.counts)
     ended.values[axis.at(step++)] = sum += count;
