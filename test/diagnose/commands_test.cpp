@@ -201,6 +201,8 @@ TEST_CASE_METHOD(WorkingProject, "options say what is recorded, and for how long
         0);
 
   configure("<allot_record_decisions/><allot_history_days>1</allot_history_days>");
+  execute("DELETE FROM allot_state WHERE name LIKE 'due:%'");
+  execute("INSERT INTO host (id, userid) VALUES (98, 1), (99, 1)");
   execute(
       "INSERT INTO allot_request VALUES (98, UNIX_TIMESTAMP() - 90000, ''), (99, UNIX_TIMESTAMP() "
       "- 80000, '')");

@@ -246,7 +246,11 @@ std::vector<Fault> faults_of_hosts() {
          p.fetch(p.host);
          p.execute("UPDATE host SET rpc_time = rpc_time - 600");
        },
-       [](Watched& p) { p.types("host drain 1"); }},
+       [](Watched& p) {
+         p.host = p.new_volunteer(true);
+         p.fetch(p.host);
+         p.types("host drain 1");
+       }},
   };
 }
 

@@ -86,7 +86,7 @@ TEST_CASE("the manual page and completion know the commands", "[commands]") {
   };
 
   CHECK(completed("allot ver") == "version\n");
-  CHECK(completed("allot -C up version ") == "add\ndeprecate\n");
+  CHECK(completed("allot -C up version ") == "add\nlist\nrollout\ndeprecate\nrestore\n");
   CHECK(completed("allot submit app --qu") == "--quorum\n");
   CHECK(completed("allot stats reset --ho") == "--host\n");
   CHECK(completed("allot -C ").empty());
