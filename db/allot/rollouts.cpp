@@ -1,6 +1,7 @@
 #include "db/allot/rollouts.h"
 
 #include "db/allot/dedicated_hosts.h"
+#include "db/core/bulk.h"
 #include "model/jobs/states.h"
 #include "model/reservations/node.h"
 
@@ -79,11 +80,9 @@ std::size_t recall_tasks(Connection& connection, VersionId version, TimePoint no
           "app_version WHERE id = {0})"
           " AND server_state = {1} AND app_version_id = {0} ORDER BY id",
           version, ServerState::in_progress));
-  for (std::size_t at = 0; at < results.size(); at += tasks_per_commit) {
-    const auto some =
-        std::span(results).subspan(at, std::min(tasks_per_commit, results.size() - at));
-    take_back(connection, {some.begin(), some.end()}, now);
-  }
+  in_batches(
+      results, [&](auto some) { take_back(connection, {some.begin(), some.end()}, now); },
+      tasks_per_commit);
   return results.size();
 }
 

@@ -140,7 +140,7 @@ void each_job(Connection& connection, int batch, std::optional<JobStatus> only,
 
 std::vector<JobRecord> some_jobs(Connection& connection, int batch, JobStatus status) {
   std::vector<JobRecord> jobs;
-  if (connection.value<bool>(Sql("SELECT 1 FROM allot_job WHERE batch_id = {} LIMIT 1", batch))) {
+  if (has_job_list(connection, batch)) {
     jobs = select_records(
         connection, Sql("allot_job j FORCE INDEX (by_state) LEFT JOIN workunit w ON w.id = j.id"),
         Sql("j.state = {} AND j.batch_id = {} ORDER BY j.id LIMIT {}", status, batch,

@@ -52,6 +52,10 @@ BatchProgress recorded_progress(Connection& connection, int batch) {
   return progress;
 }
 
+bool has_job_list(Connection& connection, int batch) {
+  return connection.value<bool>(Sql("SELECT 1 FROM allot_job WHERE batch_id = {} LIMIT 1", batch));
+}
+
 TimePoint start_of_run(Connection& connection, int batch) {
   return connection.value<TimePoint>(
       Sql("SELECT GREATEST(IFNULL((SELECT MIN(NULLIF(sent_time, 0)) FROM (SELECT sent_time"

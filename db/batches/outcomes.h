@@ -37,6 +37,9 @@ struct BatchProgress {
 [[nodiscard]] BatchProgress recorded_progress(Connection& connection, int batch);
 [[nodiscard]] bool has_recorded_job(Connection& connection, int batch, JobStatus state);
 
+// Whether `allot_job` lists any job of the batch.
+[[nodiscard]] bool has_job_list(Connection& connection, int batch);
+
 // When its first task went out, or when it last got jobs, as by a retry.
 [[nodiscard]] TimePoint start_of_run(Connection& connection, int batch);
 

@@ -73,9 +73,7 @@ BatchOverview batch_overview(Connection& connection, int batch, bool own_life_cy
 
 Endings endings_over_time(Connection& connection, int batch, bool has_ended, int steps,
                           TimePoint now) {
-  const auto [time, ends] = ends_of(
-      batch,
-      connection.value<bool>(Sql("SELECT 1 FROM allot_job WHERE batch_id = {} LIMIT 1", batch)));
+  const auto [time, ends] = ends_of(batch, has_job_list(connection, batch));
   Endings endings{
       connection.value<TimePoint>(Sql("SELECT create_time FROM batch WHERE id = {}", batch))};
   if (endings.start == TimePoint{}) endings.start = start_of_run(connection, batch);

@@ -68,10 +68,9 @@ void for_each_change(const ByHost& before, const ByHost& after, const Use& use) 
   }
 }
 
-// Calls `use` with the items, a thousand at a time; never with none.
-template <class T, class Use>
-void in_batches(const std::vector<T>& items, const Use& use) {
-  constexpr std::size_t size = 1000;
+// Calls `use` with a span of the items, `size` at a time; never with none.
+template <class Items, class Use>
+void in_batches(const Items& items, const Use& use, std::size_t size = 1000) {
   for (std::size_t at = 0; at < items.size(); at += size) {
     use(std::span(items).subspan(at, std::min(size, items.size() - at)));
   }

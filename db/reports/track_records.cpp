@@ -1,6 +1,7 @@
 #include "db/reports/track_records.h"
 
 #include "db/allot/trust.h"
+#include "db/core/bulk.h"
 #include "db/core/schema.h"
 #include "db/stock/host_misc.h"
 #include "model/jobs/states.h"
@@ -90,10 +91,8 @@ std::vector<TrackRecord> track_records(Connection& connection, AppId app,
         record.cpu = record.cpu.substr(0, record.cpu.find(" ["));
         record.gpu = first_gpu_model(row.get<std::string>());
       });
-  for (std::size_t at = 0; at < hosts.size(); at += hosts_per_query) {
-    read_entries(connection, app, hosts.subspan(at, std::min(hosts_per_query, hosts.size() - at)),
-                 records);
-  }
+  in_batches(
+      hosts, [&](auto some) { read_entries(connection, app, some, records); }, hosts_per_query);
   std::vector<TrackRecord> all;
   all.reserve(records.size());
   for (auto& [id, record] : records) all.push_back(std::move(record));

@@ -123,7 +123,6 @@ std::optional<Trouble> too_many_failed_jobs(std::span<const PastTask> tasks) {
   }));
 }
 
-// Without an interval, a client calls when it has something to report.
 // Two results disagree by mishap now and then. Three seldom do.
 std::optional<Trouble> too_many_disputes(std::span<const PastTask> tasks) {
   std::map<WorkunitId, int> disputed;
@@ -141,6 +140,7 @@ std::optional<Trouble> too_many_disputes(std::span<const PastTask> tasks) {
   return trouble.bad > 0 && 4 * trouble.bad >= trouble.of ? std::optional(trouble) : std::nullopt;
 }
 
+// Without an interval, a client calls when it has something to report.
 Seconds longest_silence(HostId host, Seconds interval, const Settings& settings,
                         const DedicatedHosts* dedicated_hosts) {
   if (dedicated_hosts != nullptr && dedicated_hosts->hosts.contains(host))

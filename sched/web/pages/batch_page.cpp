@@ -17,8 +17,6 @@ namespace {
 constexpr std::size_t most_causes = 8;
 constexpr std::size_t last_lines_shown = 8;
 
-std::string count_text(std::int64_t count) { return short_count(static_cast<double>(count)); }
-
 // Causes that differ only in their numbers, such as a job's parameter, are one.
 std::string without_numbers(std::string cause) {
   std::erase_if(cause, [](unsigned char c) { return std::isdigit(c) != 0; });

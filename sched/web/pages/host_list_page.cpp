@@ -30,7 +30,6 @@ db::HostSearch search_for(const View& view) {
 }  // namespace
 
 Json host_rows(const View& view, std::vector<db::HostLine> hosts) {
-  const auto count = [](std::int64_t number) { return short_count(static_cast<double>(number)); };
   Json rows = Json::array();
   for (const diagnose::HostState& host :
        diagnose::states_of(view.connection, view.project, view.catalog, std::move(hosts))) {
@@ -44,10 +43,10 @@ Json host_rows(const View& view, std::vector<db::HostLine> hosts) {
          {"owner", host.owner},
          {"marks", marks},
          {"age", short_time(std::max<Seconds>(view.now - host.last_contact, {}))},
-         {"in_progress", count(host.in_progress)},
-         {"valid", count(host.valid)},
-         {"invalid", count(host.invalid)},
-         {"errors", count(host.errors)},
+         {"in_progress", count_text(host.in_progress)},
+         {"valid", count_text(host.valid)},
+         {"invalid", count_text(host.invalid)},
+         {"errors", count_text(host.errors)},
          {"cause", host.failing == Failing::no ? ""
                                                : project::cause_of(db::attempt_with_id(
                                                      view.connection, host.last_failure))}});

@@ -43,7 +43,6 @@ diagnose::Findings admins_findings(db::Database& database, const PageRequest& re
 }
 
 http::Response outage_page(const config::Project& project, const diagnose::Findings& findings) {
-  constexpr int seconds_between_loads = 15;
   http::Response response =
       html_page(project.options.long_name + " status", "outage_html",
                 {{"project", project.options.long_name}, {"findings", findings_card(findings)}},

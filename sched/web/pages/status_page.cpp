@@ -137,15 +137,14 @@ class StatusPage {
   }
 
   [[nodiscard]] Json totals() const {
-    const auto count = [](std::int64_t number) { return short_count(static_cast<double>(number)); };
     const double requests = sum({Metric::requests});
     const Seconds age = view_.now - census_.time;
-    return {{"waiting", count(census_.jobs.waiting)},
-            {"running", count(census_.jobs.running)},
-            {"done", count(census_.jobs.done)},
-            {"failed", count(census_.jobs.failed)},
+    return {{"waiting", count_text(census_.jobs.waiting)},
+            {"running", count_text(census_.jobs.running)},
+            {"done", count_text(census_.jobs.done)},
+            {"failed", count_text(census_.jobs.failed)},
             {"counted", age > Seconds{5} ? short_time(age) + " ago" : "now"},
-            {"hosts", count(db::count_hosts(connection_, axis_.start))},
+            {"hosts", count_text(db::count_hosts(connection_, axis_.start))},
             {"requests", short_count(requests)},
             {"latency",
              fmt::format("{:.0f}", 1e3 * sum({Metric::latency_sum}) / std::max(1.0, requests))},
@@ -158,9 +157,9 @@ class StatusPage {
       rows.push_back({{"id", batch.id},
                       {"title", batch.title()},
                       {"paused", paused},
-                      {"done", short_count(static_cast<double>(at.done))},
-                      {"jobs", short_count(static_cast<double>(at.jobs))},
-                      {"failed", at.failed > 0 ? short_count(static_cast<double>(at.failed)) : ""},
+                      {"done", count_text(at.done)},
+                      {"jobs", count_text(at.jobs)},
+                      {"failed", at.failed > 0 ? count_text(at.failed) : ""},
                       {"meter", progress_meter(at)}});
     }
     return rows;
@@ -213,8 +212,8 @@ class StatusPage {
     for (const auto& [id, depth] : census_.queues) {
       if (depth.deprecated) continue;
       rows.push_back({{"name", depth.app},
-                      {"unsent", short_count(static_cast<double>(depth.unsent))},
-                      {"in_progress", short_count(static_cast<double>(depth.in_progress))},
+                      {"unsent", count_text(depth.unsent)},
+                      {"in_progress", count_text(depth.in_progress)},
                       {"sent", short_count(sum({Metric::sent, "", id}))},
                       {"reported", short_count(sum({Metric::reported, "", id}))}});
     }

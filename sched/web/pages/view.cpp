@@ -48,7 +48,6 @@ std::string View::with(const http::Form& changes) const {
 }
 
 http::Response View::page(const std::string& title, const std::string& file, Json values) const {
-  constexpr int seconds_between_loads = 15;
   const bool is_still = form_.contains("still");
   values.update({{"q", range == usual_range ? "" : fmt::format("hours={}&", range->hours)},
                  {"hours", range->hours},
@@ -58,6 +57,8 @@ http::Response View::page(const std::string& title, const std::string& file, Jso
                  {"release", ALLOT_VERSION}});
   return html_page(title, file, values, is_still ? 0 : seconds_between_loads);
 }
+
+std::string count_text(std::int64_t count) { return short_count(static_cast<double>(count)); }
 
 Json prose(std::string_view text) {
   Json pieces = Json::array();

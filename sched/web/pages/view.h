@@ -49,6 +49,8 @@ class View {
   const http::Form& form_;
 };
 
+[[nodiscard]] std::string count_text(std::int64_t count);
+
 // For prose.html. What stands between backticks is a command.
 [[nodiscard]] Json prose(std::string_view text);
 
