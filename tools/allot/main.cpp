@@ -16,6 +16,8 @@
 #include "db/allot/backlog.h"
 #include "definitions.h"
 #include "inquiry/commands.h"
+#include "site_definitions.h"
+#include "user_definitions.h"
 
 namespace {
 
@@ -24,18 +26,15 @@ using namespace allot;
 // What the command line fills in.
 struct Arguments {
   cli::Context context;
-  cli::NewProject project;
-  std::optional<int> clients;
-  bool foreground = false;
   bool confirmed = false;
-  std::string email;
-  std::string user_name;
   std::int64_t version_id = 0;
   std::int64_t host_id = 0;
   App app;
   project::Handlers handlers;
   cli::VersionRequest version{{.platform = cli::own_platform}};
   cli::Simulation simulation;
+  SiteArguments site;
+  UserArguments users;
   InquiryArguments inquiry;
   JobArguments jobs;
   RolloutArguments rollouts;
@@ -43,38 +42,7 @@ struct Arguments {
   std::string line;
 };
 
-void define_init(CLI::App& root, Arguments& args) {
-  cli::NewProject& wanted = args.project;
-  CLI::App* init = add_command(root, "init", "Create a project's folder, keys and configuration");
-  init->add_option("--url", wanted.url, "The address that volunteers attach to")->required();
-  init->add_option("--name", wanted.name, "The name that volunteers see");
-  init->add_option("--web-server", wanted.web_server,
-                   "nginx or apache, to use your own; by default a private nginx")
-      ->check(CLI::IsMember({"private", "nginx", "apache"}));
-  init->add_option("--listen", wanted.listen,
-                   "Where your own web server finds the scheduler: HOST:PORT or a socket's path");
-  CLI::Option* host =
-      init->add_option("--db-host", wanted.database.host,
-                       "HOST[:PORT] of your own database server; by default a private one");
-  init->add_option("--db-name", wanted.database.name, "The database on it")->needs(host);
-  init->add_option("--db-user", wanted.database.user, "The account on it")->needs(host);
-  add_path(*init, "--db-password-file", wanted.password_file,
-           "Holds that account's password; by default a random one")
-      ->needs(host);
-  init->callback([&] { cli::init(args.context, args.project); });
-}
-
 void define_project_commands(CLI::App& root, Arguments& args) {
-  CLI::App* up = add_command(root, "up", "Start the private MariaDB, the scheduler and nginx");
-  up->add_option("--clients", args.clients,
-                 "Also run this many BOINC clients here, to try the project")
-      ->check(CLI::Range(0, 64))
-      ->default_str("as many as last time");
-  up->add_flag("--foreground", args.foreground,
-               "Stay until a signal comes or a server ends, then stop them all");
-  up->callback([&] { cli::up(args.context, args.clients, args.foreground); });
-
-  add_command(root, "down", "Stop what `up` started")->callback([&] { cli::down(args.context); });
   CLI::App* status = add_command(
       root, "status", "Show the tasks, the newest batches and the findings; or one batch");
   CLI::Option* batch =
@@ -157,18 +125,6 @@ void define_additions(CLI::App& root, Arguments& args) {
     version->get_option(name)->needs(number);
   add_staging_options(*version, args.version.staging);
   version->callback([&] { cli::add_version(args.context, args.version); });
-
-  CLI::App* user = add_to("user", "Manage volunteers", "Add a trusted account and print its key");
-  user->add_option("email", args.email, "Its e-mail address")->required();
-  user->add_option("--name", args.user_name, "Its display name");
-  user->callback([&] { cli::add_user(args.context, args.email, args.user_name); });
-  for (const bool trusted : {true, false}) {
-    CLI::App* mark = add_command(
-        *user->get_parent(), trusted ? "trust" : "distrust",
-        trusted ? "Take an account's results without a second opinion" : "End that trust");
-    mark->add_option("email", args.email, "Its e-mail address")->required();
-    mark->callback([&args, trusted] { cli::trust_user(args.context, args.email, trusted); });
-  }
 }
 
 void define_statistics(CLI::App& root, Arguments& args) {
@@ -285,9 +241,10 @@ int run(int argc, char** argv) {
                   "The project's folder, if not BOINC_PROJECT_DIR, . or ..")
       ->default_str("");
   root.add_flag("--json", args.context.json, "Print the result as JSON");
-  define_init(root, args);
+  define_site_commands(root, args.context, args.site);
   define_project_commands(root, args);
   define_additions(root, args);
+  define_user_commands(root, args.context, args.users);
   define_rollouts(*root.get_subcommand("version"), args.context, args.rollouts);
   define_statistics(root, args);
   define_job_commands(root, args.context, args.jobs);

@@ -26,8 +26,6 @@ void up(const Context& context, std::optional<int> clients, bool foreground);
 void down(const Context& context);
 void migrate(const Context& context);
 void drop_tables(const Context& context, bool confirmed);
-void add_user(const Context& context, const std::string& email, const std::string& name);
-void trust_user(const Context& context, const std::string& email, bool trusted);
 
 // Apps and versions.
 

@@ -1,0 +1,15 @@
+// The commands on volunteers' accounts.
+#pragma once
+
+#include "definitions.h"
+
+namespace allot {
+
+struct UserArguments {
+  std::string email;
+  std::string name;
+};
+
+void define_user_commands(CLI::App& root, const cli::Context& context, UserArguments& args);
+
+}  // namespace allot
