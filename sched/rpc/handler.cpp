@@ -24,11 +24,6 @@ std::size_t cache_budget(Lifetime lifetime) {
 // Odd, so that the seeds go through every value, and large, so that neighbours look unrelated.
 constexpr std::uint64_t seed_step = 0x9E3779B97F4A7C15U;
 
-std::uint64_t random_seed() {
-  std::random_device source;
-  return std::uniform_int_distribution<std::uint64_t>()(source);
-}
-
 std::string_view status_label(Status status) {
   static constexpr std::array labels{"failed", "unknown_key", "banned", "served", "overloaded"};
   return labels.at(number(status));
@@ -43,6 +38,11 @@ void log_headers(const http::Exchange& exchange, LogBlock& log) {
 }
 
 }  // namespace
+
+std::uint64_t random_seed() {
+  std::random_device source;
+  return std::uniform_int_distribution<std::uint64_t>()(source);
+}
 
 // One request on its way through.
 struct Handler::InFlight {
@@ -125,8 +125,8 @@ Handler::Track::Track(Lifetime lifetime, WallClock clock)
              lifetime == Lifetime::many_requests) {}
 
 Handler::Handler(ProjectContext& project, observe::Recorder& recorder, Lifetime lifetime,
-                 WallClock clock)
-    : project_(project), recorder_(recorder), first_seed_(random_seed()), usual_(lifetime, clock) {
+                 WallClock clock, std::uint64_t seed)
+    : project_(project), recorder_(recorder), first_seed_(seed), usual_(lifetime, clock) {
   if (lifetime == Lifetime::many_requests) for_huge_.emplace(lifetime, std::move(clock));
 }
 

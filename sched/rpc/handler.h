@@ -16,11 +16,14 @@ namespace allot::rpc {
 
 enum class Lifetime : std::uint8_t { one_request, many_requests };
 
+[[nodiscard]] std::uint64_t random_seed();
+
 // The scheduler RPC: a request's bytes in, its reply's bytes out.
 class Handler {
  public:
-  // Requests are decided by `clock`.
-  Handler(ProjectContext& project, observe::Recorder& recorder, Lifetime lifetime, WallClock clock);
+  // Requests are decided by `clock`, and by draws that follow from `seed`.
+  Handler(ProjectContext& project, observe::Recorder& recorder, Lifetime lifetime, WallClock clock,
+          std::uint64_t seed);
 
   // Always delivers a whole reply, which acknowledges only what has been committed. For
   // `many_requests` it is thread-safe and does not wait for the database: `deliver` may run later,

@@ -42,7 +42,7 @@ TEST_CASE_METHOD(Serving, "a retried request gets the same tasks, not more", "[w
   }
   SECTION("a later one, known by its repeated report") {
     call(computer);
-    computer.finish_all();
+    computer.finish_all(0, 1000);  // As estimated, so that both versions still need three tasks.
   }
   const fleet::Reply lost = post(computer.request());
   const double in_progress = query("SELECT COUNT(*) FROM result WHERE server_state = 4");

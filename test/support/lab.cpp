@@ -88,8 +88,8 @@ void Lab::set_policy(const std::string& text) {
 }
 
 void Lab::restart(std::size_t server) {
-  servers_.at(server) = std::make_unique<server::Instance>(folder(), rpc::Lifetime::many_requests,
-                                                           1, [this] { return now; });
+  servers_.at(server) = std::make_unique<server::Instance>(
+      folder(), rpc::Lifetime::many_requests, 1, [this] { return now; }, next_seed());
 }
 
 fleet::Reply Lab::send(const std::string& request, std::size_t server) {

@@ -98,12 +98,13 @@ fleet::Computer LiveProject::new_computer() {
 }
 
 void LiveProject::keep_scheduler() {
-  scheduler_ = std::make_unique<server::Instance>(folder(), rpc::Lifetime::many_requests);
+  scheduler_ = std::make_unique<server::Instance>(folder(), rpc::Lifetime::many_requests, 1,
+                                                  current_time, next_seed());
 }
 
 fleet::Reply LiveProject::post(const std::string& body) {
   if (scheduler_) return fleet::Reply(reply_from(*scheduler_, body));
-  server::Instance scheduler(folder(), rpc::Lifetime::one_request);
+  server::Instance scheduler(folder(), rpc::Lifetime::one_request, 1, current_time, next_seed());
   fleet::Reply reply(reply_from(scheduler, body));
   server::run_periodic_tasks(scheduler);
   return reply;

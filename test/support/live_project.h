@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <random>
 #include <string>
 
 #include "daemons/life_cycle.h"
@@ -60,6 +61,9 @@ class LiveProject {
     return database().value<T>(db::Sql::trusted(statement));
   }
 
+  // For a scheduler.
+  [[nodiscard]] std::uint64_t next_seed() { return seeds_(); }
+
   void stop_database();
   void start_database();
 
@@ -70,6 +74,7 @@ class LiveProject {
   std::unique_ptr<db::Connection> connection_;
   std::unique_ptr<server::Instance> scheduler_;
   int users_ = 0;
+  std::mt19937_64 seeds_;  // NOLINT(cert-msc*): a test must make the same draws in each run.
 };
 
 }  // namespace allot::test
