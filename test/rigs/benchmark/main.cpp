@@ -8,6 +8,7 @@
 #include "benchmark/contest.h"
 #include "benchmark/finishing.h"
 #include "benchmark/submission.h"
+#include "benchmark/whole_job.h"
 
 namespace {
 
@@ -60,6 +61,8 @@ int run(int argc, char** argv) {
   std::string helper;
   bool json = false;
   bool life_cycle = false;
+  bool whole_jobs = false;
+  fs::path stock;
   int submitted = 0;
 
   CLI::App app("Drives a scheduler with a simulated fleet, on a throwaway project.", "bench");
@@ -96,9 +99,27 @@ int run(int argc, char** argv) {
   app.add_flag("--life-cycle", life_cycle,
                "Instead, time the jobs from their reports to their kept answers")
       ->excludes(against, "--cgi");
+  CLI::Option* whole =
+      app.add_flag("--whole-job", whole_jobs,
+                   "Instead, count the CPU time of jobs from their submission to their answers")
+          ->excludes(against, "--cgi", "--life-cycle");
+  app.add_option("--stock", stock,
+                 "A built tree of BOINC's source, whose programs then do the same")
+      ->check(CLI::ExistingDirectory)
+      ->needs(whole)
+      ->default_str("");
+  app.add_flag_callback(
+         "--spent",
+         [&] {
+           contest.setup.spent = true;
+           contest.setup.hosts = 1;
+         },
+         "The fleet is one computer, which has had a copy of every job")
+      ->excludes("--hosts");
   app.add_flag("--json", json, "Print the figures as JSON");
   CLI11_PARSE(app, argc, argv);
 
+  if (contest.setup.spent) contest.setup.config += "<one_result_per_user_per_wu/>";
   contest.contenders = {own};
   if (!rival.empty())
     contest.contenders.push_back(
@@ -110,6 +131,8 @@ int run(int argc, char** argv) {
   std::vector<Figures> figures;
   if (submitted > 0) {
     figures = {measure_submission(submitted)};
+  } else if (whole_jobs) {
+    figures = benchmark::measure_whole_jobs(contest, stock);
   } else if (life_cycle) {
     figures = {benchmark::measure_life_cycle(contest.setup, own)};
   } else {

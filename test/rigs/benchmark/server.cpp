@@ -43,8 +43,8 @@ Descriptor Server::connect() const {
   return listener_.port != 0 ? stack::connect_to(listener_.port) : stack::connect_to(socket_);
 }
 
-std::string Server::answer(const std::string& request) {
-  return cgi_ ? run_once(request) : fleet::FastCgiCall(connect(), request).response();
+std::string Server::answer(const std::string& request, const std::string& path) {
+  return cgi_ ? run_once(request) : fleet::FastCgiCall(connect(), request, path).response();
 }
 
 std::string Server::run_once(const std::string& request) {

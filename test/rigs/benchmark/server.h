@@ -27,7 +27,7 @@ class Server {
   ~Server();
 
   // The response, with its CGI headers. Any thread may call it.
-  [[nodiscard]] std::string answer(const std::string& request);
+  [[nodiscard]] std::string answer(const std::string& request, const std::string& path = "/");
 
   [[nodiscard]] Descriptor connect() const;
 

@@ -86,11 +86,16 @@ void Testbed::add_work(db::Connection& connection, const Setup& setup) {
                        .outputs = std::vector<std::string>(setup.with_outputs ? 1 : 0, "out"),
                        .figures = {.estimate = task_seconds * fleet::Computer{}.speed,
                                    .memory = memory.value,
-                                   .copies = 1}});
+                                   .copies = setup.spent ? 2 : 1}});
     };
     submit("_huge", setup.unusable, Bytes{10 * fleet::Computer{}.memory});
     submit("_job", setup.jobs, Bytes{5e8});
   }
+  if (!setup.spent) return;
+  connection.execute(
+      db::Sql("UPDATE result SET server_state = {}, outcome = {}, hostid = 1, userid = 1"
+              " WHERE RIGHT(name, 2) = '_0'",
+              ServerState::over, Outcome::success));
 }
 
 void Testbed::add_fleet(db::Connection& connection, int hosts) {

@@ -21,6 +21,7 @@ struct Setup {
   int versions = 1;  // Of each app.
   bool in_batches = false;
   bool with_outputs = false;
+  bool spent = false;  // Each job has two copies, and the first account has returned one of them.
 };
 
 // How long each job takes on each of the testbed's computers.

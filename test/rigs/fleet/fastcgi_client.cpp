@@ -32,12 +32,13 @@ std::string parameter(const std::string& name, const std::string& value) {
 
 }  // namespace
 
-std::string fastcgi_post(std::string_view body, bool keep) {
+std::string fastcgi_post(std::string_view body, bool keep, const std::string& path) {
   std::string out;
   const char flags = keep ? FCGI_KEEP_CONN : 0;
   add_record(out, FCGI_BEGIN_REQUEST, std::string{0, FCGI_RESPONDER, flags, 0, 0, 0, 0, 0});
   add_stream(out, FCGI_PARAMS,
              parameter("REQUEST_METHOD", "POST") + parameter("REMOTE_ADDR", "127.0.0.1") +
+                 parameter("REQUEST_URI", path) +
                  parameter("CONTENT_LENGTH", std::to_string(body.size())));
   add_stream(out, FCGI_STDIN, body);
   return out;
@@ -70,11 +71,13 @@ std::string fastcgi_response(int socket) {
 FastCgiCall::FastCgiCall(int port, std::string_view body)
     : FastCgiCall(stack::connect_to(port), body) {}
 
-FastCgiCall::FastCgiCall(Descriptor socket, std::string_view body) : socket_(std::move(socket)) {
+FastCgiCall::FastCgiCall(Descriptor socket, std::string_view body, const std::string& path)
+    : socket_(std::move(socket)) {
   if (!socket_) throw_errno("cannot reach the scheduler");
   const timeval timeout{.tv_sec = 120};
   setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
-  if (!stack::send_all(socket_.get(), fastcgi_post(body))) throw_errno("cannot send the request");
+  if (!stack::send_all(socket_.get(), fastcgi_post(body, false, path)))
+    throw_errno("cannot send the request");
 }
 
 }  // namespace allot::fleet

@@ -8,7 +8,8 @@
 namespace allot::fleet {
 
 // A POST as FastCGI records. With `keep`, the server leaves the connection open for another.
-[[nodiscard]] std::string fastcgi_post(std::string_view body, bool keep = false);
+[[nodiscard]] std::string fastcgi_post(std::string_view body, bool keep = false,
+                                       const std::string& path = "/");
 
 // Waits for one response, and returns it with its CGI headers. Throws std::system_error if the
 // server hangs up first.
@@ -20,7 +21,7 @@ class FastCgiCall {
  public:
   // Sends the request.
   FastCgiCall(int port, std::string_view body);
-  FastCgiCall(Descriptor socket, std::string_view body);
+  FastCgiCall(Descriptor socket, std::string_view body, const std::string& path = "/");
 
   [[nodiscard]] std::string response() const { return fastcgi_response(socket_.get()); }
 
