@@ -26,7 +26,7 @@ class Masker {
   Masker(std::string& text, const Dialect& dialect) : text_(text), dialect_(dialect) {}
 
   void run() {
-    std::ranges::replace(text_, '\0', ' ');
+    for (auto at = text_.find('\0'); at != npos; at = text_.find('\0', at)) text_[at] = ' ';
     for (auto at = text_.find('<'); at != npos; at = text_.find('<', at)) at = step(at);
   }
 

@@ -2,10 +2,14 @@
 
 #include "db/batches/pauses.h"
 #include "db/core/schema.h"
+#include "model/jobs/app_terms.h"
 #include "model/jobs/states.h"
 
 namespace allot::db {
 namespace {
+
+constexpr int long_backlog = 512;
+constexpr int lanes_of_a_long_backlog = 4;
 
 // Jobs in need, as an index lists them. `w` is their workunit.
 struct Waiting {
@@ -114,10 +118,23 @@ Backlog read_backlog(Connection& connection, TimePoint now) {
   connection.each(
       Sql("SELECT {}, {}", any_in_need(Need::transition, now), any_in_need(Need::deletion, now)),
       [&](Row& row) { row.read(backlog.transitions, backlog.deletions); });
-  connection.each(Sql("SELECT a.id, IFNULL(l.lanes, 1) FROM app a LEFT JOIN allot_app_lanes l"
-                      " ON l.app_id = a.id WHERE {} OR {}",
-                      any_in_need(Need::validation, now), any_in_need(Need::assimilation, now)),
-                  [&](Row& row) { row.read(backlog.apps[row.get<AppId>()]); });
+  const Sql is_long(
+      "({} LIMIT {}, 1) IS NOT NULL",
+      select_waiting(waiting_for(Need::validation, Sql("w.appid = a.id"), now).front(), now),
+      long_backlog);
+  connection.each(
+      Sql("SELECT a.id, IFNULL(l.lanes, 1), (h.comparison = {} OR h.has_checker OR "
+          "h.has_assimilator)"
+          " IS NOT TRUE AND {} FROM app a LEFT JOIN allot_app_lanes l ON l.app_id = a.id"
+          " LEFT JOIN allot_app h ON h.app_id = a.id WHERE {} OR {}",
+          Comparison::script, is_long, any_in_need(Need::validation, now),
+          any_in_need(Need::assimilation, now)),
+      [&](Row& row) {
+        Share& share = backlog.apps.emplace_back();
+        row.read(share.app, share.of);
+        if (row.get<bool>() && share.of < lanes_of_a_long_backlog)
+          share = {share.app, 0, lanes_of_a_long_backlog, false};
+      });
   backlog.pauses = !batches_to_align(connection).empty();
   return backlog;
 }
@@ -137,7 +154,7 @@ void postpone(Connection& connection, WorkunitId job, std::string_view reason, T
 }
 
 void end_postponement(Connection& connection, std::span<const WorkunitId> jobs) {
-  connection.execute(Sql("DELETE FROM allot_postponed WHERE workunit_id IN ({})", jobs));
+  connection.defer(Sql("DELETE FROM allot_postponed WHERE workunit_id IN ({})", jobs));
 }
 
 void retry_postponed(Connection& connection, AppId app) {

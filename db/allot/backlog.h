@@ -23,6 +23,7 @@ struct Share {
   AppId app{};
   int index = 0;
   int of = 1;
+  bool may_run_scripts = true;  // Otherwise the app has more lanes than its scripts would allow.
 };
 
 // The name of the lease that a lane holds while it has jobs of that slot in hand.
@@ -44,9 +45,10 @@ struct Backlog {
   bool transitions = false;
   bool deletions = false;
   bool pauses = false;
-  std::map<AppId, int> apps;  // With jobs to validate or assimilate, and how many lanes each has.
+  std::vector<Share> apps;  // With jobs to validate or assimilate: the first share of each.
 };
 
+// An app without scripts gets four lanes while it has a long backlog.
 [[nodiscard]] Backlog read_backlog(Connection& connection, TimePoint now);
 void set_lanes(Connection& connection, AppId app, int lanes);
 

@@ -29,9 +29,9 @@ void Holdings::load(std::span<const HostRecord* const> hosts) {
     ids.push_back(host->id);
   }
   if (ids.empty()) return;
-  connection_.each(
+  connection_.defer_each(
       Sql("SELECT host_id, stamp, newest, results FROM allot_holding WHERE host_id IN ({})", ids),
-      [&](Row& row) {
+      [this, stamps = std::move(stamps)](Row& row) {
         const auto host = row.get<HostId>();
         if (row.get<std::int64_t>() != stamps.at(host)) return;
         row.read(known_[host].newest);

@@ -20,6 +20,7 @@ class Holdings {
  public:
   explicit Holdings(Connection& connection) : connection_(connection) {}
 
+  // Deferred.
   void load(std::span<const HostRecord* const> hosts);
 
   // Of those loaded hosts, apart from the tasks that are `ending` in this transaction.

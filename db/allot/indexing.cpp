@@ -58,7 +58,7 @@ std::int64_t before_unsent(Connection& connection, ResultId newest) {
 void delete_results_from(Connection& connection, std::string_view table,
                          const std::vector<ResultId>& results) {
   in_batches(results, [&](auto ids) {
-    connection.execute(Sql("DELETE FROM {} WHERE result_id IN ({})", Sql::trusted(table), ids));
+    connection.defer(Sql("DELETE FROM {} WHERE result_id IN ({})", Sql::trusted(table), ids));
   });
 }
 

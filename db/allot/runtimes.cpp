@@ -52,20 +52,18 @@ Sql within(const RuntimeScope& scope, const Sql& of_app, const char* version_col
 
 }  // namespace
 
-RuntimesByHost load_runtimes(Connection& connection, std::span<const HostId> hosts) {
-  RuntimesByHost found;
+void load_runtimes(Connection& connection, std::span<const HostId> hosts, RuntimesByHost& found) {
   for (const HostId host : hosts) found[host];
-  if (hosts.empty()) return found;
-  connection.each(Sql("SELECT host_id, version_key, app_id, stock_samples, updated, samples"
-                      " FROM allot_runtime WHERE host_id IN ({})",
-                      hosts),
-                  [&](Row& row) {
-                    Runtimes& runtimes = found[row.get<HostId>()];
-                    Runtime& runtime = runtimes[row.get<VersionId>()];
-                    row.read(runtime.app, runtime.stock_samples, runtime.updated);
-                    runtime.samples = decode(row.get<std::string>());
-                  });
-  return found;
+  if (hosts.empty()) return;
+  connection.defer_each(Sql("SELECT host_id, version_key, app_id, stock_samples, updated, samples"
+                            " FROM allot_runtime WHERE host_id IN ({})",
+                            hosts),
+                        [&](Row& row) {
+                          Runtimes& runtimes = found[row.get<HostId>()];
+                          Runtime& runtime = runtimes[row.get<VersionId>()];
+                          row.read(runtime.app, runtime.stock_samples, runtime.updated);
+                          runtime.samples = decode(row.get<std::string>());
+                        });
 }
 
 void store_runtimes(Connection& connection, const RuntimesByHost& before,
@@ -82,35 +80,33 @@ void store_runtimes(Connection& connection, const RuntimesByHost& before,
   upsert_rows(connection, "allot_runtime", rows, 2);
 }
 
-Judgements load_judgements(Connection& connection, const std::vector<ResultId>& results) {
-  Judgements judgements;
+void load_judgements(Connection& connection, const std::vector<ResultId>& results,
+                     Judgements& judgements) {
   for (const ResultId result : results) judgements[result] = Sample::State::valid;
   in_batches(results, [&](auto batch) {
-    connection.each(
+    connection.defer_each(
         Sql("SELECT id, outcome, validate_state, runtime_outlier FROM result WHERE id IN ({})",
             batch),
-        [&](Row& row) {
+        [&judgements](Row& row) {
           const auto result = row.get<ResultId>();
           const auto outcome = row.get<Outcome>();
           const auto validation = row.get<Validation>();
           judgements[result] = judged_state(outcome, validation, row.get<bool>());
         });
   });
-  return judgements;
 }
 
-std::vector<Vote> load_votes(Connection& connection, std::span<const Hardware> hardware) {
-  std::vector<Vote> votes;
-  if (hardware.empty()) return votes;
-  connection.each(Sql("SELECT hardware, version_key, app_id, seat, host_id, seconds_per_flop"
-                      " FROM allot_vote WHERE hardware IN ({})",
-                      hardware),
-                  [&](Row& row) {
-                    Vote& vote = votes.emplace_back();
-                    row.read(vote.hardware, vote.version, vote.app, vote.user, vote.host,
-                             vote.seconds_per_flop);
-                  });
-  return votes;
+void load_votes(Connection& connection, std::span<const Hardware> hardware,
+                std::vector<Vote>& votes) {
+  if (hardware.empty()) return;
+  connection.defer_each(Sql("SELECT hardware, version_key, app_id, seat, host_id, seconds_per_flop"
+                            " FROM allot_vote WHERE hardware IN ({})",
+                            hardware),
+                        [&](Row& row) {
+                          Vote& vote = votes.emplace_back();
+                          row.read(vote.hardware, vote.version, vote.app, vote.user, vote.host,
+                                   vote.seconds_per_flop);
+                        });
 }
 
 void store_votes(Connection& connection, std::vector<Vote> votes) {
@@ -121,8 +117,8 @@ void store_votes(Connection& connection, std::vector<Vote> votes) {
   std::vector<Cells> rows;
   for (const Vote& vote : votes) {
     if (vote.seconds_per_flop == 0) {
-      connection.execute(Sql("DELETE FROM allot_vote WHERE host_id = {} AND version_key = {}",
-                             vote.host, vote.version));
+      connection.defer(Sql("DELETE FROM allot_vote WHERE host_id = {} AND version_key = {}",
+                           vote.host, vote.version));
       continue;
     }
     rows.push_back({{"hardware", vote.hardware},

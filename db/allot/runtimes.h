@@ -12,18 +12,18 @@ namespace allot::db {
 
 using RuntimesByHost = std::map<HostId, Runtimes>;
 
-// The lock on a host's row covers its rows here.
-[[nodiscard]] RuntimesByHost load_runtimes(Connection& connection, std::span<const HostId> hosts);
+// The lock on a host's row covers its rows here. The three loads are deferred.
+void load_runtimes(Connection& connection, std::span<const HostId> hosts, RuntimesByHost& found);
 void store_runtimes(Connection& connection, const RuntimesByHost& before,
                     const RuntimesByHost& after);
 
 // A result that was purged counts as valid.
-[[nodiscard]] Judgements load_judgements(Connection& connection,
-                                         const std::vector<ResultId>& results);
+void load_judgements(Connection& connection, const std::vector<ResultId>& results,
+                     Judgements& judgements);
 
 // Their users are left unset.
-[[nodiscard]] std::vector<Vote> load_votes(Connection& connection,
-                                           std::span<const Hardware> hardware);
+void load_votes(Connection& connection, std::span<const Hardware> hardware,
+                std::vector<Vote>& votes);
 void store_votes(Connection& connection, std::vector<Vote> votes);
 
 // Members that are not set match everything.

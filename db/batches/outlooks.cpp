@@ -141,15 +141,21 @@ void store_outlook(Connection& connection, int batch, const std::optional<BatchO
 
 Outlooks load_outlooks(Connection& connection) {
   Outlooks outlooks;
-  connection.each(Sql("SELECT batch_id, unsent, fleet_cpus, slowness, longest, call_interval, tail,"
-                      " usual_size"
-                      " FROM allot_outlook WHERE call_interval > 0"),
-                  [&](Row& row) {
-                    BatchOutlook& outlook = outlooks[row.get<int>()];
-                    row.read(outlook.unsent, outlook.fleet_cpus, outlook.slowness, outlook.longest,
-                             outlook.interval, outlook.tail, outlook.usual_size);
-                  });
+  defer_outlooks(connection, outlooks);
+  connection.settle();
   return outlooks;
+}
+
+void defer_outlooks(Connection& connection, Outlooks& outlooks) {
+  connection.defer_each(
+      Sql("SELECT batch_id, unsent, fleet_cpus, slowness, longest, call_interval, tail,"
+          " usual_size"
+          " FROM allot_outlook WHERE call_interval > 0"),
+      [&](Row& row) {
+        BatchOutlook& outlook = outlooks[row.get<int>()];
+        row.read(outlook.unsent, outlook.fleet_cpus, outlook.slowness, outlook.longest,
+                 outlook.interval, outlook.tail, outlook.usual_size);
+      });
 }
 
 void make_room_for_backups(Connection& connection, std::span<const WorkunitId> jobs) {

@@ -26,6 +26,7 @@ void store_outlook(Connection& connection, int batch, const std::optional<BatchO
                    TimePoint next_look);
 
 [[nodiscard]] Outlooks load_outlooks(Connection& connection);
+void defer_outlooks(Connection& connection, Outlooks& outlooks);
 
 // Raises the jobs' limits on results by one each, so that a backup copy uses up none of them.
 void make_room_for_backups(Connection& connection, std::span<const WorkunitId> jobs);

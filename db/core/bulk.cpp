@@ -39,8 +39,8 @@ Sql value_by_id(std::span<const RowChange> changes, std::size_t column) {
   return Sql("CASE id{} ELSE {} END", branches, first);
 }
 
-std::size_t update_once(Connection& connection, std::string_view table,
-                        std::span<const RowChange> changes, const Sql& condition) {
+Sql update_statement(std::string_view table, std::span<const RowChange> changes,
+                     const Sql& condition) {
   Sql assignments;
   const Cells& example = changes.front().cells;
   for (std::size_t i = 0; i < example.size(); ++i) {
@@ -48,8 +48,20 @@ std::size_t update_once(Connection& connection, std::string_view table,
   }
   Sql ids;
   for (const RowChange& row : changes) ids.add(Sql("{}", row.id));
-  return connection.execute(Sql("UPDATE {} FORCE INDEX (PRIMARY) SET {} WHERE id IN ({}) AND {}",
-                                Sql::trusted(table), assignments, ids, condition));
+  return Sql("UPDATE {} FORCE INDEX (PRIMARY) SET {} WHERE id IN ({}) AND {}", Sql::trusted(table),
+             assignments, ids, condition);
+}
+
+void for_each_statement(std::span<const RowChange> changes, const auto& use) {
+  while (!changes.empty()) {
+    std::size_t count = 0;
+    for (std::size_t bytes = 0;
+         count < std::min(changes.size(), rows_per_update) && bytes < statement_bytes; ++count) {
+      bytes += bytes_of(changes[count].cells);
+    }
+    use(changes.first(count));
+    changes = changes.subspan(count);
+  }
 }
 
 void insert_with_tail(Connection& connection, std::string_view table, std::span<const Cells> rows,
@@ -58,7 +70,7 @@ void insert_with_tail(Connection& connection, std::string_view table, std::span<
   for (const Cells& row : rows) {
     values.add(tuple_of(row));
     if (&row == &rows.back() || values.text().size() >= statement_bytes) {
-      connection.execute(insert_statement(table, row, values) += tail);
+      connection.defer(insert_statement(table, row, values) += tail);
       values = {};
     }
   }
@@ -88,19 +100,22 @@ std::int64_t insert_row(Connection& connection, std::string_view table, const Ce
   return connection.insert(insert_statement(table, row, tuple_of(row)));
 }
 
-std::size_t update_rows(Connection& connection, std::string_view table,
-                        std::span<const RowChange> changes, const Sql& condition) {
-  std::size_t matched = 0;
-  while (!changes.empty()) {
-    std::size_t count = 0;
-    for (std::size_t bytes = 0;
-         count < std::min(changes.size(), rows_per_update) && bytes < statement_bytes; ++count) {
-      bytes += bytes_of(changes[count].cells);
-    }
-    matched += update_once(connection, table, changes.first(count), condition);
-    changes = changes.subspan(count);
-  }
-  return matched;
+void update_rows(Connection& connection, std::string_view table, std::span<const RowChange> changes,
+                 const Sql& condition) {
+  for_each_statement(changes, [&](std::span<const RowChange> some) {
+    connection.defer(update_statement(table, some, condition));
+  });
+}
+
+void update_all_rows(Connection& connection, std::string_view table,
+                     std::span<const RowChange> changes, const Sql& condition) {
+  for_each_statement(changes, [&](std::span<const RowChange> some) {
+    connection.defer(update_statement(table, some, condition),
+                     [rows = some.size()](std::size_t matched) {
+                       if (matched != rows)
+                         throw Error("another program changed a row first", Error::deadlock);
+                     });
+  });
 }
 
 }  // namespace allot::db

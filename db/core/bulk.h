@@ -1,4 +1,5 @@
-// Many rows in few statements, each far below the server's packet limit.
+// Many rows in few statements, each far below the server's packet limit. Those that return nothing
+// are deferred.
 #pragma once
 
 #include <algorithm>
@@ -39,9 +40,13 @@ struct RowChange {
 };
 
 // Every change must name the same columns in the same order, and no row twice. Only rows that
-// meet `condition` are changed; returns how many did.
-std::size_t update_rows(Connection& connection, std::string_view table,
-                        std::span<const RowChange> changes, const Sql& condition = Sql("TRUE"));
+// meet `condition` are changed.
+void update_rows(Connection& connection, std::string_view table, std::span<const RowChange> changes,
+                 const Sql& condition = Sql("TRUE"));
+
+// The same, but it is a conflict if a row does not meet it.
+void update_all_rows(Connection& connection, std::string_view table,
+                     std::span<const RowChange> changes, const Sql& condition);
 
 // What to do about a row that another transaction has locked.
 enum class Locking : std::uint8_t { wait, skip };

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <exception>
+#include <utility>
 
 #include <cppconn/connection.h>
 #include <cppconn/driver.h>
@@ -14,8 +16,10 @@
 namespace allot::db {
 namespace {
 
-template <class RequestContext>
-auto translating_errors(const RequestContext& call) {
+constexpr std::size_t bytes_of_a_trip = 1U << 19U;
+
+template <class Call>
+auto translating_errors(const Call& call) {
   try {
     return call();
   } catch (const sql::SQLException& error) {
@@ -44,6 +48,7 @@ sql::Connection* connect(const DatabaseLogin& login, const std::string& host, Se
   options["OPT_READ_TIMEOUT"] = seconds;
   options["OPT_WRITE_TIMEOUT"] = seconds;
   options["CLIENT_FOUND_ROWS"] = true;
+  options["CLIENT_MULTI_STATEMENTS"] = true;
   if (!login.tls_authority.empty()) {
     // The connector ignores the modes that it is asked for. Only these two together make it refuse
     // a server that has no TLS, or the wrong name.
@@ -102,10 +107,11 @@ void Connection::open(const DatabaseLogin& login, const std::string& host, Secon
   // columns that have no default a zero. A wait for a lock ends before our timeout does, or
   // abandoned sessions would pile up behind it.
   const int third = std::max(1, static_cast<int>(timeout.count() / 3));
-  execute(
+  const Pipeline pipeline(*this);
+  defer(
       Sql("SET NAMES binary, sql_mode = '', innodb_lock_wait_timeout = {}, lock_wait_timeout = {}",
           std::min(third, 10), 2 * third));
-  execute(Sql("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"));
+  defer(Sql("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"));
   try {
     clustered_ = value<bool>(Sql("SELECT @@wsrep_on"));
   } catch (const Error& error) {
@@ -131,30 +137,95 @@ std::string Connection::status(std::string_view name) {
 Connection::~Connection() = default;
 
 std::size_t Connection::execute(const Sql& statement) {
-  return translating_errors(
-      [&] { return static_cast<std::size_t>(statement_->executeUpdate(statement.text())); });
+  std::size_t matched = 0;
+  enqueue(statement, {.check = [&](std::size_t count) { matched = count; }});
+  settle();
+  return matched;
 }
 
 std::int64_t Connection::insert(const Sql& statement) {
-  execute(statement);
+  enqueue(statement, {});
   return value<std::int64_t>(Sql("SELECT LAST_INSERT_ID()"));
 }
 
 void Connection::each(const Sql& query, const std::function<void(Row&)>& visit) {
-  translating_errors([&] {
-    const std::unique_ptr<sql::ResultSet> rows(statement_->executeQuery(query.text()));
-    while (rows->next()) {
-      Row row(*rows);
-      visit(row);
-    }
-  });
+  enqueue(query, {.visit = visit});
+  settle();
 }
 
-Transaction::Transaction(Connection& connection) : connection_(connection) {
-  connection_.execute(Sql("BEGIN"));
+void Connection::defer(const Sql& statement, std::function<void(std::size_t)> check) {
+  enqueue(statement, {.check = std::move(check)});
+  if (!has_pipeline_) settle();
+}
+
+void Connection::defer_each(const Sql& query, std::function<void(Row&)> visit) {
+  enqueue(query, {.visit = std::move(visit)});
+  if (!has_pipeline_) settle();
+}
+
+void Connection::enqueue(const Sql& statement, Deferred deferred) {
+  if (deferred_text_.text().size() + statement.text().size() > bytes_of_a_trip) settle();
+  deferred_text_.add(statement, ";");
+  // The connector gives the count of the first statement alone.
+  if (deferred.check && !deferred_.empty()) {
+    deferred_.emplace_back();
+    deferred_text_ += Sql(";SELECT ROW_COUNT()");
+    deferred = {
+        .visit = [check = std::move(deferred.check)](Row& row) { check(row.get<std::size_t>()); }};
+  }
+  deferred_.push_back(std::move(deferred));
+}
+
+// All answers are read before any is used, as a visitor may throw, or run statements of its own.
+void Connection::settle() {
+  if (deferred_.empty()) return;
+  const std::vector<Deferred> sent = std::exchange(deferred_, {});
+  std::vector<std::pair<std::unique_ptr<sql::ResultSet>, std::size_t>> answers;
+  std::exception_ptr failure;
+  try {
+    translating_errors([&] {
+      for (bool has_rows = statement_->execute(std::exchange(deferred_text_, {}).text());;
+           has_rows = statement_->getMoreResults()) {
+        if (has_rows) {
+          answers.emplace_back(statement_->getResultSet(), 0);
+        } else {
+          answers.emplace_back(nullptr, statement_->getUpdateCount());
+        }
+        if (answers.size() == sent.size()) break;
+      }
+    });
+  } catch (const Error&) {
+    failure = std::current_exception();
+  }
+  translating_errors([&] {
+    for (std::size_t i = 0; i < answers.size(); ++i) {
+      const auto& [rows, matched] = answers[i];
+      if (sent[i].check) sent[i].check(matched);
+      while (sent[i].visit && rows && rows->next()) {
+        Row row(*rows);
+        sent[i].visit(row);
+      }
+    }
+  });
+  if (failure) std::rethrow_exception(failure);
+}
+
+Pipeline::Pipeline(Connection& connection)
+    : connection_(connection), is_nested_(std::exchange(connection.has_pipeline_, true)) {}
+
+Pipeline::~Pipeline() {
+  connection_.has_pipeline_ = is_nested_;
+  connection_.deferred_text_ = {};
+  connection_.deferred_.clear();
+}
+
+Transaction::Transaction(Connection& connection, Pipelined pipelined) : connection_(connection) {
+  if (pipelined == Pipelined::yes) pipeline_.emplace(connection);
+  connection_.defer(Sql("BEGIN"));
 }
 
 Transaction::~Transaction() {
+  pipeline_.reset();
   try {
     if (open_) connection_.execute(Sql("ROLLBACK"));
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
@@ -162,7 +233,10 @@ Transaction::~Transaction() {
   }
 }
 
+// The deferred statements' checks must have passed before the server hears of the commit.
 void Transaction::commit() {
+  connection_.settle();
+  pipeline_.reset();
   connection_.execute(Sql("COMMIT"));
   open_ = false;
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -123,7 +124,23 @@ class Connection {
     return values.empty() ? T{} : values.front();
   }
 
+  // The same as execute() and each(), but while a Pipeline is open they wait, and share the round
+  // trip of the next statement that does not. Their errors are then thrown from there.
+  void defer(const Sql& statement, std::function<void(std::size_t matched)> check = {});
+  void defer_each(const Sql& query, std::function<void(Row&)> visit);
+
+  // Sends what has been deferred.
+  void settle();
+
  private:
+  friend class Pipeline;
+
+  struct Deferred {
+    std::function<void(std::size_t)> check;
+    std::function<void(Row&)> visit;
+  };
+
+  void enqueue(const Sql& statement, Deferred deferred);
   void open(const DatabaseLogin& login, const std::string& host, Seconds timeout);
   void require_writable();
   [[nodiscard]] std::string status(std::string_view name);
@@ -131,12 +148,31 @@ class Connection {
   std::unique_ptr<sql::Connection> connection_;
   std::unique_ptr<sql::Statement> statement_;
   bool clustered_ = false;
+  bool has_pipeline_ = false;
+  Sql deferred_text_;
+  std::vector<Deferred> deferred_;
 };
+
+// Lets statements be deferred. The server runs them in their order, and stops at the first that
+// fails. Those that have not been settled when it ends are dropped.
+class Pipeline {
+ public:
+  explicit Pipeline(Connection& connection);
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+  ~Pipeline();
+
+ private:
+  Connection& connection_;
+  bool is_nested_;
+};
+
+enum class Pipelined : std::uint8_t { no, yes };
 
 // Rolls back unless committed.
 class Transaction {
  public:
-  explicit Transaction(Connection& connection);
+  explicit Transaction(Connection& connection, Pipelined pipelined = Pipelined::no);
   Transaction(const Transaction&) = delete;
   Transaction& operator=(const Transaction&) = delete;
   ~Transaction();
@@ -145,6 +181,7 @@ class Transaction {
 
  private:
   Connection& connection_;
+  std::optional<Pipeline> pipeline_;
   bool open_ = true;
 };
 

@@ -60,8 +60,8 @@ void exclude_other_nodes(Connection& connection, std::string_view name) {
 }
 
 void limit_silence(Connection& connection, Seconds longest) {
-  connection.execute(Sql("SET /*M! idle_transaction_timeout = {}, */ autocommit = 1",
-                         static_cast<int>(longest.count())));
+  connection.defer(Sql("SET /*M! idle_transaction_timeout = {}, */ autocommit = 1",
+                       static_cast<int>(longest.count())));
 }
 
 }  // namespace allot::db

@@ -13,20 +13,20 @@ constexpr Seconds longest_recall =
     60 * one_day;  // After this, no host is thought to have its tasks.
 
 void load_apps(Connection& connection, Catalog& catalog) {
-  connection.each(Sql("SELECT id, name, {}, min_version, beta,"
-                      " homogeneous_app_version, non_cpu_intensive, fraction_done_exact,"
-                      " homogeneous_redundancy, weight, target_nresults, n_size_classes"
-                      " FROM app WHERE deprecated = 0",
-                      as_utf8("user_friendly_name")),
-                  [&](Row& row) {
-                    App app;
-                    row.read(app.id, app.name, app.title, app.min_version, app.beta,
-                             app.homogeneous_version, app.non_cpu_intensive,
-                             app.fraction_done_exact, app.redundancy, app.weight,
-                             app.untrusted_copies, app.size_classes);
-                    if (app.title.empty()) app.title = app.name;
-                    catalog.apps[app.id] = app;
-                  });
+  connection.defer_each(Sql("SELECT id, name, {}, min_version, beta,"
+                            " homogeneous_app_version, non_cpu_intensive, fraction_done_exact,"
+                            " homogeneous_redundancy, weight, target_nresults, n_size_classes"
+                            " FROM app WHERE deprecated = 0",
+                            as_utf8("user_friendly_name")),
+                        [&](Row& row) {
+                          App app;
+                          row.read(app.id, app.name, app.title, app.min_version, app.beta,
+                                   app.homogeneous_version, app.non_cpu_intensive,
+                                   app.fraction_done_exact, app.redundancy, app.weight,
+                                   app.untrusted_copies, app.size_classes);
+                          if (app.title.empty()) app.title = app.name;
+                          catalog.apps[app.id] = app;
+                        });
 }
 
 AppVersion read_version(Row& row) {
@@ -54,7 +54,7 @@ void load_versions(Connection& connection, Catalog& catalog,
                    const std::vector<std::string>& platforms) {
   const Sql wanted =
       platforms.empty() ? Sql("TRUE") : Sql("CAST(p.name AS BINARY) IN ({})", platforms);
-  connection.each(
+  connection.defer_each(
       Sql("SELECT c.time > UNIX_TIMESTAMP() - {}, v.deprecated AND c.time > 0, v.id, v.appid, "
           "v.version_num, p.name, v.plan_class, v.min_core_version,"
           " v.max_core_version, v.deprecated, v.beta, v.pfc_n, v.pfc_avg,"
@@ -81,8 +81,9 @@ void load_versions(Connection& connection, Catalog& catalog,
 
 Catalog load_catalog(Connection& connection, const std::vector<std::string>& platforms) {
   Catalog catalog;
-  connection.each(Sql("SELECT name FROM platform WHERE deprecated = 0"),
-                  [&](Row& row) { catalog.platforms.insert(row.get<std::string>()); });
+  const Pipeline pipeline(connection);
+  connection.defer_each(Sql("SELECT name FROM platform WHERE deprecated = 0"),
+                        [&](Row& row) { catalog.platforms.insert(row.get<std::string>()); });
   load_apps(connection, catalog);
   load_versions(connection, catalog, platforms);
   if (const double speed = read_state(connection, fast_cpu_state); speed > 0) {

@@ -6,12 +6,11 @@
 
 namespace allot::db {
 
-HostAppVersionsByHost lock_host_app_versions(Connection& connection,
-                                             std::span<const HostId> hosts) {
-  HostAppVersionsByHost found;
+void lock_host_app_versions(Connection& connection, std::span<const HostId> hosts,
+                            HostAppVersionsByHost& found) {
   for (const HostId host : hosts) found[host];
-  if (hosts.empty()) return found;
-  connection.each(
+  if (hosts.empty()) return;
+  connection.defer_each(
       Sql("SELECT host_id, app_version_id, pfc_n, pfc_avg, et_n, et_avg, et_var,"
           " max_jobs_per_day, n_jobs_today, consecutive_valid, turnaround_n,"
           " turnaround_avg"
@@ -25,7 +24,6 @@ HostAppVersionsByHost lock_host_app_versions(Connection& connection,
                  host_version.daily_quota, host_version.sent_today, host_version.consecutive_valid,
                  host_version.turnaround.count, host_version.turnaround.mean);
       });
-  return found;
 }
 
 void store_host_app_versions(Connection& connection, const HostAppVersionsByHost& before,

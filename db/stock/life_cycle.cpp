@@ -12,18 +12,21 @@
 namespace allot::db {
 namespace {
 
+Sql text_column(const char* name, Texts texts) {
+  return texts == Texts::with ? Sql::trusted(name) : Sql("''");
+}
+
 std::vector<Workunit> select_workunits(Connection& connection, std::span<const WorkunitId> ids,
-                                       const Sql& locking) {
+                                       Texts texts, const Sql& locking) {
   std::vector<Workunit> workunits;
-  std::map<WorkunitId, std::size_t> places;
   connection.each(
-      Sql("SELECT id, appid, name, xml_doc, result_template_file, batch, priority, size_class,"
+      Sql("SELECT id, appid, name, {}, result_template_file, batch, priority, size_class,"
           " rsc_fpops_est, rsc_fpops_bound, delay_bound, transitioner_flags = {}, min_quorum,"
           " max_error_results, max_success_results, max_total_results, target_nresults, error_mask,"
           " need_validate, canonical_resultid, canonical_credit, assimilate_state,"
           " file_delete_state, hr_class, app_version_id, transition_time, {}"
           " FROM workunit w FORCE INDEX (PRIMARY) WHERE id IN ({}) ORDER BY id {}",
-          Targeting::targeted, rules_column(), ids, locking),
+          text_column("xml_doc", texts), Targeting::targeted, rules_column(), ids, locking),
       [&](Row& row) {
         Workunit& w = workunits.emplace_back();
         row.read(w.id, w.app, w.name, w.xml, w.output_template, w.batch, w.priority, w.size_class,
@@ -32,27 +35,43 @@ std::vector<Workunit> select_workunits(Connection& connection, std::span<const W
                  w.needs_validation, w.canonical, w.credit, w.assimilation, w.deletion,
                  w.redundancy_class, w.homogeneous_version, w.transition_time);
         w.rules = read_rules(row);
-        places[w.id] = workunits.size() - 1;
       });
+  return workunits;
+}
+
+using ResultsByJob = std::multimap<WorkunitId, Result>;
+
+// The index lacks most of these columns, so a lock takes the row itself, as the scheduler's does.
+ResultsByJob select_results(Connection& connection, std::span<const WorkunitId> ids, Texts texts,
+                            const Sql& locking) {
+  ResultsByJob results;
   connection.each(
-      Sql("SELECT workunitid, id, name, xml_doc_in, priority, hostid, app_version_id, sent_time,"
+      Sql("SELECT workunitid, id, name, {}, priority, hostid, app_version_id, sent_time,"
           " report_deadline, received_time, exit_status, IF(elapsed_time > 0, elapsed_time,"
           " cpu_time), flops_estimate, server_state, outcome, validate_state, file_delete_state,"
-          " runtime_outlier, granted_credit, userid, {}, {}, xml_doc_out,"
+          " runtime_outlier, granted_credit, userid, {}, {}, {},"
           " IF(outcome IN ({}, {}), {} AND (SELECT w.app_version_num FROM workunit w WHERE w.id = "
           "workunitid) = 0, 0)"
           " FROM result FORCE INDEX (res_wuid) WHERE workunitid IN ({}) ORDER BY workunitid, id {}",
-          is_trusted(Sql("userid")), is_established(Sql("result.userid")), Outcome::client_error,
-          Outcome::validate_error, is_in_doubt(Sql("result.app_version_id")), ids, locking),
+          text_column("xml_doc_in", texts), is_trusted(Sql("userid")),
+          is_established(Sql("result.userid")), text_column("xml_doc_out", texts),
+          Outcome::client_error, Outcome::validate_error, is_in_doubt(Sql("result.app_version_id")),
+          ids, locking),
       [&](Row& row) {
-        const auto place = places.find(row.get<WorkunitId>());
-        if (place == places.end()) return;
-        Result& r = workunits[place->second].results.emplace_back();
+        Result& r = results.emplace(row.get<WorkunitId>(), Result{})->second;
         row.read(r.id, r.name, r.xml, r.priority, r.host, r.version, r.sent, r.deadline, r.received,
                  r.exit_status, r.elapsed, r.peak_speed, r.state, r.outcome, r.validation,
                  r.deletion, r.outlier, r.credit, r.user, r.trusted, r.established,
                  r.reported_files, r.excused);
       });
+  return results;
+}
+
+std::vector<Workunit> joined(std::vector<Workunit> workunits, ResultsByJob results) {
+  for (Workunit& workunit : workunits) {
+    for (auto [at, end] = results.equal_range(workunit.id); at != end; ++at)
+      workunit.results.push_back(std::move(at->second));
+  }
   return workunits;
 }
 
@@ -83,16 +102,42 @@ RowChange change_of(const Result& result) {
 }  // namespace
 
 std::vector<Workunit> read_workunits(Connection& connection, std::span<const WorkunitId> ids) {
-  return select_workunits(connection, ids, {});
+  std::vector<Workunit> workunits = select_workunits(connection, ids, Texts::with, {});
+  return joined(std::move(workunits), select_results(connection, ids, Texts::with, {}));
 }
 
-std::vector<Workunit> lock_workunits(Connection& connection, std::span<const WorkunitId> ids) {
-  // By primary key, as the scheduler locks them: a lock on the index alone would not hold it off.
-  const auto results =
-      connection.column<ResultId>(Sql("SELECT id FROM result WHERE workunitid IN ({})", ids));
-  connection.each(Sql("SELECT outcome FROM result WHERE id IN ({}) FOR UPDATE", results),
-                  [](Row&) {});
-  return select_workunits(connection, ids, Sql("FOR UPDATE"));
+std::vector<Workunit> lock_workunits(Connection& connection, std::span<const WorkunitId> ids,
+                                     Texts texts) {
+  const Sql locking = for_update(Locking::wait);
+  ResultsByJob results = select_results(connection, ids, texts, locking);
+  std::vector<Workunit> workunits = select_workunits(connection, ids, texts, locking);
+  // Whoever had a workunit before us may have given it another result.
+  if (connection.value<std::size_t>(Sql(
+          "SELECT COUNT(*) FROM result FORCE INDEX (res_wuid) WHERE workunitid IN ({})", ids)) !=
+      results.size()) {
+    results = select_results(connection, ids, texts, locking);
+  }
+  return joined(std::move(workunits), std::move(results));
+}
+
+void note_deleted_files(Connection& connection, std::span<const Workunit> workunits) {
+  std::vector<WorkunitId> jobs;
+  std::vector<ResultId> results;
+  for (const Workunit& workunit : workunits) {
+    if (workunit.deletion == Stage::ready) jobs.push_back(workunit.id);
+    for (const Result& result : workunit.results) {
+      if (result.deletion == Stage::ready) results.push_back(result.id);
+    }
+  }
+  const auto mark = [&](const char* table, const auto& ids) {
+    if (ids.empty()) return;
+    connection.defer(
+        Sql("UPDATE {} FORCE INDEX (PRIMARY) SET file_delete_state = {} WHERE id IN ({})"
+            " AND file_delete_state = {}",
+            Sql::trusted(table), Stage::done, ids, Stage::ready));
+  };
+  mark("result", results);
+  mark("workunit", jobs);
 }
 
 void store_workunits(Connection& connection, std::span<const Workunit> before,

@@ -13,11 +13,18 @@
 
 namespace allot::db {
 
+// The XML of a job and its results, which no rule needs.
+enum class Texts : std::uint8_t { with, without };
+
 // Both go by id, and leave out a job that is gone.
 [[nodiscard]] std::vector<Workunit> read_workunits(Connection& connection,
                                                    std::span<const WorkunitId> ids);
 [[nodiscard]] std::vector<Workunit> lock_workunits(Connection& connection,
-                                                   std::span<const WorkunitId> ids);
+                                                   std::span<const WorkunitId> ids,
+                                                   Texts texts = Texts::with);
+
+// Whatever was ready for deletion in these readings, and still is, is marked as deleted.
+void note_deleted_files(Connection& connection, std::span<const Workunit> workunits);
 
 // Writes what differs. `after` holds the same jobs, whose new results follow the old ones.
 void store_workunits(Connection& connection, std::span<const Workunit> before,

@@ -80,9 +80,10 @@ class Writer {
   }
 
   void write(Connection& connection) const {
-    update_all(connection, "result", received_, unreported());
-    update_all(connection, "result", sent_, Sql("server_state = {}", ServerState::unsent));
-    update_all(connection, "result", resent_, Sql("server_state = {}", ServerState::in_progress));
+    update_all_rows(connection, "result", received_, unreported());
+    update_all_rows(connection, "result", sent_, Sql("server_state = {}", ServerState::unsent));
+    update_all_rows(connection, "result", resent_,
+                    Sql("server_state = {}", ServerState::in_progress));
     update_rows(connection, "result", expired_, Sql("server_state = {}", ServerState::in_progress));
     std::vector<ResultId> sent;
     sent.reserve(sent_.size());
@@ -93,13 +94,6 @@ class Writer {
   }
 
  private:
-  static void update_all(Connection& connection, std::string_view table,
-                         const std::vector<RowChange>& changes, const Sql& old_state) {
-    if (update_rows(connection, table, changes, old_state) != changes.size()) {
-      throw Error("another program changed a row first", Error::deadlock);
-    }
-  }
-
   void receive(const Receipt& receipt, const ResultChanges& changes) {
     constexpr int compute_error = 3;
     const Report& report = *receipt.report;

@@ -79,8 +79,9 @@ class Transaction {
 
   void admit(std::span<RequestContext* const> calls, Identities identities);
   void join(RequestContext& call, Identity identity);
+  void ask_about_hosts();
   [[nodiscard]] policy::ResultsByName lock_reported();
-  void load_hosts(const policy::ResultsByName& reported);
+  void load_held_tasks(const policy::ResultsByName& reported);
   void count_new_accounts();
   void learn();
   void settle_key(Member& member) const;
@@ -98,7 +99,7 @@ class Transaction {
   const GroupContext& context_;
   db::Connection& connection_;
   TimePoint now_;
-  db::Transaction transaction_{connection_};
+  db::Transaction transaction_{connection_, db::Pipelined::yes};
   AssignedJobs assigned_;
   DedicatedPolls dedicated_;
   RuntimeModels runtimes_;

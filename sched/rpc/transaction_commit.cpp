@@ -15,7 +15,6 @@ void Transaction::commit() {
     assigned_.create_results(member.answer.reply, member.snapshot);
     member.files.store(connection_);
   }
-  runtimes_.store(connection_);
   deliver_messages();
 
   std::vector<db::ResultChanges> changes;
@@ -34,6 +33,7 @@ void Transaction::commit() {
     db::store_trickles(connection_, member.host(), request.trickles, now_);
   }
   db::store_results(connection_, changes, now_, settings().grace_period);
+  runtimes_.store(connection_);
   dedicated_.store();
   holdings_.store();
   newcomers_.store();

@@ -20,8 +20,9 @@ namespace allot::rpc {
 
 void Transaction::load(std::span<RequestContext* const> calls, Identities identities) {
   admit(calls, std::move(identities));
+  ask_about_hosts();
   policy::ResultsByName reported = lock_reported();
-  load_hosts(reported);
+  load_held_tasks(reported);
   for (Member& member : members_)
     member.answer.intake = policy::take_reports(member.snapshot, reported);
   count_new_accounts();
@@ -82,21 +83,30 @@ void Transaction::join(RequestContext& call, Identity identity) {
       {call, std::move(identity), std::move(snapshot), std::move(answer), HostFiles(call)});
 }
 
-void Transaction::load_hosts(const policy::ResultsByName& reported) {
-  dedicated_.find_released(snapshots());
+// These share the round trip of the reported results.
+void Transaction::ask_about_hosts() {
   std::vector<HostId> all;
-  std::vector<HostId> wanting_work;
   std::vector<const HostRecord*> continuing;
   for (const Member& member : members_) {
     all.push_back(member.host());
     if (member.identity.match == Match::id) continuing.push_back(&member.identity.host);
+  }
+  db::lock_host_app_versions(connection_, all, host_versions_);
+  holdings_.load(continuing);
+  if (settings().finish_batches) db::defer_outlooks(connection_, outlooks_);
+  if (settings().keeps_samples()) runtimes_.ask_for_models(connection_, snapshots());
+}
+
+void Transaction::load_held_tasks(const policy::ResultsByName& reported) {
+  dedicated_.find_released(snapshots());
+  std::vector<HostId> wanting_work;
+  for (const Member& member : members_) {
     if (may_get_work(member) || member.answer.detached ||
         dedicated_.needs_held_tasks(member.snapshot)) {
       wanting_work.push_back(member.host());
     }
   }
-  host_versions_ = db::lock_host_app_versions(connection_, all);
-  holdings_.load(continuing);
+  if (settings().keeps_samples()) runtimes_.ask_for_judgements(connection_, snapshots());
   std::unordered_set<ResultId> ending;
   for (const Member& member : members_) {
     for (const Report& report : policy::reports_to_take(member.request(), settings())) {
@@ -109,7 +119,7 @@ void Transaction::load_hosts(const policy::ResultsByName& reported) {
   auto held =
       holdings_.tasks_of(wanting_work, ending, {.credentials = settings().has_reservations});
   const bool short_of_space = !wanting_work.empty() && project::is_short_of_space(context_.project);
-  if (settings().finish_batches) outlooks_ = db::load_outlooks(connection_);
+  connection_.settle();
   for (Member& member : members_) {
     member.snapshot.outlooks = &outlooks_;
     member.snapshot.server_is_short_of_space = short_of_space;
@@ -130,6 +140,7 @@ policy::ResultsByName Transaction::lock_reported() {
   for (ReportedResult& result : db::lock_results(connection_, names)) {
     results.emplace(std::string(result.name), std::move(result));
   }
+  connection_.settle();
   return results;
 }
 
@@ -157,7 +168,7 @@ void Transaction::learn() {
   learners.reserve(members_.size());
   for (Member& member : members_)
     learners.push_back({member.snapshot, member.answer.intake.receipts});
-  runtimes_.load(connection_, learners);
+  runtimes_.learn(learners);
 }
 
 void Transaction::settle_key(Member& member) const {

@@ -82,6 +82,36 @@ TEST_CASE_METHOD(Workshop, "an app's scripts judge and take its results", "[life
   CHECK(files_in("upload") == 0);
 }
 
+TEST_CASE_METHOD(Workshop, "a long backlog gets more lanes, but an app's scripts do not",
+                 "[life]") {
+  submit(600);
+  execute("UPDATE workunit SET need_validate = 1");
+  const Log log(folder() / "lanes.log");
+  const config::Project project = files();
+  const daemons::StepContext context{database(), project, current_time(), log};
+  const auto lanes_of_the_app = [&] {
+    std::vector<daemons::Lane> lanes = daemons::life_cycle_work.due_lanes(context);
+    std::erase_if(lanes, [](const daemons::Lane& lane) { return !lane.name.starts_with("app_"); });
+    return lanes;
+  };
+  const std::vector<daemons::Lane> lanes = lanes_of_the_app();
+  REQUIRE(lanes.size() == 4);
+
+  SECTION("each has its share") {
+    CHECK(lanes[1].step(context));
+    CHECK(query("SELECT COUNT(*) FROM workunit WHERE need_validate = 0 AND id % 4 = 1") > 0);
+    CHECK(query("SELECT SUM(need_validate) FROM workunit WHERE id % 4 <> 1") == 450);
+    execute("UPDATE workunit SET need_validate = id <= 500");
+    CHECK(lanes_of_the_app().size() == 1);
+  }
+  SECTION("a lane that began before the script was given leaves the jobs alone") {
+    handle_by({.assimilator = script("take", "true")});
+    CHECK_FALSE(lanes[1].step(context));
+    CHECK(query("SELECT SUM(need_validate) FROM workunit") == 600);
+    CHECK(lanes_of_the_app().size() == 1);
+  }
+}
+
 TEST_CASE_METHOD(Workshop, "accept-all takes any two results", "[life]") {
   handle_by({.validator = "accept-all"});
   add_jobs(1);

@@ -7,48 +7,43 @@
 #include "policy/estimates/learning.h"
 
 namespace allot::rpc {
-namespace {
+
+void RuntimeModels::ask_for_models(db::Connection& connection,
+                                   std::span<policy::Snapshot* const> snapshots) {
+  std::vector<HostId> hosts;
+  std::set<Hardware> hardware;
+  for (const policy::Snapshot* snapshot : snapshots) {
+    hosts.push_back(snapshot->host.id);
+    hardware.merge(policy::hardware_asking(snapshot->request));
+  }
+  db::load_runtimes(connection, hosts, before_);
+  db::load_votes(connection, std::vector(hardware.begin(), hardware.end()), votes_);
+}
 
 // A host that wants no work needs no estimate, so its samples can be judged later.
-std::vector<ResultId> awaiting_judgement(std::span<const Learner> learners) {
+void RuntimeModels::ask_for_judgements(db::Connection& connection,
+                                       std::span<policy::Snapshot* const> snapshots) {
   std::vector<ResultId> results;
-  for (const Learner& learner : learners) {
-    if (!learner.snapshot.request.wants_work()) continue;
-    for (const auto& [key, runtime] : learner.snapshot.runtimes) {
+  for (const policy::Snapshot* snapshot : snapshots) {
+    if (!snapshot->request.wants_work()) continue;
+    for (const auto& [key, runtime] : before_.at(snapshot->host.id)) {
       for (const Sample& sample : runtime.samples) {
         if (sample.is_revocable()) results.push_back(sample.result);
       }
     }
   }
-  return results;
+  db::load_judgements(connection, results, judgements_);
 }
 
-void share_votes(db::Connection& connection, std::span<const Learner> learners,
-                 std::span<const Vote> new_votes) {
-  std::set<Hardware> wanted;
-  for (const Learner& learner : learners)
-    wanted.merge(policy::hardware_asking(learner.snapshot.request));
-  std::vector<Vote> votes = db::load_votes(connection, std::vector(wanted.begin(), wanted.end()));
-  policy::cast_votes(votes, new_votes);
-  for (const Learner& learner : learners) policy::take_votes(learner.snapshot, votes);
-}
-
-}  // namespace
-
-void RuntimeModels::load(db::Connection& connection, std::span<const Learner> learners) {
-  std::vector<HostId> hosts;
-  for (const Learner& learner : learners) hosts.push_back(learner.snapshot.host.id);
-  before_ = db::load_runtimes(connection, hosts);
-  for (const Learner& learner : learners)
-    learner.snapshot.runtimes = before_.at(learner.snapshot.host.id);
-
-  const Judgements judgements = db::load_judgements(connection, awaiting_judgement(learners));
+void RuntimeModels::learn(std::span<const Learner> learners) {
   for (const Learner& learner : learners) {
-    std::ranges::copy(policy::learn(learner.snapshot, judgements, learner.receipts),
+    learner.snapshot.runtimes = before_.at(learner.snapshot.host.id);
+    std::ranges::copy(policy::learn(learner.snapshot, judgements_, learner.receipts),
                       std::back_inserter(new_votes_));
     after_[learner.snapshot.host.id] = learner.snapshot.runtimes;
   }
-  share_votes(connection, learners, new_votes_);
+  policy::cast_votes(votes_, new_votes_);
+  for (const Learner& learner : learners) policy::take_votes(learner.snapshot, votes_);
 }
 
 void RuntimeModels::store(db::Connection& connection) const {

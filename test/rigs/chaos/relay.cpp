@@ -27,6 +27,19 @@ std::size_t packet_size(std::string_view bytes) {
   return size <= bytes.size() ? size : 0;
 }
 
+std::string query_packet(std::string_view query) {
+  const std::size_t size = query.size() + 1;
+  std::string packet{static_cast<char>(size), static_cast<char>(size >> 8U),
+                     static_cast<char>(size >> 16U), 0, query_command};
+  return packet += query;
+}
+
+// The answer does not reach the client.
+void ask_in_vain(int server, const std::string& packet) {
+  std::string unheard;
+  if (stack::send_all(server, packet)) stack::receive_some(server, unheard);
+}
+
 }  // namespace
 
 struct Relay::Session {
@@ -85,16 +98,21 @@ bool Relay::fires(Cut cut) { return armed_.compare_exchange_strong(cut, Cut::non
 bool Relay::pass_on(Session& session, std::string packet) {
   const bool is_query = packet.size() > header_bytes && packet[header_bytes] == query_command;
   const std::string_view query = is_query ? std::string_view(packet).substr(header_bytes + 1) : "";
-  if (query == "BEGIN") session.changed_results = false;
-  if (session.changed_results && fires(Cut::midway)) return false;
-  session.changed_results = session.changed_results || query.starts_with("UPDATE result");
+  if (query.starts_with("BEGIN")) session.changed_results = false;
+  const std::size_t update = query.find("UPDATE result");
+  if (update != std::string_view::npos) {
+    session.changed_results = true;
+    // A query holds several statements. The server gets none past the first change to a result.
+    if (fires(Cut::midway)) {
+      ask_in_vain(session.server.get(), query_packet(query.substr(0, query.find(';', update))));
+      return false;
+    }
+  }
 
   if (query == "COMMIT" && std::exchange(session.changed_results, false)) {
     if (fires(Cut::before_commit)) return false;
     if (fires(Cut::after_commit)) {
-      std::string unheard;
-      if (stack::send_all(session.server.get(), packet))
-        stack::receive_some(session.server.get(), unheard);
+      ask_in_vain(session.server.get(), packet);
       return false;
     }
     // As if it had replied first, and then lost its connection.
@@ -103,7 +121,7 @@ bool Relay::pass_on(Session& session, std::string packet) {
       return false;
     }
   }
-  const bool claims = query.starts_with("UPDATE result") || query.ends_with("SKIP LOCKED");
+  const bool claims = update != std::string_view::npos || query.ends_with("SKIP LOCKED");
   if (plant_ == Plant::unconditional_claim && claims)
     packet = replace_all(packet, "server_state = 2", "server_state > 0");
   if (plant_ == Plant::old_database) packet = replace_all(packet, "SKIP LOCKED", "SKIP LOCKET");
