@@ -33,8 +33,21 @@ TEST_CASE("each example file serves a whole exchange", "[servers]") {
         40);
   CHECK(site.project().query<std::string>("SELECT external_ip_addr FROM host") == "127.0.0.1");
   CHECK_THAT(site.post("<scheduler_req").messages(), Has("could not read"));
-  if (front == Front::apache_fcgid) return;  // It has an error page of its own for this.
-  CHECK_THAT(site.post(std::string((64U << 20U) + 1, ' ')).messages(), Has("max_tasks_reported"));
+  if (front != Front::apache_fcgid) {  // That has an error page of its own for this.
+    CHECK_THAT(site.post(std::string((64U << 20U) + 1, ' ')).messages(), Has("max_tasks_reported"));
+  }
+
+  // A volunteer's link is not logged, also when the scheduler is down.
+  const fs::path& folder = site.project().folder();
+  const std::string link = replace_all(site.url(), "example/", "example_cgi/cgi/log?token=s3cret");
+  for (int round = 0; round < 2; ++round) {
+    CHECK(run({{"curl", "-s", "--noproxy", "*", "--referer", link, link}}).status == 0);
+    fs::remove(folder / "run/allot.sock");
+  }
+  CHECK(run({{"curl", "-s", "--noproxy", "*", site.url() + "last"}}).status == 0);
+  REQUIRE(eventually([&] { return contains(read_file(folder / "access.out"), "/last"); }));
+  for (const char* log : {"access.out", front == Front::nginx ? "nginx.out" : "apache.out"})
+    CHECK_THAT(read_file(folder / log), !Has("s3cret"));
 }
 
 TEST_CASE_METHOD(LiveProject, "as CGI, the query string cannot become an option", "[servers]") {

@@ -11,6 +11,7 @@ namespace {
 constexpr std::string_view nginx_site = R"(
 server {{
   listen 127.0.0.1:{port};
+  access_log access.out;
   location /example/ {{ alias html/; }}
   location /example/download/ {{ alias download/; }}
   {example}
@@ -24,6 +25,8 @@ Listen 127.0.0.1:{port}
 PidFile run/apache.pid
 DefaultRuntimeDir run
 ErrorLog apache.out
+LogFormat "%h %t \"%r\" %>s \"%{{Referer}}i\"" combined
+CustomLog access.out combined
 Alias /example/download {folder}/download
 Alias /example {folder}/html
 <IfModule fcgid_module>
