@@ -117,6 +117,12 @@ std::vector<Fault> faults_of_the_server() {
       {"disk_full", "too little free space", Weight::error,
        [](Watched& p) { p.configure("<allot_disk_reserve_mb>1e12</allot_disk_reserve_mb>"); },
        restore},
+      {"keeper_fault", "cannot renew", Weight::error,
+       [](Watched& p) {
+         fs::remove(p.folder() / "run");  // The app's program, which is published already.
+         write_file(p.folder() / "run/keeper_faults", "the keeper cannot renew\n");
+       },
+       [](Watched& p) { fs::remove(p.folder() / "run/keeper_faults"); }},
       stop_file("daemons_stopped", "stop_daemons", Weight::error),
       stop_file("uploads_stopped", "stop_upload", Weight::error),
       stop_file("scheduler_stopped", "stop_sched", Weight::outage),

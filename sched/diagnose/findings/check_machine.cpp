@@ -1,5 +1,6 @@
 // What lies in the project's folder, or is missing from it.
 #include <array>
+#include <fstream>
 
 #include <sys/stat.h>
 
@@ -9,6 +10,7 @@
 #include "diagnose/findings/checks.h"
 #include "observe/names.h"
 #include "project/files/disk.h"
+#include "project/keeper_faults.h"
 
 namespace allot::diagnose {
 namespace {
@@ -41,6 +43,12 @@ void check_disk(const config::Project& project, Findings& findings) {
   }
 }
 
+void check_keeper(const config::Project& project, Findings& findings) {
+  std::ifstream faults(project.directory / project::keeper_faults_file);
+  for (std::string fault; std::getline(faults, fault);)
+    findings.push_back({Kind::keeper_fault, "keeper", 0, fault});
+}
+
 // A copy may keep the time of its content, and never this one.
 TimePoint time_of_change(const fs::path& file) {
   struct stat status{};
@@ -51,6 +59,7 @@ TimePoint time_of_change(const fs::path& file) {
 }  // namespace
 
 void check_machine(const config::Project& project, Findings& findings) {
+  check_keeper(project, findings);
   for (const auto& [name, kind, effect, severity] : stop_files) {
     if (fs::exists(project.directory / name))
       findings.push_back(
