@@ -107,9 +107,11 @@ void Log::open() const {
     inode_ = status.st_ino;
     // The stock scheduler may run under another account, and serves nobody if it cannot append.
     struct stat folder{};
-    if (stat(file_.parent_path().c_str(), &folder) == 0 &&
-        (folder.st_mode & ~status.st_mode & S_IWGRP) != 0)
-      fchmod(fileno(stream), status.st_mode | S_IWGRP);
+    if (stat(file_.parent_path().c_str(), &folder) != 0) return;
+    mode_t mode = status.st_mode | (folder.st_mode & S_IWGRP);
+    // A log is no more public than its folder.
+    if ((folder.st_mode & S_IRWXO) == 0) mode &= ~static_cast<mode_t>(S_IRWXO);
+    if (mode != status.st_mode) fchmod(fileno(stream), mode);
   };
   spdlog::sink_ptr sink;
   try {

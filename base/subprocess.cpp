@@ -158,7 +158,7 @@ Process::Process(const Command& command)
   arguments[0] = locate(arguments[0]);
   std::vector<std::string> environment = environment_of(command);
   const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
-  const Descriptor output(open(output_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644));
+  const Descriptor output(open(output_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0640));
   if (!output) throw_errno("cannot write " + output_.string());
   Pipe failures;
   const Launch launch{command,
@@ -171,8 +171,12 @@ Process::Process(const Command& command)
   id_ = fork();
   if (id_ < 0) throw_errno("cannot start " + name_);
   if (id_ == 0) launch.become();
-  if (!command.record.empty())
-    write_file(command.record, fmt::format("{} {}\n", id_, start_time(id_)));
+  try {
+    if (!command.record.empty()) record_process(command.record, id_);
+  } catch (const std::exception&) {
+    stop(SIGKILL);  // Nobody could find it later.
+    throw;
+  }
   failures.writing = Descriptor();
   if (int error = 0; read(failures.reading.get(), &error, sizeof error) > 0) {
     wait();
@@ -272,6 +276,10 @@ std::vector<std::string> process_status(pid_t id) {
   // The second field is the program's name in brackets, and may hold blanks.
   const auto fields = split(std::string_view(line).substr(line.rfind(')') + 1), " ");
   return {fields.begin(), fields.end()};
+}
+
+void record_process(const fs::path& record, pid_t id) {
+  write_file(record, fmt::format("{} {}\n", id, start_time(id)));
 }
 
 pid_t recorded_process(const fs::path& record) {

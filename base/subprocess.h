@@ -100,6 +100,9 @@ class Process {
 // The fields of /proc/<id>/stat from the third, its state, on. Empty if there is no such process.
 [[nodiscard]] std::vector<std::string> process_status(pid_t id);
 
+// Writes a record like a Command's for a process that is running already.
+void record_process(const fs::path& record, pid_t id);
+
 // The id in a Command's record, or 0 if that process is not running.
 [[nodiscard]] pid_t recorded_process(const fs::path& record);
 

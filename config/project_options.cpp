@@ -31,6 +31,27 @@ Topic basic_topic(Options& options) {
       }};
 }
 
+Topic private_topic(Options& options) {
+  return {"Private servers",
+          {
+              {"allot_tls_cert", &options.certificate_file,
+               "a PEM file with [your own certificate](../how-to/https.md#your-own-certificate) "
+               "for an https `master_url`, followed by those of its issuers"},
+              {"allot_tls_key", &options.certificate_key_file, "its private key"},
+              {"allot_acme_server", &options.acme_server,
+               "without those, the directory URL of the authority that [issues the "
+               "certificate](../how-to/https.md#a-certificate-by-acme)"},
+              {"allot_acme_email", &options.acme_email,
+               "the address that this authority is given; if empty, `hostmaster` at the project's "
+               "host"},
+              {"allot_http_port", &options.http_port,
+               "where an https project answers that authority and redirects plain HTTP; 0 means 80 "
+               "with ACME, and no port with your own certificate"},
+              {"allot_log_mb", Scaled{&options.log_limit, 1e6},
+               "the size at which a log is [rotated](logs.md#rotation)"},
+          }};
+}
+
 Topic network_topic(Options& options) {
   DatabaseLogin& login = options.database;
   return {"Several machines",
@@ -119,8 +140,8 @@ Topic life_cycle_topic(Options& options) {
 }  // namespace
 
 Topics project_topics(Options& options) {
-  return {basic_topic(options), network_topic(options), upload_topic(options),
-          account_topic(options), life_cycle_topic(options)};
+  return {basic_topic(options),  private_topic(options), network_topic(options),
+          upload_topic(options), account_topic(options), life_cycle_topic(options)};
 }
 
 }  // namespace allot::config

@@ -21,6 +21,13 @@ struct ProjectOptions {
   std::string web_server;
   std::string listen;
 
+  std::string certificate_file;
+  std::string certificate_key_file;
+  std::string acme_server;
+  std::string acme_email;
+  int http_port = 0;
+  Bytes log_limit{2e7};
+
   std::string upload_dir = "upload";
   std::string upload_url;
   bool unsigned_outputs = false;

@@ -17,24 +17,18 @@ install(CODE "
                   OUTPUT_FILE \"${CMAKE_CURRENT_BINARY_DIR}/allot.1\" COMMAND_ERROR_IS_FATAL ANY)")
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/allot.1 allot-sched.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
-# logrotate reads only /etc, so this is a part of the package, and of no plain installation.
-install(FILES logrotate.conf DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
-install(FILES logrotate.conf RENAME allot DESTINATION /etc/logrotate.d COMPONENT system EXCLUDE_FROM_ALL)
-
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME allot)
 set(CPACK_PACKAGE_CONTACT "The Allot maintainers")
 set(CPACK_STRIP_FILES ON)
-set(CPACK_DEB_COMPONENT_INSTALL ON)
-set(CPACK_COMPONENTS_GROUPING ALL_COMPONENTS_IN_ONE)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Replaces the scheduler of a running BOINC project, or makes a whole new project
 with its own database and web server.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "adduser, mariadb-server-core, mariadb-client-core, nginx, tzdata")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS logrotate)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+    "adduser, ca-certificates, lego, mariadb-server-core, mariadb-client, nginx, tzdata")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, boinc-client")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
     ${CMAKE_CURRENT_SOURCE_DIR}/conffiles ${CMAKE_CURRENT_SOURCE_DIR}/postinst

@@ -93,8 +93,38 @@ MasterUrl::MasterUrl(std::string_view url) {
   path = parts.path.ends_with('/') ? parts.path : parts.path + '/';
 }
 
+bool MasterUrl::has_numeric_host() const {
+  return host.find_first_not_of("0123456789.") == std::string::npos;
+}
+
+bool MasterUrl::is_loopback() const {
+  if (has_numeric_host()) return host.starts_with("127.");
+  return ('.' + lower(host)).ends_with(".localhost");
+}
+
+// The client wants a dot with something on either side. It looks for that in the path too.
+void MasterUrl::require_attachable() const {
+  if (Pattern("^[^.]+[.][^/]").found_in(std::string(after(text(), "://")))) return;
+  const std::string_view scheme = secure ? "https://" : "http://";
+  const std::string given_port = origin.substr(scheme.size() + host.size());
+  const std::string cure =
+      is_loopback() ? fmt::format("Use {}127.0.0.1{}{}", scheme, given_port, path)
+                    : fmt::format(
+                          "Use the machine's full name or its IP address, or else a path with a "
+                          "dot, as in {}{}{}/boinc.project/",
+                          scheme, host.substr(0, host.find('.')), given_port);
+  throw std::invalid_argument(fmt::format(
+      "BOINC clients refuse {}, because they want a dot inside the address. {}", text(), cure));
+}
+
 std::string under(const std::string& master_url, std::string_view route) {
   return fmt::format("{}{}{}", master_url, master_url.ends_with('/') ? "" : "/", route);
+}
+
+bool has_private_web_server(const config::Project& project) {
+  const std::string& server = project.options.web_server;
+  return server.empty() ? fs::exists(project.directory / private_database_folder)
+                        : lower(server) == "private";
 }
 
 void create_folder(const fs::path& directory, const Blueprint& blueprint) {

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/files.h"
+#include "config/project.h"
 #include "db/core/connection.h"
 
 namespace allot::project {
@@ -14,7 +15,11 @@ struct MasterUrl {
   explicit MasterUrl(std::string_view url);
 
   [[nodiscard]] std::string text() const { return origin + path; }
-  [[nodiscard]] bool is_loopback() const { return host == "localhost" || host.starts_with("127."); }
+  [[nodiscard]] bool is_loopback() const;
+  [[nodiscard]] bool has_numeric_host() const;
+
+  // Throws std::invalid_argument, naming a URL that would do, if a client would refuse this one.
+  void require_attachable() const;
 
   bool secure = false;
   std::string origin;
@@ -32,6 +37,9 @@ inline constexpr std::string_view database_setup_file = "database_setup.sql";
 
 // The address of `route`, whether or not the master URL ends in a slash.
 [[nodiscard]] std::string under(const std::string& master_url, std::string_view route);
+
+// Whether `allot up` runs an nginx for it.
+[[nodiscard]] bool has_private_web_server(const config::Project& project);
 
 struct Blueprint {
   MasterUrl url;

@@ -1,5 +1,9 @@
 #include "web/auth.h"
 
+#include <algorithm>
+#include <array>
+
+#include "base/address.h"
 #include "base/digest.h"
 #include "base/text.h"
 #include "web/route.h"
@@ -15,10 +19,24 @@ bool gives_password(std::string_view authorization, std::string_view password) {
   return scheme == "basic" && same_secret(after(from_base64(given), ":"), password);
 }
 
+bool comes_from_loopback(const http::Exchange& exchange) {
+  const auto peer = AddressRange::read(exchange["REMOTE_ADDR"]);
+  return std::ranges::any_of(std::array{"127.0.0.0/8", "::1"}, [&](const char* loopback) {
+    const auto range = AddressRange::read(loopback);
+    return peer && range && range->contains(*peer);
+  });
+}
+
 }  // namespace
 
 std::optional<http::Response> refuse_unless_admin(const http::Exchange& exchange,
                                                   const config::Project& project) {
+  // Before the password is asked for, so that a browser never sends it.
+  if (!exchange[clear_text_mark].empty() && !comes_from_loopback(exchange)) {
+    return plain_text(403,
+                      "This page is served only over HTTPS or to loopback. Open it at 127.0.0.1 on "
+                      "the server, or through an SSH tunnel.");
+  }
   const std::string& password = project.options.status_password;
   if (password.empty())
     return plain_text(403, "This page is closed. <allot_status_password> in config.xml opens it.");

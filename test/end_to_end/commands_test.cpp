@@ -38,9 +38,10 @@ TEST_CASE_METHOD(Admin, "from an empty folder to a task sent, and down again", "
   fails({"submit", "other"}, "no app named other");
   const fleet::Computer computer{.key = succeeds({"user", "add", "a@example.org"}), .seconds = 1e5};
 
-  // After a crash, `up` starts what is missing.
+  // After a crash that takes the keeper too, `up` starts what is missing.
+  crash("keeper");
   crash("nginx");
-  CHECK_THAT(succeeds({"status"}), Has("Not running: nginx\n") && Has("Run `allot up`."));
+  CHECK_THAT(succeeds({"status"}), Has("Not running: nginx, keeper\n") && Has("Run `allot up`."));
   crash("allot-sched");
   crash("mariadb");
   succeeds({"up"});
@@ -60,8 +61,48 @@ TEST_CASE_METHOD(Admin, "an `up` that fails says why and leaves nothing running"
   const stack::Listener taken;
   succeeds({"init", "--url", fmt::format("http://127.0.0.1:{}/", taken.port)});
 
-  fails({"up"}, "Address already in use");
+  fails({"up"}, fmt::format("Address already in use. Stop the program that `sudo ss -ltnp sport = "
+                            ":{}` names",
+                            taken.port));
   CHECK(succeeds({"down"}) == "Nothing was running.");
+}
+
+TEST_CASE_METHOD(Admin, "an `up` that fails late stops what it has started", "[commands]") {
+  const int port = stack::free_port();
+  init_on_shared_database(fmt::format("http://127.0.0.1:{}/", port));
+  write_file(folder() / "clients", "where a folder belongs");
+
+  fails({"up", "--clients", "1"}, "clients");
+  CHECK(succeeds({"down"}) == "Nothing was running.");
+  CHECK_FALSE(stack::connect_to(port));
+}
+
+TEST_CASE_METHOD(Admin, "init refuses an address that clients refuse", "[commands]") {
+  fails({"init", "--url", "http://localhost:8080/lab"}, "Use http://127.0.0.1:8080/lab/");
+  fails({"init", "--url", "http://labserver./"}, "as in http://labserver/boinc.project/");
+  fails({"init", "--url", "http://labserver:8080/"}, "as in http://labserver:8080/boinc.project/");
+  CHECK(fs::is_empty(folder()));
+  CHECK_THAT(succeeds({"init", "--url", "http://labserver:8080/boinc.project/"}),
+             Has("in the clear"));
+}
+
+TEST_CASE_METHOD(Admin, "root may not serve other machines", "[commands]") {
+  if (geteuid() != 0) return;
+  succeeds({"init", "--url", "http://127.lab.example:8080/"});
+  fails({"up"}, "chown -R allot: '" + folder().string() + "'");
+  CHECK(succeeds({"down"}) == "Nothing was running.");
+}
+
+TEST_CASE_METHOD(Admin, "a port that needs privileges is refused with the cure", "[commands]") {
+  if (std::stoi(read_file("/proc/sys/net/ipv4/ip_unprivileged_port_start")) <= 80) return;
+  succeeds({"init", "--url", "http://127.0.0.1/"});
+  Command command{{sibling_program("allot"), "up"}, folder()};
+  if (geteuid() == 0) {
+    command.arguments.insert(command.arguments.begin(),
+                             {"setpriv", "--inh-caps=-all", "--bounding-set=-net_bind_service"});
+  }
+  CHECK_THAT(run(command).output,
+             Has("cannot have port 80: Permission denied") && Has("enable --now allot@NAME"));
 }
 
 TEST_CASE_METHOD(LiveProject, "a stock database on the default socket needs no preparing",

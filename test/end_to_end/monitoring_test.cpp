@@ -184,6 +184,7 @@ TEST_CASE("a new project has no faults, and a status page with a password", "[mo
   CHECK_THAT(page_and_status(page, {"-u", "admin:" + password}), Has("No host has called yet"));
   CHECK(config::load_project(admin.folder()).options.owner_log_url == url + "cgi-bin/cgi");
 
+  admin.crash("keeper");
   admin.crash("allot-sched");
   admin.fails({"check"}, "Not running: allot-sched");
 }

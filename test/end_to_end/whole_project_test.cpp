@@ -6,8 +6,8 @@
 #include "base/digest.h"
 #include "project/apps/apps.h"
 #include "project/files/storage.h"
-#include "stack/nginx.h"
 #include "support/admin.h"
+#include "support/servers/own_web_server.h"
 #include "support/uploading.h"
 
 namespace allot::test {
@@ -101,22 +101,6 @@ void check_transfers(const std::string& url, const config::Project& files) {
   CHECK(fs::file_size(project::upload_path(files, info["name"].text())) == 3'000'000);
 }
 
-Process start_own_apache(const fs::path& folder, int port) {
-  std::string text = fmt::format(
-      "ServerName localhost\nListen 127.0.0.1:{}\nPidFile apache.pid\nDefaultRuntimeDir .\n"
-      "ErrorLog apache.out\n{}\n",
-      port, geteuid() == 0 ? "User nobody\nGroup nogroup" : "");
-  for (const char* name : {"mpm_event", "authz_core", "alias", "dir", "proxy", "proxy_fcgi"}) {
-    text += fmt::format("LoadModule {0}_module /usr/lib/apache2/modules/mod_{0}.so\n", name);
-  }
-  write_file(folder / "main.conf", text + "Include apache.conf\n");
-  fs::permissions(folder.parent_path(), fs::perms::others_exec, fs::perm_options::add);
-  Process apache({.arguments = {"apache2", "-d", folder, "-f", "main.conf", "-DFOREGROUND"},
-                  .output = folder / "apache.out"});
-  apache.await([&] { return fs::exists(folder / "apache.pid"); });
-  return apache;
-}
-
 TEST_CASE_METHOD(Admin, "the admin's own servers work with what init gives them", "[own_servers]") {
   const std::string server = GENERATE("nginx", "apache");
   LiveProject other;
@@ -128,6 +112,7 @@ TEST_CASE_METHOD(Admin, "the admin's own servers work with what init gives them"
   const config::Project files = config::load_project(folder());
   const std::string site = read_file(folder() / (server + ".conf"));
   CHECK_THAT(printed, Has(std::string(trim(site))) && !Has(files.options.database.password));
+  CHECK(succeeds({"web-server"}) == trim(site));
   CHECK(fs::status(folder() / "database_setup.sql").permissions() == owner_only);
 
   fails({"up"}, "database_setup.sql");
@@ -137,12 +122,7 @@ TEST_CASE_METHOD(Admin, "the admin's own servers work with what init gives them"
                .input = script.get()})
               .output.empty());
   succeeds({"up"});
-  const Process web =
-      server == "apache"
-          ? start_own_apache(folder(), port)
-          : stack::start_nginx(folder(),
-                               fmt::format("server {{ listen 127.0.0.1:{};\n{} }}", port, site),
-                               folder() / "nginx.out");
+  const Process web = start_own_web_server(server, folder(), port);
 
   check_account_pages(url, folder());
   check_transfers(url, files);

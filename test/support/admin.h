@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "support/catch.h"
+#include "support/servers/database_server.h"
 #include "support/servers/web.h"
 
 namespace allot::test {
@@ -42,13 +43,30 @@ class Admin {
   // Adds elements to config.xml.
   void configure(const std::string& elements) const { add_options(folder(), elements); }
 
-  // Returns once the service has gone.
+  // Makes a project whose tables are on the tests' own database server, which is quicker.
+  void init_on_shared_database(const std::string& url,
+                               std::vector<std::string> options = {}) const {
+    DatabaseServer& server = DatabaseServer::instance();
+    server.start();
+    db::Connection connection(server.login);
+    connection.execute(db::Sql("DROP DATABASE boinc"));
+    connection.execute(db::Sql("CREATE DATABASE boinc CHARACTER SET utf8mb4"));
+    write_file(scratch_.path() / "password", server.login.password);
+    options.insert(options.begin(), {"init", "--url", url, "--db-host", server.login.host,
+                                     "--db-password-file", scratch_.path() / "password"});
+    succeeds(options);
+  }
+
+  [[nodiscard]] pid_t process_of(const std::string& service) const {
+    return recorded_process(folder() / "run" / (service + ".pid"));
+  }
+
+  // Returns once that process has gone. The keeper, if it runs, then starts another.
   void crash(const std::string& service) const {
-    const fs::path record = folder() / "run" / (service + ".pid");
-    const pid_t id = recorded_process(record);
+    const pid_t id = process_of(service);
     REQUIRE(id > 0);
     kill(id, SIGKILL);
-    REQUIRE(eventually([&] { return recorded_process(record) == 0; }));
+    REQUIRE(eventually([&] { return process_of(service) != id; }));
   }
 
  private:

@@ -3,6 +3,27 @@
 namespace allot {
 namespace {
 
+void add_database_options(CLI::App& command, cli::DatabaseChoice& wanted, const char* password) {
+  CLI::Option* host =
+      command.add_option("--db-host", wanted.login.host,
+                         "HOST[:PORT] of your own database server; by default a private one");
+  command.add_option("--db-name", wanted.login.name, "The database on it")->needs(host);
+  command.add_option("--db-user", wanted.login.user, "The account on it")->needs(host);
+  add_path(command, "--db-password-file", wanted.password_file, password)->needs(host);
+}
+
+void define_backups(CLI::App& root, const cli::Context& context, SiteArguments& args) {
+  CLI::App* backup = add_command(root, "backup", "Save the running project in one private file");
+  add_path(*backup, "file", args.backup, "The file to write")->required();
+  backup->callback([&] { cli::back_up(context, args.backup); });
+
+  CLI::App* restore = add_command(root, "restore", "Make a project from a backup");
+  add_path(*restore, "file", args.backup, "The backup")->required();
+  add_path(*restore, "folder", args.folder, "A new or empty folder")->required();
+  add_database_options(*restore, args.database, "Holds that account's password");
+  restore->callback([&] { cli::restore(context, args.backup, args.folder, args.database); });
+}
+
 void define_init(CLI::App& root, const cli::Context& context, SiteArguments& args) {
   cli::NewProject& wanted = args.project;
   CLI::App* init = add_command(root, "init", "Create a project's folder, keys and configuration");
@@ -13,14 +34,18 @@ void define_init(CLI::App& root, const cli::Context& context, SiteArguments& arg
       ->check(CLI::IsMember({"private", "nginx", "apache"}));
   init->add_option("--listen", wanted.listen,
                    "Where your own web server finds the scheduler: HOST:PORT or a socket's path");
-  CLI::Option* host =
-      init->add_option("--db-host", wanted.database.host,
-                       "HOST[:PORT] of your own database server; by default a private one");
-  init->add_option("--db-name", wanted.database.name, "The database on it")->needs(host);
-  init->add_option("--db-user", wanted.database.user, "The account on it")->needs(host);
-  add_path(*init, "--db-password-file", wanted.password_file,
-           "Holds that account's password; by default a random one")
-      ->needs(host);
+  CLI::Option* certificate = add_path(*init, "--cert", wanted.certificate,
+                                      "Your own certificate for an https URL, with its issuers'");
+  CLI::Option* key = add_path(*init, "--key", wanted.key, "That certificate's private key");
+  certificate->needs(key);
+  key->needs(certificate);
+  init->add_option("--acme-server", wanted.acme_server,
+                   "Else the directory URL of the authority to ask; by default Let's Encrypt")
+      ->excludes(certificate);
+  init->add_option("--email", wanted.acme_email, "The address that this authority is given")
+      ->excludes(certificate);
+  add_database_options(*init, wanted.database,
+                       "Holds that account's password; by default a random one");
   init->callback([&] { cli::init(context, args.project); });
 }
 
@@ -34,10 +59,15 @@ void define_site_commands(CLI::App& root, const cli::Context& context, SiteArgum
       ->check(CLI::Range(0, 64))
       ->default_str("as many as last time");
   up->add_flag("--foreground", args.foreground,
-               "Stay until a signal comes or a server ends, then stop them all");
+               "Stay to look after the servers, and stop them when a signal comes");
   up->callback([&] { cli::up(context, args.clients, args.foreground); });
 
   add_command(root, "down", "Stop what `up` started")->callback([&] { cli::down(context); });
+  root.add_subcommand("keep")->group("")->callback([&] { cli::keep(context); });  // For `up`.
+  add_command(root, "web-server", "Print the lines for your own nginx or Apache")->callback([&] {
+    cli::print_site(context);
+  });
+  define_backups(root, context, args);
 }
 
 }  // namespace allot

@@ -12,18 +12,31 @@ namespace allot::cli {
 
 // The project and its servers.
 
+struct DatabaseChoice {
+  DatabaseLogin login{"", "boinc", "boinc"};  // Without a host, a private one.
+  fs::path password_file;
+};
+
 struct NewProject {
   std::string url;
   std::string name = "Allot project";
-  DatabaseLogin database{"", "boinc", "boinc"};  // Without a host, a private one.
-  fs::path password_file;
+  DatabaseChoice database;
   std::string web_server;
   std::string listen;
+  fs::path certificate;
+  fs::path key;
+  std::string acme_server;
+  std::string acme_email;
 };
 
 void init(const Context& context, const NewProject& wanted);
 void up(const Context& context, std::optional<int> clients, bool foreground);
 void down(const Context& context);
+void keep(const Context& context);
+void print_site(const Context& context);
+void back_up(const Context& context, const fs::path& file);
+void restore(const Context& context, const fs::path& file, const fs::path& folder,
+             const DatabaseChoice& database);
 void migrate(const Context& context);
 void drop_tables(const Context& context, bool confirmed);
 

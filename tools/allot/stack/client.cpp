@@ -11,6 +11,8 @@
 #include "db/stock/accounts.h"
 #include "db/stock/admin.h"
 #include "project/accounts/users.h"
+#include "stack/https.h"
+#include "web/site.h"
 
 namespace allot::stack {
 namespace {
@@ -62,6 +64,10 @@ Command client_command(db::Connection& connection, const config::Project& projec
                                           xml::element("authenticator", user.authenticator)),
                owner_only);
   }
+  // A client believes the certificates in this file, and the project's own may be self-signed.
+  if (const fs::path trusted = folder / "ca-bundle.crt";
+      needs_certificate(project) && !fs::exists(fs::symlink_status(trusted)))
+    fs::create_symlink(fs::path("../..") / web::served_certificate, trusted);
   // The socket is for boinccmd. A client with no socket to watch also sleeps a second after each
   // 64 kB of a large file that it checks.
   return {.arguments = {"boinc", "--dir", folder, "--no_info_fetch", "--gui_rpc_unix_domain",

@@ -9,6 +9,9 @@
 
 namespace allot::stack {
 
+// In the project's folder. It holds the number of clients that `allot up` starts.
+inline constexpr const char* client_count_note = "run/clients";
+
 // Prepares clients/<name> and an account of that name. The command starts a client there that
 // talks to this project alone.
 [[nodiscard]] Command client_command(db::Connection& connection, const config::Project& project,

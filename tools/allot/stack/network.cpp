@@ -1,7 +1,9 @@
 #include "stack/network.h"
 
 #include <array>
+#include <memory>
 
+#include <netdb.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -50,6 +52,23 @@ Listener::Listener(const fs::path& path) : socket(unix_socket()) {
       listen(socket.get(), SOMAXCONN) != 0) {
     throw_errno("cannot listen on " + path.string());
   }
+}
+
+std::error_code try_port(const std::string& address, int port) {
+  const addrinfo hints{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (port < 0 || port > UINT16_MAX ||
+      getaddrinfo(address.c_str(), std::to_string(port).c_str(), &hints, &found) != 0)
+    return std::make_error_code(std::errc::address_not_available);
+  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
+  const Descriptor probe(socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (!probe) return {errno, std::generic_category()};
+  const int on = 1;
+  setsockopt(probe.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+  if (found->ai_family == AF_INET6)
+    setsockopt(probe.get(), IPPROTO_IPV6, IPV6_V6ONLY, &on, sizeof on);
+  if (bind(probe.get(), found->ai_addr, found->ai_addrlen) == 0) return {};
+  return {errno, std::generic_category()};
 }
 
 Descriptor connect_to(int port) { return connected(tcp_socket(), loopback(port)); }

@@ -16,6 +16,9 @@ struct Listener {
 
 [[nodiscard]] inline int free_port() { return Listener().port; }
 
+// Why a server could not listen there now, if it could not. `address` is numeric, of IPv4 or IPv6.
+[[nodiscard]] std::error_code try_port(const std::string& address, int port);
+
 // Empty if nobody listens there.
 [[nodiscard]] Descriptor connect_to(int port);
 [[nodiscard]] Descriptor connect_to(const fs::path& socket);

@@ -34,8 +34,7 @@ http {{
 
 }  // namespace
 
-Process start_nginx(const fs::path& folder, std::string_view servers, const fs::path& log,
-                    const fs::path& record) {
+void configure_nginx(const fs::path& folder, std::string_view servers) {
   rlimit descriptors{};
   getrlimit(RLIMIT_NOFILE, &descriptors);
   // Left to itself, root's nginx would run as a user who cannot read the project.
@@ -43,6 +42,16 @@ Process start_nginx(const fs::path& folder, std::string_view servers, const fs::
              fmt::format(configuration, fmt::arg("user", geteuid() == 0 ? "user root;" : ""),
                          fmt::arg("descriptors", std::min<rlim_t>(descriptors.rlim_max, 16384)),
                          fmt::arg("servers", servers)));
+}
+
+bool is_nginx_configured(const fs::path& folder, std::string_view servers) {
+  const fs::path file = folder / "run/nginx.conf";
+  return fs::exists(file) && read_file(file).ends_with(fmt::format(";\n{}\n}}\n", servers));
+}
+
+Process start_nginx(const fs::path& folder, std::string_view servers, const fs::path& log,
+                    const fs::path& record) {
+  configure_nginx(folder, servers);
   fs::remove(folder / "run/nginx.ready");
   Process process(
       {.arguments = {"nginx", "-p", fs::absolute(folder).string(), "-c", "run/nginx.conf"},
@@ -56,7 +65,7 @@ Process start_nginx(const fs::path& folder, std::string_view servers, const fs::
 
 void stop_orphaned_nginx(const fs::path& folder, const fs::path& record) {
   std::string master;
-  std::ifstream(record) >> master;
+  if (!(std::ifstream(record) >> master)) return;
   for (const fs::directory_entry& entry : fs::directory_iterator("/proc")) {
     const auto id = static_cast<pid_t>(to_number(entry.path().filename().string()).value_or(0));
     const auto is_orphan = [&] {
@@ -69,7 +78,7 @@ void stop_orphaned_nginx(const fs::path& folder, const fs::path& record) {
              fs::equivalent(entry.path() / "cwd", folder, gone);
     };
     if (id == 0 || !is_orphan()) continue;
-    kill(id, SIGTERM);
+    kill(id, SIGKILL);
     if (!eventually([&] { return !is_orphan(); }))
       throw std::runtime_error("nginx has not stopped");
   }

@@ -1,61 +1,51 @@
 #include "stack/services.h"
 
 #include <algorithm>
+#include <list>
 #include <ranges>
 #include <stdexcept>
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "project/files/keys.h"
+#include "project/files/privacy.h"
 #include "project/init.h"
+#include "project/keeper_faults.h"
 #include "stack/client.h"
+#include "stack/https.h"
+#include "stack/keeper.h"
 #include "stack/mariadb.h"
-#include "stack/nginx.h"
 #include "stack/relocation.h"
+#include "stack/web_front.h"
 #include "web/site.h"
 
 namespace allot::stack {
 namespace {
 
-constexpr const char* scheduler_socket = "run/allot.sock";
-
-fs::path record_of(const fs::path& directory, std::string_view service) {
-  return directory / "run" / fmt::format("{}.pid", service);
-}
-
 std::string client_name(int number) { return fmt::format("client{}", number); }
 
 // Whether running or not.
 std::vector<std::string> known_services(const fs::path& directory) {
-  std::vector<std::string> names{"mariadb", "allot-sched", "nginx"};
+  std::vector<std::string> names{database_service, scheduler_service, web_service};
   for (int i = 1; fs::exists(record_of(directory, client_name(i))); ++i) {
     names.push_back(client_name(i));
   }
   return names;
 }
 
-// Held while services are started or stopped, so that two commands take turns.
-Descriptor lock_services(const fs::path& directory) {
-  fs::create_directories(directory / "run");
-  fs::permissions(directory / "run", fs::perms::owner_all);
-  Descriptor lock(open((directory / "run/lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-  if (!lock || flock(lock.get(), LOCK_EX) != 0) throw_errno("cannot lock " + directory.string());
-  return lock;
-}
-
-// It starts its threads once it has its socket.
-Process start_scheduler(const config::Project& project, const std::string& address,
-                        const fs::path& log, const fs::path& record) {
-  Process process({.arguments = {sibling_program("allot-sched"), "--listen", address},
-                   .directory = project.directory,
-                   .output = log,
-                   .environment = {{"BOINC_PROJECT_DIR", project.directory}},
-                   .record = record});
-  process.await([&] { return process.thread_count() > 1; });
-  return process;
+void refuse_root(const config::Project& project) {
+  const std::string& url = project.options.master_url;
+  if (geteuid() != 0 || project::MasterUrl(url).is_loopback()) return;
+  throw std::runtime_error(fmt::format(
+      "{0} is open to other machines, so its servers must not run as root. Stop any that do with "
+      "`allot down`, give the folder to another account, and start it as that one:\n\n"
+      "    chown -R allot: '{1}'\n    sudo -u allot allot -C '{1}' up\n\n"
+      "That account must be able to reach the folder. Under /var/lib/allot, `systemctl enable "
+      "--now "
+      "allot@NAME` starts it with the right to ports 80 and 443.",
+      url, replace_all(project.directory.string(), "'", R"('\'')")));
 }
 
 // A private server that an interrupted `up` left behind may still be starting.
@@ -71,30 +61,18 @@ void await_database(const config::Project& project, bool is_private) {
   }
 }
 
+// A server that is suspended would keep the others from ending.
 void stop_services(const fs::path& directory) {
   const std::vector<std::string> services = known_services(directory);
-  // On a full disk MariaDB waits for room for ever. Like the others, it may safely be killed.
-  const bool is_stuck = !has_free_space(directory, 1e7);
-  for (const std::string& service : std::views::reverse(services)) {
-    const fs::path record = record_of(directory, service);
-    const auto ends_on = [&](int signal, std::chrono::seconds timeout) {
-      if (const pid_t id = recorded_process(record)) kill(id, signal);
-      return eventually([&] { return recorded_process(record) == 0; }, timeout);
-    };
-    // SIGQUIT asks nginx to finish its requests first, but an upload may take hours.
-    if (service == "nginx" && ends_on(SIGQUIT, std::chrono::seconds{5})) {
-      stop_orphaned_nginx(directory, record);
-    } else if (!ends_on(SIGTERM, std::chrono::seconds{is_stuck ? 5 : 60}) &&
-               !ends_on(SIGKILL, std::chrono::seconds{60})) {
-      throw std::runtime_error(service + " has not stopped");
-    }
-    fs::remove(record);
+  for (const std::string& service : services) {
+    if (const pid_t id = recorded_process(record_of(directory, service))) kill(-id, SIGCONT);
   }
+  for (const std::string& service : std::views::reverse(services)) stop_service(directory, service);
 }
 
 // Projects that have no note of it get those whose folders they have.
 int settle_clients(const fs::path& directory, std::optional<int> wanted) {
-  const fs::path note = directory / "run/clients";
+  const fs::path note = directory / client_count_note;
   if (wanted) write_file(note, std::to_string(*wanted));
   if (fs::exists(note)) return static_cast<int>(to_number(read_file(note)).value_or(0));
   int count = 0;
@@ -102,95 +80,171 @@ int settle_clients(const fs::path& directory, std::optional<int> wanted) {
   return count;
 }
 
-}  // namespace
-
-std::vector<std::string> servers_of(const config::Project& project) {
-  const bool has_database = fs::exists(project.directory / project::private_database_folder);
-  const std::string& web = project.options.web_server;
-  std::vector<std::string> names;
-  if (!has_database && web.empty()) return names;
-  if (has_database) names.emplace_back("mariadb");
-  names.emplace_back("allot-sched");
-  if (web.empty() || lower(web) == "private") names.emplace_back("nginx");
-  return names;
+// Returns whether the served certificate has changed. There is none until the first is issued.
+bool settle_certificate(const config::Project& project) {
+  if (!needs_certificate(project)) return false;
+  if (uses_acme(project) && project.options.acme_server.empty()) {
+    throw std::runtime_error(fmt::format(
+        "an https URL needs a certificate. In config.xml, name yours in <allot_tls_cert> and "
+        "<allot_tls_key>, or an authority: <allot_acme_server>{}</allot_acme_server>",
+        usual_authority));
+  }
+  try {
+    return serve_certificate(project, original_certificate(project));
+  } catch (const std::runtime_error&) {
+    if (!uses_acme(project)) throw;
+    return fs::remove(project.directory / web::served_certificate);
+  }
 }
 
-void bring_up(const config::Project& project, std::optional<int> clients) {
+void await_first_certificate(const config::Project& project) {
+  try {
+    Process order = order_certificate(project);
+    if (!eventually([&] { return !order.is_running(); }, longest_order)) order.stop();
+    order.require_success();
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(fmt::format(
+        "no certificate was issued: {}\nThe authority must reach this machine as {} on port 80. If "
+        "it cannot, name a certificate of your own in <allot_tls_cert> and <allot_tls_key>.",
+        error.what(), project::MasterUrl(project.options.master_url).host));
+  }
+  serve_certificate(project, original_certificate(project));
+}
+
+// One `allot up`, under the lock.
+class Startup {
+ public:
+  explicit Startup(const config::Project& project)
+      : project_(project), directory_(project.directory) {}
+  Startup(const Startup&) = delete;
+  Startup& operator=(const Startup&) = delete;
+  ~Startup() {
+    while (!started_.empty()) started_.pop_back();
+  }
+
+  void run(std::optional<int> clients, Keeping keeping) {
+    const bool has_nginx = project::has_private_web_server(project_);
+    if (has_nginx) prepare_web_front();
+    const bool has_database = servers_of(project_).front() == database_service;
+    if (has_database) ensure(database_service);
+    await_database(project_, has_database);
+    db::Connection connection(project_.options.database);
+    project::prepare_database(connection);
+    ensure(scheduler_service);
+    if (has_nginx) ensure_web_front(keeping);
+    for (int i = 1, count = settle_clients(directory_, clients); i <= count; ++i)
+      ensure_client(connection, client_name(i));
+    trust_local_clients(connection, project_);
+
+    note_settings_in_force(project_);
+    if (keeping == Keeping::by_caller) {
+      hold_ending_signals();
+      record_process(record_of(directory_, keeper_service), getpid());
+    } else if (!is_running(directory_, keeper_service)) {
+      started_.push_back(start_keeper(directory_));
+    }
+    for (Process& process : started_) process.release();
+  }
+
+ private:
+  void ensure(std::string_view server) {
+    if (!is_running(directory_, server)) started_.push_back(start_server(project_, server));
+  }
+
+  // What can fail here does so before the slow start of the database.
+  void prepare_web_front() {
+    const bool has_new_certificate = settle_certificate(project_);
+    if (!is_web_front_current(project_)) stop_service(directory_, web_service);
+    if (!is_running(directory_, web_service)) {
+      require_web_ports(project_);
+    } else if (has_new_certificate) {
+      reload_web_front(project_);
+    }
+  }
+
+  void ensure_web_front(Keeping keeping) {
+    ensure(web_service);
+    if (!awaits_certificate(project_) || keeping == Keeping::by_caller) return;
+    await_first_certificate(project_);
+    stop_service(directory_, web_service);
+    ensure(web_service);
+  }
+
+  void ensure_client(db::Connection& connection, const std::string& name) {
+    if (is_running(directory_, name)) return;
+    Command command = client_command(connection, project_, name);
+    command.output = log_of(directory_, name);
+    command.record = record_of(directory_, name);
+    started_.emplace_back(command);
+  }
+
+  const config::Project& project_;
+  const fs::path& directory_;
+  std::list<Process> started_;
+};
+
+}  // namespace
+
+void bring_up(const config::Project& project, std::optional<int> clients, Keeping keeping) {
   const fs::path& directory = project.directory;
-  const std::vector<std::string> servers = servers_of(project);
-  if (servers.empty()) {
+  if (servers_of(project).empty()) {
     throw std::runtime_error(
         "this project was not made by `allot init`, so it has no private "
         "database; run allot-sched behind its own web server");
   }
-  const bool private_database = servers.front() == "mariadb";
-  const bool private_nginx = servers.back() == "nginx";
-  if (private_nginx && project::MasterUrl(project.options.master_url).secure) {
-    throw std::runtime_error("the private nginx cannot serve an https URL");
+  refuse_root(project);
+  const Descriptor lock = lock_services(directory, std::chrono::minutes{10});
+  if (!lock) throw std::runtime_error("another `allot up` or `allot down` does not end");
+  if (note_place(directory)) {
+    fs::remove(record_of(directory, keeper_service));
+    stop_services(directory);
   }
-
-  const Descriptor lock = lock_services(directory);
-  if (note_place(directory)) stop_services(directory);
-  const fs::path logs = config::log_directory(directory);
-  fs::create_directories(logs);
+  project::make_private(project);
+  fs::create_directories(config::log_directory(directory));
   if (project.options.life_cycle) project::ensure_keys(project.key_file(""), "upload");
-  std::vector<Process> started;
-  const auto ensure = [&](const std::string& service, const auto& start) {
-    const fs::path record = record_of(directory, service);
-    if (recorded_process(record) == 0) started.push_back(start(logs / (service + ".out"), record));
-  };
-
-  if (private_database) {
-    ensure("mariadb", [&](const fs::path& log, const fs::path& record) {
-      return start({.folder = directory / project::private_database_folder,
-                    .log = log,
-                    .login = project.options.database,
-                    .record = record});
-    });
-  }
-  await_database(project, private_database);
-  db::Connection connection(project.options.database);
-  project::prepare_database(connection);
-  ensure("allot-sched", [&](const fs::path& log, const fs::path& record) {
-    const std::string& listen = project.options.listen;
-    return start_scheduler(project, private_nginx || listen.empty() ? scheduler_socket : listen,
-                           log, record);
-  });
-  if (private_nginx) {
-    ensure("nginx", [&](const fs::path& log, const fs::path& record) {
-      stop_orphaned_nginx(directory, record);
-      return start_nginx(directory, web::private_site(project, scheduler_socket), log, record);
-    });
-  }
-  for (int i = 1, count = settle_clients(directory, clients); i <= count; ++i) {
-    ensure(client_name(i), [&](const fs::path& log, const fs::path& record) {
-      Command command = client_command(connection, project, client_name(i));
-      command.output = log;
-      command.record = record;
-      return Process(command);
-    });
-  }
-  trust_local_clients(connection, project);
-  for (Process& process : started) process.release();
+  Startup(project).run(clients, keeping);
 }
 
+// The keeper starts nothing once its record is gone. One in the foreground then stops the services
+// too, so it is waited for only when the lock is free again.
 void bring_down(const fs::path& directory) {
-  const Descriptor lock = lock_services(directory);
+  const fs::path keeper = record_of(directory, keeper_service);
+  const fs::path leaving = record_of(directory, fmt::format("leaving_{}", getpid()));
+  const auto dismiss_keeper = [&] {
+    const pid_t id = recorded_process(keeper);
+    if (id == 0 || id == getpid()) {
+      fs::remove(keeper);
+      return;
+    }
+    std::error_code dismissed_already;
+    fs::rename(keeper, leaving, dismissed_already);
+    for (const int signal : {SIGTERM, SIGCONT}) kill(id, signal);
+  };
+  fs::create_directory(directory / "run");
   std::ignore = note_place(directory);
-  stop_services(directory);
+  dismiss_keeper();
+  {
+    // Whoever holds the lock for that long is suspended or hung, and must not hold us up too.
+    const Descriptor lock = lock_services(directory, std::chrono::seconds{60});
+    dismiss_keeper();  // An `up` that had the lock may have started one.
+    stop_services(directory);
+  }
+  stop_service(directory, leaving.stem().native());
+  fs::remove(directory / project::keeper_faults_file);
 }
 
 std::vector<std::string> stopped_servers(const config::Project& project) {
   std::vector<std::string> servers = servers_of(project);
-  for (const std::string& name : running_services(project.directory)) std::erase(servers, name);
+  const std::size_t running = std::erase_if(
+      servers, [&](const std::string& name) { return is_running(project.directory, name); });
+  if (running > 0 && !is_running(project.directory, keeper_service))
+    servers.emplace_back(keeper_service);
   return servers;
 }
 
 std::vector<std::string> running_services(const fs::path& directory) {
   std::vector<std::string> names = known_services(directory);
-  std::erase_if(names, [&](const std::string& service) {
-    return recorded_process(record_of(directory, service)) == 0;
-  });
+  std::erase_if(names, [&](const std::string& name) { return !is_running(directory, name); });
   return names;
 }
 
