@@ -87,14 +87,15 @@ TEST_CASE_METHOD(Admin, "init refuses an address that clients refuse", "[command
 }
 
 TEST_CASE_METHOD(Admin, "root may not serve other machines", "[commands]") {
-  if (geteuid() != 0) return;
+  if (skipped_unless(geteuid() == 0, "root")) return;
   succeeds({"init", "--url", "http://127.lab.example:8080/"});
   fails({"up"}, "chown -R allot: '" + folder().string() + "'");
   CHECK(succeeds({"down"}) == "Nothing was running.");
 }
 
 TEST_CASE_METHOD(Admin, "a port that needs privileges is refused with the cure", "[commands]") {
-  if (std::stoi(read_file("/proc/sys/net/ipv4/ip_unprivileged_port_start")) <= 80) return;
+  const int first_free = std::stoi(read_file("/proc/sys/net/ipv4/ip_unprivileged_port_start"));
+  if (skipped_unless(first_free > 80, "privileged ports")) return;
   succeeds({"init", "--url", "http://127.0.0.1/"});
   Command command{{sibling_program("allot"), "up"}, folder()};
   if (geteuid() == 0) {

@@ -75,6 +75,7 @@ std::ptrdiff_t count_files(const fs::path& folder) {
 
 TEST_CASE_METHOD(Admin, "a backup taken under load restores elsewhere, and its batch finishes",
                  "[restore]") {
+  if (skipped_unless(std::getenv("ALLOT_TEST_MYSQLD") == nullptr, "MariaDB")) return;
   constexpr std::size_t jobs = 24;
   const ScratchFolder outside;
   const fs::path dump = outside.path() / "mariadb-dump";

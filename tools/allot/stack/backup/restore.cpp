@@ -68,7 +68,8 @@ std::string with_options(const std::string& config, const OptionValues& values) 
   if (!parsed || !options) throw std::runtime_error("the backup's config.xml cannot be read");
   for (const auto& [name, value] : values) {
     bool is_set = false;
-    for (pugi::xml_node option : std::vector<pugi::xml_node>(options.begin(), options.end())) {
+    for (const pugi::xml_node option :
+         std::vector<pugi::xml_node>(options.begin(), options.end())) {
       if (lower(option.name()) != name) continue;
       is_set = value.empty() ? options.remove_child(option) : option.text().set(value.c_str());
     }
