@@ -1,5 +1,6 @@
 // Apps, versions and jobs, through the admin's commands.
 #include "base/text.h"
+#include "project/files/downloads.h"
 #include "project/files/keys.h"
 #include "support/catch.h"
 #include "support/servers/web.h"
@@ -302,12 +303,33 @@ TEST_CASE_METHOD(Submitter, "versions are taken from the stock folder layout, an
                            read_file(folder() / "keys/code_sign_public")));
 }
 
+TEST_CASE_METHOD(Submitter, "a program's URL cannot be guessed, and its name keeps its content",
+                 "[submit]") {
+  const config::Project files = config::load_project(folder());
+  const auto publish = [&](const std::string& name, const std::string& content) {
+    return project::publish_program(files, name, content, project::ProgramUrl::secret);
+  };
+  write_file(folder() / "download/old", "as an earlier release published it");
+
+  const std::string url = publish("a", "one");
+
+  CHECK(Pattern("/download/programs/[0-9a-f]{32}/a$").found_in(url));
+  CHECK(fs::path(publish("b", "one")).parent_path() != fs::path(url).parent_path());
+  CHECK(publish("a", "one") == url);
+  CHECK_FALSE(fs::exists(folder() / "download/a"));
+  for (const char* name : {"a", "old"})
+    CHECK_THROWS_WITH(publish(name, "two"), Has("already published with other content"));
+  CHECK(read_file(folder() / "download/old") == "as an earlier release published it");
+}
+
 TEST_CASE_METHOD(Submitter, "only a program that knows nothing of BOINC is wrapped", "[submit]") {
   put("plain", "\xEF\xBB\xBF#!/bin/sh\r\necho\r\n");
   put("aware", "#!/bin/sh\necho 0 >boinc_finish_called\n");
 
   CHECK_THAT(types("version add app 1 plain --platform p"), Has("Warning") && !Has("runs under"));
-  CHECK(read_file(folder() / "download/app_100_p_plain") == "#!/bin/sh\necho\n");
+  const auto text = query<std::string>("SELECT xml_doc FROM app_version ORDER BY id DESC LIMIT 1");
+  const std::string url = xml::Document(text).top()["file_info"]["url"].text();
+  CHECK(read_file(folder() / after(url, "/example/")) == "#!/bin/sh\necho\n");
   CHECK_THAT(types("version add app 2 plain"), Has("runs under the wrapper"));
   CHECK_THAT(types("version add app 3 aware"), !Has("wrapper"));
   CHECK_THAT(types("version add app 4 plain --no-wrapper"), !Has("wrapper"));

@@ -35,7 +35,9 @@ std::string describe_file(const config::Project& project, const Release::File& f
   const std::string signature =
       signed_elsewhere ? file.signature
                        : PrivateKey(project.key_file("code_sign_private")).sign(file.content);
-  const std::vector<std::string> ours{publish_program(project, file.name, file.content)};
+  const std::vector<std::string> ours{
+      publish_program(project, file.name, file.content,
+                      file.urls.empty() ? ProgramUrl::secret : ProgramUrl::plain)};
   std::string urls;
   for (const std::string& url : file.urls.empty() ? ours : file.urls)
     urls += xml::element("url", url);

@@ -43,16 +43,30 @@ std::string plain_name(std::string_view text, std::size_t longest) {
 }
 
 std::string publish_program(const config::Project& project, const std::string& name,
-                            std::string_view content) {
-  const fs::path path = project.directory / project.options.download_dir / name;
-  if (!fs::exists(path)) {
-    if (!has_room(project, path, content.size(), Writer::adding)) throw NoRoom(project, path);
-    write_file(path, content);
-  } else if (read_file(path) != content) {
+                            std::string_view content, ProgramUrl url) {
+  const fs::path downloads = project.directory / project.options.download_dir;
+  const fs::path programs = downloads / "programs";
+  const Descriptor turn = lock_folder(programs);
+  // So a web server that runs as another user cannot list it, whatever its configuration.
+  std::error_code not_ours;
+  fs::permissions(programs, fs::perms::others_read, fs::perm_options::remove, not_ours);
+
+  fs::path secret = programs / random_token() / name;
+  for (const fs::path& folder : visible_entries(programs)) {
+    if (fs::exists(folder / name)) secret = folder / name;
+  }
+  for (const fs::path& path : {secret, downloads / name}) {
+    if (!fs::exists(path) || read_file(path) == content) continue;
     throw std::runtime_error(
         path.string() + " is already published with other content; give the new file another name");
   }
-  return fmt::format("{}/{}", project.options.download_url, name);
+  const fs::path path = url == ProgramUrl::secret ? secret : downloads / name;
+  if (!fs::exists(path)) {
+    if (!has_room(project, path, content.size(), Writer::adding)) throw NoRoom(project, path);
+    write_file(path, content);
+  }
+  return fmt::format("{}/{}", project.options.download_url,
+                     path.lexically_relative(downloads).string());
 }
 
 std::string input_url(const config::Project& project, const std::string& name) {
