@@ -160,6 +160,10 @@ Options read_config(std::string_view text, Faults& faults, const Options* last_g
     throw Unusable({"config.xml", element.line(), "TLS needs a file's path in <allot_db_tls_ca>"});
   }
 
+  if (!root["config"]["allot_purge_days"] &&
+      (contains(root["daemons"].raw(), "db_purge") || contains(root["tasks"].raw(), "db_purge"))) {
+    options.scheduling.purge_after = {};
+  }
   const std::size_t known = faults.size();
   options.scheduling.feeder = read_feeder(root["daemons"], faults);
   if (faults.size() > known && last_good != nullptr)

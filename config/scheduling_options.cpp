@@ -194,8 +194,21 @@ Topic additions(Options& options) {
            "[slow](../explanation/estimates.md#failures) a host that returns only errors or "
            "invalid results"},
           {"allot_new_account_tasks", &settings.new_account_tasks,
-           "the most that all the hosts of an [account without a valid "
-           "result](../explanation/reliability.md#hostile-hosts) may hold; 0 is no limit"},
+           "the most that all the hosts of a [new account](../how-to/volunteers.md#limits) may "
+           "hold; 0 is no limit"},
+          {"allot_wrong_passwords", &settings.account_limits.wrong_passwords,
+           "the [wrong passwords](../how-to/volunteers.md#limits) that an address may send in an "
+           "hour; 0 is no limit"},
+          {"allot_new_accounts", &settings.account_limits.new_accounts,
+           "the accounts that an address may make in an hour; 0 is no limit"},
+          {"allot_new_hosts", &settings.account_limits.new_hosts,
+           "the hosts that an account, or an address, may add in a day; 0 is no limit"},
+          {"allot_failed_tasks", &settings.account_limits.failed_tasks,
+           "the tasks that an account may fail in a day; 0 is no limit"},
+          {"allot_purge_days", Scaled{&settings.purge_after, one_day.count()},
+           "with `allot_life_cycle`, the days after which an ended job is "
+           "[purged](../how-to/housekeeping.md); 0 is never, and is the default if `config.xml` "
+           "has a daemon or task `db_purge`"},
           {"allot_count_queue", &settings.count_queue,
            "the [deadline check](../explanation/scheduling.md#deadlines) counts held tasks, the "
            "resource "

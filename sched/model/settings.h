@@ -86,6 +86,14 @@ struct QueueRules {
   friend bool operator==(const QueueRules&, const QueueRules&) = default;
 };
 
+// How many are allowed at once, and again in each period. 0 is no limit.
+struct AccountLimits {
+  int wrong_passwords = 60;  // These two are for an hour,
+  int new_accounts = 60;
+  int new_hosts = 200;  // and these for a day.
+  int failed_tasks = 1000;
+};
+
 struct Settings {
   int min_client_version = 0;
   Seconds min_sendwork_interval{};
@@ -100,6 +108,7 @@ struct Settings {
   int gpu_multiplier = 0;
   int daily_quota = 0;
   int new_account_tasks = 1000;
+  AccountLimits account_limits;
   InProgressLimits in_progress;
   std::map<std::string, InProgressLimits, std::less<>> in_progress_by_app;
 
@@ -147,6 +156,7 @@ struct Settings {
   bool count_queue = true;
   bool watch_weak_cards = true;
   bool finish_batches = false;
+  Seconds purge_after = 30 * one_day;  // 0 is never.
 
   [[nodiscard]] bool keeps_samples() const {
     return learn || limit_risk || extend_time_limits || throttle_failures;
