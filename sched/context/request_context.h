@@ -13,7 +13,7 @@
 
 namespace allot {
 
-enum class Status : std::uint8_t { failed, unknown_key, banned, served, busy };
+enum class Status : std::uint8_t { failed, unknown_key, banned, served, busy, too_many_hosts };
 
 // How a request was matched to its host row.
 enum class Match : std::uint8_t { id, merged, cpid, description, created };

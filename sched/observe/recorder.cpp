@@ -157,7 +157,7 @@ void Recorder::record(const RequestContext& call, const Account& account, std::s
 
 void Recorder::record_refusal(const RequestContext& call) {
   const Request& request = call.request;
-  if (request.host_id == HostId{}) return;
+  if (request.host_id == HostId{} || call.answer.status == Status::too_many_hosts) return;
   const db::PastContact contact{
       .host = request.host_id,
       .turn = std::int64_t{1} + std::max(0, request.sequence),

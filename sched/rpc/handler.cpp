@@ -30,7 +30,8 @@ std::uint64_t random_seed() {
 }
 
 std::string_view status_label(Status status) {
-  static constexpr std::array labels{"failed", "unknown_key", "banned", "served", "overloaded"};
+  static constexpr std::array labels{"failed", "unknown_key", "banned",
+                                     "served", "overloaded",  "too_many_hosts"};
   return labels.at(number(status));
 }
 

@@ -108,6 +108,10 @@ void log_decision(const RequestContext& call, LogBlock& log) {
   } else if (answer.status == Status::busy) {
     log.add(Level::warn, "[HOST#{}] [IP {}] told to come back: {} [REQ#{}]", claimed,
             call.peer_address, answer.error, log.request);
+  } else if (answer.status == Status::too_many_hosts) {
+    log.add(Level::warn,
+            "[IP {}] turned away: its account or its address has passed allot_new_hosts [REQ#{}]",
+            call.peer_address, log.request);
   } else if (options.level >= warning_level) {
     log.add("[HOST#{}] [IP {}] turned away: {} [REQ#{}]", claimed, call.peer_address,
             answer.status == Status::banned ? "the host is banned" : "unknown account key",

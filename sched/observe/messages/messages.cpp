@@ -245,6 +245,12 @@ void add_messages(RequestContext& call) {
                      true}},
                .delay = one_day};
       break;
+    case Status::too_many_hosts:
+      reply = {.messages = {{"Too many new computers have come from this account or this network "
+                             "today. BOINC will try again in an hour.",
+                             true}},
+               .delay = Seconds{3600}};
+      break;
     case Status::served:
       for (const Seconds other : {call.project->options.next_rpc_delay, reply.plan.call_interval}) {
         if (reply.next_contact == Seconds{} || (other > Seconds{} && other < reply.next_contact))

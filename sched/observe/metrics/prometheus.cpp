@@ -58,8 +58,8 @@ class Exposition {
 void expose_requests(Exposition& out, const db::Counters& counters) {
   using db::Metric;
   out.family("requests_total", "counter", "Scheduler requests, by how they ended.");
-  for (const char* outcome :
-       {"served", "unknown_key", "banned", "unreadable", "stopped", "overloaded", "failed"}) {
+  for (const char* outcome : {"served", "unknown_key", "banned", "too_many_hosts", "unreadable",
+                              "stopped", "overloaded", "failed"}) {
     out.sample(sum_of(counters, {Metric::requests, outcome}), metric_label("outcome", outcome));
   }
   out.family("request_duration_seconds", "histogram", "The time from a request to its reply.");
