@@ -157,7 +157,9 @@ std::optional<Batch> batch_titled(Connection& connection, const std::string& tit
   const int id = numbers.empty() ? 0 : numbers.front();
   if (id <= 0 || std::to_string(id) != title) return std::nullopt;
   if (auto batch = batch_with_id(connection, id)) return batch;
-  return connection.value<bool>(Sql("SELECT 1 FROM workunit WHERE batch = {} LIMIT 1", id))
+  return connection.value<bool>(Sql("(SELECT 1 FROM workunit WHERE batch = {0} LIMIT 1) UNION ALL"
+                                    " (SELECT 1 FROM allot_archive WHERE batch_id = {0} LIMIT 1)",
+                                    id))
              ? std::optional(Batch{id, "", true})
              : std::nullopt;
 }
@@ -227,7 +229,9 @@ void forget_committed_files(Connection& connection, const std::string& token) {
 
 bool is_trusted_only(Connection& connection, int batch) {
   return connection.value<bool>(
-      Sql("SELECT trusted_only FROM allot_job WHERE batch_id = {} LIMIT 1", batch));
+      Sql("(SELECT trusted_only FROM allot_job WHERE batch_id = {0} LIMIT 1) UNION ALL"
+          " (SELECT trusted_only FROM allot_archive WHERE batch_id = {0} LIMIT 1) ORDER BY 1 DESC",
+          batch));
 }
 
 std::size_t cancel_and_commit(Connection& connection, const std::vector<WorkunitId>& jobs,

@@ -1,8 +1,10 @@
 #include "db/batches/job_records.h"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 
+#include "db/batches/archive.h"
 #include "db/batches/outcomes.h"
 #include "model/reservations/node.h"
 
@@ -93,6 +95,23 @@ const Sql& listed_jobs() {
   return tables;
 }
 
+// Visits `jobs`, which were read from the positions after `from` up to `to`, with the purged jobs
+// that lie among them. Those are read later, so a job that is purged meanwhile is not missed.
+bool visit_with_purged(Connection& connection, int batch, std::optional<JobStatus> only,
+                       std::int64_t from, std::int64_t to, std::span<const JobRecord> jobs,
+                       const std::function<bool(std::span<const JobRecord>)>& visit) {
+  for (;;) {
+    std::vector<JobRecord> merged = next_archived_jobs(connection, batch, only, from, to);
+    if (merged.empty()) return jobs.empty() || visit(jobs);
+    from = merged.back().position;
+    for (; !jobs.empty() && jobs.front().position <= from; jobs = jobs.subspan(1))
+      merged.push_back(jobs.front());
+    std::ranges::stable_sort(merged, {}, &JobRecord::position);
+    merged.erase(std::ranges::unique(merged, {}, &JobRecord::position).begin(), merged.end());
+    if (!visit(merged)) return false;
+  }
+}
+
 }  // namespace
 
 bool JobRecord::is_running() const {
@@ -120,22 +139,38 @@ void each_job(Connection& connection, int batch, std::optional<JobStatus> only,
   const Sql wanted =
       only ? Sql("IF(w.id IS NULL, {}, {}) = {}", state_of_purged(), state_of_workunit(), *only)
            : Sql("TRUE");
-  const auto go_through = [&](const Sql& tables, const Sql& of_batch, const Sql& position) {
-    for (std::int64_t last = 0;;) {
-      std::vector<JobRecord> jobs =
-          select_records(connection, tables,
-                         Sql("{0} AND {1} AND {2} > {3} ORDER BY {2} LIMIT {4}", of_batch, wanted,
-                             position, last, records_per_page));
-      if (jobs.empty()) return true;
-      add_attempts(connection, jobs, false);
-      if (!visit_and_go_on(jobs)) return false;
-      last = jobs.back().position;
-    }
+  const auto page_after = [&](std::int64_t last, const Sql& tables, const Sql& of_batch,
+                              const Sql& position) {
+    std::vector<JobRecord> jobs =
+        select_records(connection, tables,
+                       Sql("{0} AND {1} AND {2} > {3} ORDER BY {2} LIMIT {4}", of_batch, wanted,
+                           position, last, records_per_page));
+    if (!jobs.empty()) add_attempts(connection, jobs, false);
+    return jobs;
   };
+  constexpr std::int64_t end = std::numeric_limits<std::int64_t>::max();
+  for (std::int64_t last = 0; last != end;) {
+    const auto jobs =
+        page_after(last, listed_jobs(), Sql("j.batch_id = {}", batch), Sql("j.position"));
+    const std::int64_t from =
+        std::exchange(last, jobs.size() < records_per_page ? end : jobs.back().position);
+    if (!visit_with_purged(connection, batch, only, from, last, jobs, visit_and_go_on)) return;
+  }
   // Those that other programs have added follow our own.
-  if (!go_through(listed_jobs(), Sql("j.batch_id = {}", batch), Sql("j.position"))) return;
-  go_through(Sql("workunit w FORCE INDEX (wu_batch) LEFT JOIN allot_job j ON j.id = w.id"),
-             Sql("w.batch = {0} AND NOT j.batch_id <=> {0}", batch), Sql("w.id"));
+  for (std::int64_t last = 0;;) {
+    const auto jobs = page_after(
+        last, Sql("workunit w FORCE INDEX (wu_batch) LEFT JOIN allot_job j ON j.id = w.id"),
+        Sql("w.batch = {0} AND NOT j.batch_id <=> {0}", batch), Sql("w.id"));
+    if (jobs.empty() || !visit_and_go_on(jobs)) return;
+    last = jobs.back().position;
+  }
+}
+
+std::vector<JobRecord> job_records(Connection& connection, std::span<const WorkunitId> ids) {
+  std::vector<JobRecord> jobs = select_records(
+      connection, Sql("workunit w LEFT JOIN allot_job j ON j.id = w.id"), Sql("w.id IN ({})", ids));
+  add_attempts(connection, jobs, false);
+  return jobs;
 }
 
 std::vector<JobRecord> some_jobs(Connection& connection, int batch, JobStatus status) {
@@ -147,11 +182,14 @@ std::vector<JobRecord> some_jobs(Connection& connection, int batch, JobStatus st
             records_per_page));
     std::erase_if(jobs, [&](const JobRecord& job) { return job.status != status; });
     add_attempts(connection, jobs, false);
-    return jobs;
+    if (status == JobStatus::unfinished || archived_jobs_in(connection, batch, status) == 0)
+      return jobs;
+    jobs.clear();
   }
-  each_job(connection, batch, status, [&](std::span<const JobRecord> first) {
-    jobs.assign(first.begin(), first.end());
-    return false;
+  each_job(connection, batch, status, [&](std::span<const JobRecord> more) {
+    std::ranges::copy(more.first(std::min(more.size(), records_per_page - jobs.size())),
+                      std::back_inserter(jobs));
+    return jobs.size() < records_per_page;
   });
   return jobs;
 }

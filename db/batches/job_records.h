@@ -50,6 +50,16 @@ struct JobRecord {
   int unsent = 0;
   std::vector<Attempt> attempts;  // The oldest first.
 
+  // A job that Allot has purged has no id and no attempts. If it failed, `host`, `version` and
+  // `run_time` are those of its last attempt.
+  struct Remains {
+    std::string reason;          // Why it has no answer.
+    int attempts = 0;            // How many it had.
+    std::uint32_t essence = 0;   // A digest of what decided its answer,
+    bool needs_wrapper = false;  // in this form.
+  };
+  std::optional<Remains> purged;
+
   [[nodiscard]] bool is_running() const;
   [[nodiscard]] bool is_suspended() const;  // As all its tasks in progress are.
 
@@ -66,7 +76,12 @@ void each_job(Connection& connection, int batch, std::optional<JobStatus> only,
 // The first few hundred of them, without going through the others.
 [[nodiscard]] std::vector<JobRecord> some_jobs(Connection& connection, int batch, JobStatus status);
 
-// With its attempts' whole reports. The name may also be that of one of its results.
+// Of those that have a workunit, in no order.
+[[nodiscard]] std::vector<JobRecord> job_records(Connection& connection,
+                                                 std::span<const WorkunitId> ids);
+
+// With its attempts' whole reports. The name may also be that of one of its results. Neither finds
+// a purged job.
 [[nodiscard]] std::optional<JobRecord> job_record(Connection& connection, const std::string& name);
 
 [[nodiscard]] std::optional<JobRecord> job_record(Connection& connection, WorkunitId id);

@@ -1,5 +1,6 @@
 #include "db/batches/outcomes.h"
 
+#include "db/batches/archive.h"
 #include "db/core/bulk.h"
 #include "db/core/schema.h"
 
@@ -40,7 +41,7 @@ Sql state_of_purged() {
 
 BatchProgress recorded_progress(Connection& connection, int batch) {
   using enum JobStatus;
-  Sql query;
+  Sql query = archived_counts(Sql("batch_id = {}", batch));
   for (const JobStatus state : {unfinished, done, failed, cancelled}) {
     query.add(Sql("SELECT {0}, COUNT(*) FROM allot_job FORCE INDEX (by_state)"
                   " WHERE state = {0} AND batch_id = {1}",
@@ -91,17 +92,20 @@ void complete_if_ended(Connection& connection, int batch, TimePoint now) {
 BatchProgress batch_progress(Connection& connection, int batch) {
   // Read first, so that a submission in between does not look like a purge.
   const auto listed = connection.value<std::int64_t>(
-      Sql("SELECT COUNT(*) FROM allot_job WHERE batch_id = {}", batch));
+      Sql("SELECT COUNT(*) + (SELECT IFNULL(SUM(done + failed + cancelled), 0) FROM allot_archive"
+          " WHERE batch_id = {0}) FROM allot_job WHERE batch_id = {0}",
+          batch));
   const auto submitted =
       connection.value<std::int64_t>(Sql("SELECT njobs FROM batch WHERE id = {}", batch));
   BatchProgress progress;
-  const Sql present("SELECT {}, COUNT(*) FROM workunit w WHERE w.batch = {} GROUP BY 1",
-                    state_of_workunit(), batch);
+  const Sql present(
+      "SELECT {}, COUNT(*) FROM workunit w WHERE w.batch = {} GROUP BY 1 UNION ALL {}",
+      state_of_workunit(), batch, archived_counts(Sql("batch_id = {}", batch)));
   count_states(connection, present, progress);
   if (progress.jobs < listed) {
     count_states(connection,
-                 Sql("({}) UNION ALL (SELECT {}, COUNT(*) {} GROUP BY 1)", present,
-                     state_of_purged(), purged_jobs(batch)),
+                 Sql("{} UNION ALL SELECT {}, COUNT(*) {} GROUP BY 1", present, state_of_purged(),
+                     purged_jobs(batch)),
                  progress = {});
   }
   progress.unknown += std::max<std::int64_t>(0, submitted - progress.jobs);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "db/batches/archive.h"
 #include "db/batches/outlooks.h"
 #include "db/batches/pauses.h"
 
@@ -59,7 +60,7 @@ BatchOverview batch_overview(Connection& connection, int batch, bool own_life_cy
       connection.value<std::int64_t>(Sql("SELECT njobs FROM batch WHERE id = {}", batch));
   const BatchProgress noted =
       own_life_cycle ? recorded_progress(connection, batch) : BatchProgress{};
-  const bool is_noted = noted.jobs > 0 && noted.jobs >= submitted;
+  const bool is_noted = submitted > 0 && noted.jobs >= submitted;
   BatchOverview overview{
       is_noted && noted.jobs > jobs_of_a_large_batch ? noted : batch_progress(connection, batch)};
   if (overview.ended() < overview.jobs) {
@@ -67,7 +68,10 @@ BatchOverview batch_overview(Connection& connection, int batch, bool own_life_cy
     overview.pause = reason_for_pause(connection, batch);
     overview.tail = load_outlooks(connection)[batch].tail;
   }
-  overview.rate = recent_rate(connection, batch, overview, is_noted, now);
+  overview.purged = archived_jobs_in(connection, batch);
+  // The times at which the purged jobs ended are gone.
+  if (overview.purged == 0 || overview.ended() < overview.jobs)
+    overview.rate = recent_rate(connection, batch, overview, is_noted, now);
   return overview;
 }
 
@@ -77,14 +81,19 @@ Endings endings_over_time(Connection& connection, int batch, bool has_ended, int
   Endings endings{
       connection.value<TimePoint>(Sql("SELECT create_time FROM batch WHERE id = {}", batch))};
   if (endings.start == TimePoint{}) endings.start = start_of_run(connection, batch);
+  // The purged jobs of a page count as having ended together.
+  const Sql purged("allot_archive WHERE batch_id = {}", batch);
   const TimePoint end =
-      has_ended ? connection.value<TimePoint>(Sql("SELECT MAX({}) FROM {}", time, ends)) : now;
+      has_ended ? std::max(connection.value<TimePoint>(Sql("SELECT MAX({}) FROM {}", time, ends)),
+                           connection.value<TimePoint>(Sql("SELECT MAX(ended) FROM {}", purged)))
+                : now;
   endings.step = std::chrono::seconds{1} + (std::max(end, endings.start) - endings.start) / steps;
   endings.counts.resize(
       1 + static_cast<std::size_t>((std::max(end, endings.start) - endings.start) / endings.step));
   connection.each(
-      Sql("SELECT GREATEST(0, {0} - {1}) DIV {2}, COUNT(*) FROM {3} AND {0} > 0 GROUP BY 1", time,
-          endings.start, endings.step.count(), ends),
+      Sql("SELECT GREATEST(0, {0} - {1}) DIV {2}, COUNT(*) FROM {3} AND {0} > 0 GROUP BY 1"
+          " UNION ALL SELECT GREATEST(0, ended - {1}) DIV {2}, done + failed FROM {4}",
+          time, endings.start, endings.step.count(), ends, purged),
       [&](Row& row) {
         double& count = endings.counts[std::min(row.get<std::size_t>(), endings.counts.size() - 1)];
         count += row.get<double>();

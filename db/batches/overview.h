@@ -13,6 +13,7 @@ struct BatchOverview : BatchProgress {
   std::optional<std::string> pause;  // Its reason.
   double rate = 0;                   // Jobs that have lately been done or failed, in a second.
   Seconds tail{};                    // As its outlook has it.
+  std::int64_t purged = 0;           // Those of the ended jobs that Allot has purged.
 
   [[nodiscard]] std::int64_t waiting() const {
     return std::max<std::int64_t>(0, jobs - ended() - running);

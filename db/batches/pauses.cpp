@@ -2,11 +2,14 @@
 
 #include "db/allot/indexing.h"
 #include "db/allot/queue.h"
+#include "db/batches/archive.h"
 
 namespace allot::db {
 
 std::vector<JobStatus> first_outcomes(Connection& connection, int batch, std::size_t most) {
-  if (has_recorded_job(connection, batch, JobStatus::done)) return {};
+  if (has_recorded_job(connection, batch, JobStatus::done) ||
+      archived_jobs_in(connection, batch, JobStatus::done) > 0)
+    return {};
   return connection.column<JobStatus>(
       Sql("SELECT state FROM allot_job FORCE INDEX (by_age) WHERE batch_id = {} AND state <> {}"
           " ORDER BY id LIMIT {}",

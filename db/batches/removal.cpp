@@ -74,10 +74,14 @@ void each_other_job(Connection& connection, int batch,
   }
 }
 
-void remove_jobs(Connection& connection, std::span<const WorkunitId> jobs) {
-  Transaction transaction(connection);
+void drop_jobs(Connection& connection, std::span<const WorkunitId> jobs) {
   delete_workunits(connection, jobs);
   forget_jobs(connection, jobs);
+}
+
+void remove_jobs(Connection& connection, std::span<const WorkunitId> jobs) {
+  Transaction transaction(connection);
+  drop_jobs(connection, jobs);
   transaction.commit();
 }
 
@@ -86,6 +90,7 @@ void remove_batch(Connection& connection, int batch) {
       connection.column<WorkunitId>(Sql("SELECT id FROM allot_job WHERE batch_id = {}", batch)),
       [&](auto purged) { remove_jobs(connection, purged); });
   Transaction transaction(connection);
+  connection.execute(Sql("DELETE FROM allot_archive WHERE batch_id = {}", batch));
   connection.execute(Sql("DELETE FROM allot_outlook WHERE batch_id = {}", batch));
   connection.execute(Sql("DELETE FROM allot_pause WHERE batch_id = {}", batch));
   connection.execute(Sql("DELETE FROM allot_batch_class WHERE batch_id = {}", batch));

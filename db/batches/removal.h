@@ -28,6 +28,9 @@ void each_other_job(
 // Removes what our own tables know of them.
 void forget_jobs(Connection& connection, std::span<const WorkunitId> jobs);
 
+// Removes all their rows. It must be called inside a transaction.
+void drop_jobs(Connection& connection, std::span<const WorkunitId> jobs);
+
 // Both commit. The second removes what is known of purged jobs too.
 void remove_jobs(Connection& connection, std::span<const WorkunitId> jobs);
 void remove_batch(Connection& connection, int batch);

@@ -1,5 +1,7 @@
 #include "db/reports/flow.h"
 
+#include "db/batches/archive.h"
+
 namespace allot::db {
 
 // No index has the time of a report. The newest results are read, and those just before the newest
@@ -77,8 +79,8 @@ JobCounts count_jobs(Connection& connection) {
   std::map<JobStatus, std::int64_t> counts;
   connection.each(Sql("SELECT {}, COUNT(*) FROM workunit w GROUP BY 1 UNION ALL"
                       " SELECT {}, COUNT(*) FROM allot_job j LEFT JOIN workunit w ON w.id = j.id"
-                      " WHERE w.id IS NULL GROUP BY 1",
-                      state_of_workunit(), state_of_purged()),
+                      " WHERE w.id IS NULL GROUP BY 1 UNION ALL {}",
+                      state_of_workunit(), state_of_purged(), archived_counts(Sql("TRUE"))),
                   [&](Row& row) {
                     std::int64_t& count = counts[row.get<JobStatus>()];
                     count += row.get<std::int64_t>();

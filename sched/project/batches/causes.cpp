@@ -230,6 +230,7 @@ std::string cause_of(const db::Attempt& attempt) {
 
 std::string reason_of(const db::JobRecord& job, bool is_paused) {
   if (job.status == JobStatus::done) return "";
+  if (job.purged) return job.purged->reason;
   if (job.status == JobStatus::unfinished) return reason_while_unfinished(job, is_paused);
   if (job.error_mask == 0) return "its rows have been purged";
   const std::string cause = commonest_cause(job);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "db/allot/backlog.h"
 #include "db/allot/uploads.h"
+#include "db/batches/archive.h"
 #include "db/batches/removal.h"
 #include "db/core/bulk.h"
 #include "db/core/lease.h"
@@ -31,6 +32,7 @@ class Deletion {
       remove_inputs(ids);
       db::in_batches(ids, [&](auto some) { remove_jobs(some); });
     }
+    deleted_.jobs += static_cast<std::size_t>(db::archived_jobs_in(connection_, batch_.id));
     if (!batch_.name.empty() && !db::has_namesake(connection_, batch_)) remove_folders();
     db::remove_batch(connection_, batch_.id);
     return deleted_;
@@ -84,7 +86,7 @@ class Deletion {
     for (const Workunit& workunit : db::read_workunits(connection_, ids)) {
       apps_.insert(workunit.app);
       for (const Result& result : workunit.results) {
-        if (result.host == HostId{}) continue;
+        if (result.sent == TimePoint{}) continue;
         for (const Output& output : outputs_of(project_, result)) remove(output.path);
         delete_uploads(project_, result);
       }

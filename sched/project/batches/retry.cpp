@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/xml.h"
+#include "db/batches/archive.h"
 #include "db/batches/pauses.h"
 #include "db/batches/removal.h"
 #include "db/core/bulk.h"
@@ -59,7 +60,13 @@ class Retry {
   }
 
   Retried finish(const std::vector<db::Batch>& named) && {
-    for (const db::Batch& batch : named) batches_.insert(batch.id);
+    for (const db::Batch& batch : named) {
+      batches_.insert(batch.id);
+      for (const JobStatus status : {JobStatus::failed, JobStatus::cancelled}) {
+        if (db::archived_jobs_in(connection_, batch.id, status) > 0)
+          refuse_purged(batch.id, status);
+      }
+    }
     const QueueRules rules = db::queue_rules(connection_, project_.options.scheduling);
     for (const int batch : batches_) {
       if (db::resume_batch(connection_, batch))
@@ -72,6 +79,17 @@ class Retry {
   }
 
  private:
+  void refuse_purged(int batch, JobStatus status) {
+    db::each_job(connection_, batch, status, [&](std::span<const db::JobRecord> jobs) {
+      for (const db::JobRecord& job : jobs) {
+        if (job.purged)
+          done_.refused.push_back(job.name +
+                                  ": it has been purged, so submit it to the batch again");
+      }
+      return true;
+    });
+  }
+
   bool is_to_renew(const Workunit& workunit) {
     if (workunit.has_canonical_result()) return false;
     if (workunit.error_mask == 0 && limits_ == NewLimits{}) return false;

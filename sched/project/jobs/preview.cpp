@@ -1,6 +1,8 @@
 #include "project/jobs/preview.h"
 
 #include "base/clock.h"
+#include "base/text.h"
+#include "db/batches/archive.h"
 #include "project/apps/apps.h"
 #include "project/jobs/job_maker.h"
 #include "project/jobs/runtime.h"
@@ -17,6 +19,10 @@ Preview preview(db::Connection& connection, const config::Project& project, Batc
   std::string stem = spec.job_name.empty() ? spec.batch.value_or("") : spec.job_name;
   if (stem.empty()) stem = spec.app + "_batchN";
 
+  const auto batch =
+      db::find_batch(connection, spec.batch.value_or("").empty() ? stem : spec.batch.value_or(""));
+  auto purged = batch ? db::archived_jobs_by_name(connection, batch->id)
+                      : std::map<std::string, db::JobRecord>{};
   Preview shown{.outputs = maker.outputs().names(), .warnings = maker.warnings()};
   for (std::size_t index = 0; index < std::min(most, spec.jobs.size); ++index) {
     const JobSpec job = spec.jobs.at(index);
@@ -24,7 +30,8 @@ Preview preview(db::Connection& connection, const config::Project& project, Batc
     MadeJob made = maker.make(job, maker.read_own_inputs(job, nullptr), name, 0);
     if (index == 0) shown.first = std::move(made.rows);
     Preview::Job& listed = shown.jobs.emplace_back(Preview::Job{name, job.arguments});
-    listed.present = !db::jobs_named(connection, {&name, 1}).empty();
+    listed.present = purged[lower(name)].status == JobStatus::done ||
+                     !db::jobs_named(connection, {&name, 1}).empty();
     for (const InputSpec& input : spec.shared_inputs) listed.inputs.push_back(input.name);
     for (const InputSpec& input : job.inputs)
       listed.inputs.push_back(input.name == job.input ? job.input

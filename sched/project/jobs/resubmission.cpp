@@ -1,5 +1,6 @@
 #include "project/jobs/resubmission.h"
 
+#include "base/digest.h"
 #include "base/xml.h"
 #include "project/results/outputs.h"
 
@@ -47,6 +48,37 @@ std::optional<std::string> difference(const JobEssence& a, const JobEssence& b) 
 SubmitError name_is_taken(const std::string& name) {
   return {SubmitError::Kind::conflict,
           fmt::format("the name {} is taken by another job; no job was added", name)};
+}
+
+std::uint32_t digest_of_essence(const config::Project& project, const Workunit& workunit) {
+  const JobEssence essence = essence_of(project, workunit);
+  std::string text;
+  const auto add = [&](const auto& value) { text += fmt::format("{}{}", value, '\0'); };
+  add(number(workunit.app));
+  add(essence.instructions.resumable);
+  add(essence.instructions.arguments.size());
+  for (const std::string& argument : essence.instructions.arguments) add(argument);
+  for (const std::string& input : essence.inputs) add(input);
+  for (const auto& [name, form] : essence.instructions.inputs)
+    add(fmt::format("{} {}", number(form), name));
+  for (const auto& [name, limit] : essence.outputs) add(fmt::format("{:.0f} {}", limit, name));
+  return static_cast<std::uint32_t>(std::stoul(md5_hex(text).substr(0, 8), nullptr, 16));
+}
+
+void Resubmission::require_same(const JobSpec& job, const db::NewJob& made, const std::string& name,
+                                const db::JobRecord::Remains& purged) {
+  Workunit stored{.name = name, .batch = made.workunit.batch};
+  stored.rules.needs_wrapper = purged.needs_wrapper;
+  const bool same_form = made.workunit.rules.needs_wrapper == purged.needs_wrapper;
+  if (digest_of_essence(project_, same_form ? made.workunit : in_form_of(job, stored)) ==
+      purged.essence)
+    return;
+  throw SubmitError(
+      SubmitError::Kind::conflict,
+      fmt::format("the name {} is taken by a purged job that had another app, or other "
+                  "inputs, arguments or outputs. Its answer stays, so use another batch; "
+                  "no job was added",
+                  name));
 }
 
 Workunit Resubmission::in_form_of(const JobSpec& job, const Workunit& stored) {

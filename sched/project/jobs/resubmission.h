@@ -4,11 +4,16 @@
 #include <optional>
 #include <string>
 
+#include "db/batches/job_records.h"
 #include "project/jobs/job_maker.h"
 
 namespace allot::project {
 
 [[nodiscard]] SubmitError name_is_taken(const std::string& name);
+
+// Of what decides a job's answer. It is stored for purged jobs, so how it is made must not change.
+[[nodiscard]] std::uint32_t digest_of_essence(const config::Project& project,
+                                              const Workunit& workunit);
 
 class Resubmission {
  public:
@@ -18,6 +23,9 @@ class Resubmission {
   // Throws a conflict that names what differs. A figure that the submission leaves to its default
   // may differ: the stored job keeps its own.
   void require_same(const JobSpec& job, const db::NewJob& made, const db::NewJob& stored);
+  // The same for a purged job that is done. No figure is compared.
+  void require_same(const JobSpec& job, const db::NewJob& made, const std::string& name,
+                    const db::JobRecord::Remains& purged);
 
  private:
   [[nodiscard]] Workunit in_form_of(const JobSpec& job, const Workunit& stored);

@@ -7,6 +7,7 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "db/allot/dedicated_hosts.h"
+#include "db/batches/archive.h"
 #include "db/core/lease.h"
 #include "db/stock/accounts.h"
 #include "project/apps/apps.h"
@@ -85,6 +86,9 @@ class Submission {
     result_ = {.batch = spec_.batch ? batch.name : "",
                .has_outputs = maker_.outputs().has_files(),
                .warnings = maker_.warnings()};
+    // More may have been purged while the inputs were read.
+    if (spec_.batch && db::archived_jobs_in(connection_, batch.id) != std::ssize(purged_))
+      purged_ = db::archived_jobs_by_name(connection_, batch.id);
     add_jobs(batch);
     if (result_.added > 0) publish(maker_.shared_files());
     if (spec_.batch) db::count_into_batch(connection_, batch.id, result_.added - run_again_);
@@ -109,14 +113,21 @@ class Submission {
     return spec_.job_name.empty() ? batch.name : spec_.job_name;
   }
 
+  [[nodiscard]] bool is_purged_and_done(const std::string& name) const {
+    const auto job = purged_.find(lower(name));
+    return job != purged_.end() && job->second.status == JobStatus::done;
+  }
+
   // The inputs of jobs that the batch has already are read, to compare them, and not copied.
   void stage_own_inputs() {
     const std::optional<db::Batch> batch = find_batch();
+    if (batch) purged_ = db::archived_jobs_by_name(connection_, batch->id);
     for (std::size_t index = 0; index < spec_.jobs.size; ++index) {
       const JobSpec job = spec_.jobs.at(index);
       if (job.inputs.empty()) continue;
+      const std::string name = batch ? job.name_with(stem_in(*batch)) : "";
       const bool is_present =
-          batch && !db::jobs_named(connection_, std::array{job.name_with(stem_in(*batch))}).empty();
+          batch && (is_purged_and_done(name) || !db::jobs_named(connection_, {&name, 1}).empty());
       own_inputs_[index] = maker_.read_own_inputs(job, is_present ? nullptr : &staging_);
       if (progress_) progress_(index + 1, spec_.jobs.size);
     }
@@ -185,6 +196,7 @@ class Submission {
     const bool may_repeat = !spec_.batch.value_or("").empty() || !batch.announced;
 
     std::vector<db::NewJob> rows;
+    std::vector<std::int64_t> revived;
     names.clear();
     for (std::size_t i = 0; i < jobs.size(); ++i) {
       db::NewJob& job = jobs[i].rows;
@@ -196,12 +208,24 @@ class Submission {
         if (other->second.workunit.error_mask != 0) ++result_.to_retry;
         continue;
       }
+      if (const auto old = purged_.find(lower(job.workunit.name)); old != purged_.end()) {
+        const db::JobRecord& record = old->second;
+        if (!may_repeat) throw name_is_taken(job.workunit.name);
+        if (record.status == JobStatus::done && record.purged) {
+          earlier_.require_same(spec_.jobs.at(first + i), job, record.name, *record.purged);
+          ++result_.present;
+          continue;
+        }
+        job.position = revived.emplace_back(record.position);
+      }
       publish(jobs[i].files);
       names.push_back(job.workunit.name);
       rows.push_back(std::move(job));
     }
     if (spec_.batch && batch.announced)
       run_again_ += db::forget_purged_jobs(connection_, batch.id, names);
+    db::unarchive_jobs(connection_, batch.id, revived);
+    run_again_ += revived.size();
     db::insert_jobs(connection_, rows, current_time());
     result_.added += rows.size();
   }
@@ -221,6 +245,7 @@ class Submission {
   std::string name_;  // Of the batch. Empty if it is to be made up.
   std::string description_;
   std::map<std::size_t, std::vector<JobInput>> own_inputs_;
+  std::map<std::string, db::JobRecord> purged_;  // By their lower-case names.
   std::size_t run_again_ = 0;
   Submitted result_;
 };

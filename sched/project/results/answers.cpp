@@ -67,6 +67,15 @@ Extent keep_answer(db::Connection& connection, const Result& answer, const Scrip
   return extent_of(folder);
 }
 
+void remove_failed_uploads(db::Connection& connection, const config::Project& project,
+                           const std::string& name) {
+  const fs::path folder = failed_uploads_root(project) / name;
+  fs::remove_all(folder);
+  std::error_code holds_others;
+  fs::remove(folder.parent_path(), holds_others);
+  db::forget_failed_uploads(connection, name);
+}
+
 // The row comes first, so that no folder is ever without one.
 void keep_failed_uploads(db::Connection& connection, const Workunit& workunit,
                          const Scripts& scripts) {
@@ -113,13 +122,17 @@ void trim_failed_uploads(db::Connection& connection, const config::Project& proj
        is_short_of_space(project);) {
     const auto oldest = db::oldest_failed_uploads(connection);
     if (!oldest) return;
-    const fs::path folder = failed_uploads_root(project) / oldest->folder;
-    fs::remove_all(folder);
-    std::error_code holds_others;
-    fs::remove(folder.parent_path(), holds_others);
-    db::forget_failed_uploads(connection, oldest->folder);
+    remove_failed_uploads(connection, project, oldest->folder);
     bytes -= oldest->bytes;
   }
+}
+
+void drop_failed_uploads(db::Connection& connection, const config::Project& project,
+                         const std::string& batch, const std::string& job) {
+  const fs::path folder = failed_uploads_folder(project, batch, job);
+  if (fs::exists(folder))
+    remove_failed_uploads(connection, project,
+                          folder.lexically_relative(failed_uploads_root(project)));
 }
 
 fs::path results_folder(const config::Project& project, const std::string& batch) {

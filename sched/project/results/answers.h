@@ -21,6 +21,9 @@ namespace allot::project {
 // Drops the oldest uploads of failed jobs while they pass their bound, or the disk is short.
 void trim_failed_uploads(db::Connection& connection, const config::Project& project);
 
+void drop_failed_uploads(db::Connection& connection, const config::Project& project,
+                         const std::string& batch, const std::string& job);
+
 // Holds a folder for each job that has its answer.
 [[nodiscard]] fs::path results_folder(const config::Project& project, const std::string& batch);
 [[nodiscard]] fs::path answer_folder(const config::Project& project, const std::string& batch,

@@ -163,7 +163,7 @@ std::vector<InputFile> inputs_of(const config::Project& project, const std::stri
     if (!is_safe_file_name(name)) continue;
     const bool stays = info["no_delete"].flag();
     files.push_back({name, info["url"].text() == input_url(project, name),
-                     !stays || name.starts_with(info["md5_cksum"].text() + '_')});
+                     !stays || name.starts_with(info["md5_cksum"].text() + '_'), stays});
   }
   return files;
 }

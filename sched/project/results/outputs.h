@@ -51,6 +51,7 @@ struct InputFile {
   std::string name;
   bool is_served_here = false;
   bool belongs_to_jobs = false;  // It came with them, and is not the admin's own.
+  bool is_shared = false;        // So the end of one job leaves it.
 };
 
 // The stock tools may have left a compressed copy and a checksum beside an input.

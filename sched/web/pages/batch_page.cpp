@@ -121,25 +121,27 @@ http::Response batch_page(const View& view) {
                     : std::vector<db::JobRecord>{};
   const auto left = at.time_left();
   const std::string time_left = left ? "about " + short_time(*left) : "not known";
-  return view.page("Batch " + batch->title(), "batch_html",
-                   {{"batch",
-                     {{"title", batch->title()},
-                      {"state", state_of_batch(at)},
-                      {"pause", at.pause.value_or("")},
-                      {"all", counted(static_cast<double>(at.jobs), "job")},
-                      {"waiting", count_text(at.waiting())},
-                      {"running", count_text(at.running)},
-                      {"done", count_text(at.done)},
-                      {"failed", count_text(at.failed)},
-                      {"cancelled", count_text(at.cancelled)},
-                      {"time_left", unfinished > 0 ? time_left : "none"},
-                      {"meter", progress_meter(at)},
-                      {"progress", progress_chart(view, batch->id, at)},
-                      {"failures", failures_by_cause(failed)},
-                      {"some_failures", std::ssize(failed) < at.failed},
-                      {"holdups", unfinished > 0 ? reasons_to_wait(view, *batch) : Json::array()},
-                      {"some_holdups", std::cmp_greater(unfinished, db::records_per_page)},
-                      {"looked_at", db::records_per_page}}}});
+  return view.page(
+      "Batch " + batch->title(), "batch_html",
+      {{"batch",
+        {{"title", batch->title()},
+         {"state", state_of_batch(at)},
+         {"pause", at.pause.value_or("")},
+         {"all", counted(static_cast<double>(at.jobs), "job")},
+         {"waiting", count_text(at.waiting())},
+         {"running", count_text(at.running)},
+         {"done", count_text(at.done)},
+         {"failed", count_text(at.failed)},
+         {"cancelled", count_text(at.cancelled)},
+         {"purged", at.purged > 0 ? counted(static_cast<double>(at.purged), "job") : ""},
+         {"time_left", unfinished > 0 ? time_left : "none"},
+         {"meter", progress_meter(at)},
+         {"progress", progress_chart(view, batch->id, at)},
+         {"failures", failures_by_cause(failed)},
+         {"some_failures", std::ssize(failed) < at.failed},
+         {"holdups", unfinished > 0 ? reasons_to_wait(view, *batch) : Json::array()},
+         {"some_holdups", std::cmp_greater(unfinished, db::records_per_page)},
+         {"looked_at", db::records_per_page}}}});
 }
 
 }  // namespace allot::web

@@ -1,12 +1,11 @@
 // `allot cancel`, `retry` and `delete`.
-#include <iostream>
-
 #include "base/clock.h"
 #include "base/format.h"
 #include "base/text.h"
 #include "batches/commands.h"
 #include "batches/names.h"
 #include "batches/overview.h"
+#include "cli/confirmation.h"
 #include "project/batches/deletion.h"
 
 namespace allot::batches {
@@ -16,10 +15,7 @@ void require_consent(cli::Session& session, const db::Batch& batch) {
   const db::BatchOverview at = overview_of(session, batch);
   fmt::print(stderr, "{} has {}: {}. Delete them, with their inputs and outputs? [y/N] ",
              printable(batch.title()), jobs_counted(at.jobs), counts_of(at));
-  std::string answer;
-  if (!std::getline(std::cin, answer)) std::fputc('\n', stderr);
-  if (answer = lower(trim(answer)); answer != "y" && answer != "yes")
-    throw std::runtime_error("nothing was deleted; to delete without being asked, give --yes");
+  cli::require_yes();
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "batches/commands.h"
 #include "batches/names.h"
 #include "cli/output.h"
+#include "db/batches/archive.h"
 #include "db/batches/pauses.h"
 #include "project/batches/causes.h"
 
@@ -49,7 +50,8 @@ Json json_of_job(const db::JobRecord& job, bool is_paused) {
   Json json{{"name", job.name},
             {"input", unless_empty(input_of(job))},
             {"state", project::state_name(job)},
-            {"reason", unless_empty(project::reason_of(job, is_paused))}};
+            {"reason", unless_empty(project::reason_of(job, is_paused))},
+            {"purged", job.purged.has_value()}};
   if (!job.row.empty()) json["row"] = Json::parse(job.row);
   Json& attempts = json["attempts"] = Json::array();
   for (const db::Attempt& attempt : job.attempts) attempts.push_back(json_of_attempt(attempt));
@@ -78,7 +80,8 @@ class JobLines {
     write(
         {shown(job.name),
          input.size() > longest_input ? std::string(head(input, longest_input - 3)) + "..." : input,
-         std::string(project::state_name(job)), std::to_string(job.attempts.size()),
+         std::string(project::state_name(job)),
+         std::to_string(job.purged ? job.purged->attempts : std::ssize(job.attempts)),
          was_sent ? std::to_string(number(last.host)) : "",
          was_sent ? version_text(last.version) : "",
          last.elapsed > Seconds{} ? short_time(last.elapsed) : "",
@@ -150,7 +153,8 @@ void list_jobs(const Context& context, const std::string& batch, const std::stri
 
 void show_logs(const Context& context, const std::string& job) {
   cli::Session session(context);
-  const auto record = db::job_record(session.connection, job);
+  auto record = db::job_record(session.connection, job);
+  if (!record) record = db::archived_job(session.connection, job);
   if (!record) {
     const bool is_batch = db::batch_titled(session.connection, job).has_value();
     throw std::runtime_error(fmt::format("there is no job named {}; `allot jobs {}` lists {} jobs",
@@ -158,7 +162,8 @@ void show_logs(const Context& context, const std::string& job) {
                                          is_batch ? "that batch's" : "a batch's"));
   }
   Json json = json_of_job(*record, false);
-  std::string text;
+  std::string text =
+      record->purged ? "The job has been purged, and what its tasks printed is gone.\n" : "";
   for (std::size_t i = 0; i < record->attempts.size(); ++i) {
     const db::Attempt& attempt = record->attempts[i];
     const std::string messages = project::standard_error_of(attempt);

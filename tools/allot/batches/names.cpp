@@ -1,6 +1,7 @@
 #include "batches/names.h"
 
 #include "base/spelling.h"
+#include "db/batches/archive.h"
 
 namespace allot::batches {
 namespace {
@@ -16,7 +17,8 @@ std::string nearest_batch(db::Connection& connection, const std::string& name) {
 
 db::Batch batch_named(db::Connection& connection, const std::string& name) {
   if (auto batch = db::batch_titled(connection, name)) return std::move(*batch);
-  const bool is_job = !db::jobs_named(connection, {&name, 1}).empty();
+  const bool is_job =
+      !db::jobs_named(connection, {&name, 1}).empty() || db::archived_job(connection, name);
   throw std::runtime_error(
       fmt::format("there is no batch named {}{}", name,
                   is_job ? "; that is a job, so see `allot logs` or `allot explain --job`"
@@ -34,6 +36,10 @@ Named batches_and_jobs(db::Connection& connection, const std::vector<std::string
       named.batches.push_back(*batch);
     } else if (!jobs.empty()) {
       named.jobs.push_back(jobs.front());
+    } else if (const auto job = db::archived_job(connection, name)) {
+      throw std::runtime_error(fmt::format(
+          "{} ended long ago and has been purged; nothing was {}{}", name, verb,
+          job->status == JobStatus::done ? "" : ". To run it, submit it to its batch again"));
     } else {
       throw std::runtime_error(fmt::format("there is no batch or job named {}; nothing was {}{}",
                                            name, verb, nearest_batch(connection, name)));

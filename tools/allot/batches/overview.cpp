@@ -25,6 +25,7 @@ cli::Json json_of(const db::BatchOverview& at) {
           {"running", at.running},
           {"waiting", at.waiting()},
           {"unknown", at.unknown},
+          {"purged", at.purged},
           {"paused", at.pause.has_value()},
           {"pause_reason", at.pause ? cli::Json(*at.pause) : cli::Json()},
           {"jobs_per_second", at.rate},
@@ -77,6 +78,11 @@ void show_status(const Context& context, const std::string& batch) {
         "\nThe time left is not known until a job has ended. To see what its jobs "
         "wait for: `allot explain --batch {}`.",
         title);
+  }
+  if (at.purged > 0) {
+    text += fmt::format(
+        "\n{} ended long ago, and {} been purged. Outcomes and outputs stay, and logs do not.",
+        jobs_counted(at.purged), at.purged == 1 ? "has" : "have");
   }
   if (at.failed > 0)
     text += fmt::format("\nTo see why jobs have failed: `allot jobs {} --state failed`.", title);

@@ -103,6 +103,11 @@ std::string describe_failed(cli::Session& session, const db::Batch& batch) {
           project::failed_uploads_folder(session.project, batch.name, job.name);
       if (fs::exists(uploads)) text += "; its uploads are in " + uploads.string();
     }
+    if (jobs.front().purged) {
+      text +=
+          "\nThe first of them has been purged. To run a purged job, submit it to the batch again.";
+      return false;
+    }
     text += fmt::format(
         "\n`allot logs {}` shows what that job printed, and `allot retry {}` runs them again, "
         "with the newest version and any new limits.",
