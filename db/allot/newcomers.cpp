@@ -1,6 +1,7 @@
 #include "db/allot/newcomers.h"
 
 #include "db/core/bulk.h"
+#include "db/core/schema.h"
 #include "model/jobs/states.h"
 
 namespace allot::db {
@@ -10,20 +11,17 @@ void Newcomers::lock(const std::set<UserId>& users, int doubtful) {
   std::set<UserId> missing = users;
   std::vector<UserId> to_count;
   const auto read = [&](const std::set<UserId>& wanted) {
-    connection_.each(
-        Sql("SELECT user_id, tasks, turn, (SELECT 1 FROM result WHERE userid = user_id AND"
-            " validate_state = {} LIMIT 1) FROM allot_newcomer FORCE INDEX (PRIMARY)"
-            " WHERE user_id IN ({}) FOR UPDATE",
-            Validation::valid, wanted),
-        [&](Row& row) {
-          const auto user = row.get<UserId>();
-          Figure figure;
-          row.read(figure.tasks, figure.turn);
-          missing.erase(user);
-          if (row.get<bool>()) return;
-          figures_[user] = figure;
-          if (figure.tasks >= doubtful) to_count.push_back(user);
-        });
+    connection_.each(Sql("SELECT user_id, tasks, turn FROM allot_newcomer FORCE INDEX (PRIMARY)"
+                         " WHERE user_id IN ({}) FOR UPDATE",
+                         wanted),
+                     [&](Row& row) {
+                       const auto user = row.get<UserId>();
+                       Figure figure;
+                       row.read(figure.tasks, figure.turn);
+                       missing.erase(user);
+                       figures_[user] = figure;
+                       if (figure.tasks >= doubtful) to_count.push_back(user);
+                     });
   };
   read(users);
   if (!missing.empty()) {
@@ -66,6 +64,42 @@ void Newcomers::store() {
       rows.push_back({{"user_id", user}, {"tasks", figure.tasks}, {"turn", figure.turn + 1}});
   }
   upsert_rows(connection_, "allot_newcomer", rows, 1);
+}
+
+Sql is_unproven(const Sql& id, const Sql& credit) {
+  return Sql(
+      "IF({1} > 0, EXISTS (SELECT 1 FROM allot_newcomer WHERE user_id = {0}),"
+      " NOT EXISTS (SELECT 1 FROM allot_proven WHERE user_id = {0}))",
+      id, credit);
+}
+
+std::map<UserId, int> next_newcomers(Connection& connection, int most_results) {
+  constexpr std::size_t stretch = 200;
+  constexpr std::string_view cursor = "swept:allot_newcomer";
+  const auto from = static_cast<std::int64_t>(read_state(connection, cursor));
+  const auto users = connection.column<UserId>(Sql(
+      "SELECT user_id FROM allot_newcomer WHERE user_id > {} ORDER BY 1 LIMIT {}", from, stretch));
+  const std::int64_t to = users.size() == stretch ? number(users.back()) : 0;
+  if (to != from) write_state(connection, cursor, static_cast<double>(to));
+  Sql counts;
+  for (const UserId user : users) {
+    counts.add(Sql("SELECT {0}, COUNT(*) FROM (SELECT 1 FROM result WHERE userid = {0}"
+                   " AND validate_state = {1} LIMIT {2}) valid",
+                   user, Validation::valid, most_results),
+               " UNION ALL ");
+  }
+  std::map<UserId, int> valid;
+  if (users.empty()) return valid;
+  connection.each(counts, [&](Row& row) {
+    int& count = valid[row.get<UserId>()];
+    row.read(count);
+  });
+  return valid;
+}
+
+void note_as_proven(Connection& connection, UserId user) {
+  connection.execute(Sql("INSERT IGNORE INTO allot_proven VALUES ({})", user));
+  connection.execute(Sql("DELETE FROM allot_newcomer WHERE user_id = {}", user));
 }
 
 }  // namespace allot::db

@@ -1,4 +1,4 @@
-// How many tasks the accounts without a valid result hold.
+// Which accounts are new, and how many tasks those hold.
 #pragma once
 
 #include <map>
@@ -19,7 +19,7 @@ class Newcomers {
   // Holds off the users' other requests, and counts afresh from `doubtful` tasks up.
   void lock(const std::set<UserId>& users, int doubtful);
 
-  // Nothing for a user who has a valid result, or was not locked.
+  // Nothing for a user who was not locked.
   [[nodiscard]] std::optional<int> tasks_of(UserId user) const;
 
   void add(UserId user, int tasks);
@@ -35,5 +35,13 @@ class Newcomers {
   Connection& connection_;
   std::map<UserId, Figure> figures_;
 };
+
+// An expression for UserRecord::unproven, from those for an account's id and its total credit.
+[[nodiscard]] Sql is_unproven(const Sql& id, const Sql& credit);
+
+// The next few of the new accounts that have asked for work, each with its valid results up to that
+// many. Repeated calls go round them all.
+[[nodiscard]] std::map<UserId, int> next_newcomers(Connection& connection, int most_results);
+void note_as_proven(Connection& connection, UserId user);
 
 }  // namespace allot::db

@@ -21,6 +21,9 @@ namespace allot::db {
 // Returns false if it was skipped.
 [[nodiscard]] bool lock_user(Connection& connection, UserId user, Locking locking);
 
+// It stops at `most`.
+[[nodiscard]] int count_hosts_of(Connection& connection, UserId user, int most);
+
 void store_computing_preferences(Connection& connection, UserId user, std::string_view xml);
 void store_cross_project_id(Connection& connection, UserId user, std::string_view id);
 

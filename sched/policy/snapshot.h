@@ -31,7 +31,8 @@ struct Snapshot {
   std::vector<HeldTask> held;
   std::set<WorkunitId>
       stale_jobs;  // It has a task under the name of each, which the project has given up.
-  std::optional<int> held_by_new_account;  // On all its hosts, if it has no valid result yet.
+  std::optional<int> held_by_new_account;  // On all its hosts, if it is new.
+  Seconds wait_for_failures{};  // Until the account has an allowance for failed tasks again.
   std::vector<WeakCard> weak_cards;
   bool retry = false;  // The last reply never arrived.
   bool trusts_our_key = true;

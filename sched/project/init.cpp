@@ -7,7 +7,6 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
-#include "base/html.h"
 #include "base/http.h"
 #include "base/text.h"
 #include "base/xml.h"
@@ -15,6 +14,7 @@
 #include "db/stock/admin.h"
 #include "model/pattern.h"
 #include "project/files/keys.h"
+#include "project/master_file.h"
 
 namespace allot::project {
 namespace {
@@ -67,10 +67,6 @@ constexpr std::string_view whole_project_template = R"(    <send_result_abort>1<
     <allot_owner_log_url>{scheduler}</allot_owner_log_url>
 )";
 
-constexpr std::string_view master_page =
-#include "embedded/master_page.inc"
-    ;
-
 }  // namespace
 
 MasterUrl::MasterUrl(std::string_view url) {
@@ -122,11 +118,7 @@ void create_folder(const fs::path& directory, const Blueprint& blueprint) {
   const std::string title = xml::escape(blueprint.name);
   const std::string address = blueprint.url.text();
   const DatabaseLogin& login = blueprint.database;
-  write_file(directory / "html/index.html", Html({{"page", master_page}}, "page",
-                                                 {{"name", blueprint.name},
-                                                  {"url", address},
-                                                  {"scheduler", under(address, scheduler_route)}})
-                                                .text());
+  write_master_file(directory, blueprint.name, address);
   write_file(
       directory / "config.xml",
       fmt::format(config_template, fmt::arg("name", title), fmt::arg("url", address),

@@ -1,4 +1,4 @@
-// The three pages of a stock web site that a client needs in order to attach by URL.
+// The calls to a stock web site that a client makes in order to attach.
 #pragma once
 
 #include "web/route.h"
@@ -9,5 +9,9 @@ namespace allot::web {
 [[nodiscard]] http::Response get_project_config(const PageRequest& request);
 [[nodiscard]] http::Response create_account(const PageRequest& request);
 [[nodiscard]] http::Response lookup_account(const PageRequest& request);
+[[nodiscard]] http::Response look_up_login_token(const PageRequest& request);
+
+// Why clients cannot make accounts, for the volunteer. Empty if they can.
+[[nodiscard]] std::string obstacle_to_sign_up(const config::Project& project);
 
 }  // namespace allot::web

@@ -5,6 +5,7 @@
 
 #include "web/account_pages.h"
 #include "web/pages/pages.h"
+#include "web/pages/public_pages.h"
 #include "web/upload_handler.h"
 #include "wire/limits.h"
 
@@ -19,8 +20,12 @@ constexpr bool blocks = true;
 constexpr bool at_once = false;
 constexpr std::size_t form_bytes = 8192;
 
-void banner(Services& /*services*/, const http::Exchange& /*exchange*/,
-            const http::Deliver& deliver) {
+void banner(Services& services, const http::Exchange& exchange, const http::Deliver& deliver) {
+  // It may be the master URL, whose page the web server then has to supply.
+  if (exchange.path().ends_with('/') && !services.project.current()) {
+    deliver(plain_text(503, "down: config_fault"));
+    return;
+  }
   deliver({"text/plain", "This is a BOINC scheduler. Clients POST their requests here.\n"});
 }
 
@@ -43,6 +48,10 @@ constexpr std::array route_table{
     Route{any, site, "get_project_config.php", anyone, blocks, form_bytes, get_project_config},
     Route{any, site, "create_account.php", account, blocks, form_bytes, create_account},
     Route{any, site, "lookup_account.php", account, blocks, form_bytes, lookup_account},
+    Route{get, site, "login_token_lookup.php", account, blocks, 0, look_up_login_token},
+    Route{get, site, "account_finish.php", account, blocks, 0, welcome_page},
+    Route{get, site, "get_passwd.php", anyone, blocks, 0, lost_password_page},
+    Route{get, site, "", anyone, blocks, 0, master_page},
     Route{get, program, "", anyone, at_once, 0, banner},
     Route{get, program, "cgi", anyone, at_once, 0, banner},
     Route{get, program, "fcgi", anyone, at_once, 0, banner},

@@ -12,6 +12,7 @@
 #include "db/core/database.h"
 #include "observe/recorder.h"
 #include "rpc/handler.h"
+#include "web/pages/public_figures.h"
 
 namespace allot::web {
 
@@ -20,11 +21,12 @@ struct Services {
   ProjectContext& project;
   observe::Recorder& recorder;
   rpc::Handler& scheduler;
-  std::atomic<int> password_seats;  // Hashing a password is costly.
 
   // For what anybody may ask, which so cannot use up the database's connections.
   db::SharedDatabase for_pages;
   db::SharedDatabase for_uploads;
+  db::SharedDatabase for_accounts;  // So one password is hashed at a time, which is costly.
+  PublicFigures figures;
 };
 
 // One of a limited number, if any was free.
@@ -65,7 +67,7 @@ struct Route {
   enum class Caller : std::uint8_t {
     anyone,
     admin,    // With <allot_status_password>.
-    account,  // With a password's hash in the URL, which no log may hold.
+    account,  // With a key, a token or a password's hash in the URL, which no log may hold.
   };
   static constexpr std::size_t unlimited = SIZE_MAX;
 

@@ -20,8 +20,9 @@ bool is_under_master_url(const config::Project* project, std::string_view path,
 
 Router::Router(ProjectContext& project, observe::Recorder& recorder, rpc::Handler& scheduler,
                int threads)
-    : services_{project, recorder, scheduler, std::max(1, threads / 8)},
-      page_seats_(std::max(4, threads)) {}
+    : services_{project, recorder, scheduler},
+      page_seats_(std::max(4, threads)),
+      account_seats_(std::max(4, threads)) {}
 
 const Route& Router::route_for(const http::Exchange& exchange) const {
   const Route::Method method = exchange.is_get() ? Route::Method::get : Route::Method::post;
@@ -57,7 +58,8 @@ http::Response Router::make_page(const Route& route, const http::Exchange& excha
   http::Form form = http::decode_form(exchange["QUERY_STRING"]);
   if (!exchange.is_get()) form.merge(http::decode_form(exchange.body(route.body_limit)));
 
-  const Seat seat(page_seats_);  // Only now, so that a slow sender holds none.
+  // Only now, so that a slow sender holds none.
+  const Seat seat(route.caller == Route::Caller::account ? account_seats_ : page_seats_);
   if (!seat) return plain_text(503, "the server is busy");
   try {
     return std::get<PageHandler>(route.handler)({exchange, *project, std::move(form), services_});

@@ -7,7 +7,7 @@ namespace allot::web {
 // Finds each request's route, and does for its handler what the route table asks. Thread-safe.
 class Router {
  public:
-  // At most `threads` pages are made at once. Passwords get an eighth as many.
+  // At most `threads` pages are made at once. As many calls about accounts may wait besides.
   Router(ProjectContext& project, observe::Recorder& recorder, rpc::Handler& scheduler,
          int threads);
 
@@ -22,6 +22,7 @@ class Router {
 
   Services services_;
   std::atomic<int> page_seats_;
+  std::atomic<int> account_seats_;
 };
 
 }  // namespace allot::web

@@ -8,6 +8,7 @@ namespace allot {
 struct UserArguments {
   std::string email;
   std::string name;
+  bool confirmed = false;
 };
 
 void define_user_commands(CLI::App& root, const cli::Context& context, UserArguments& args);

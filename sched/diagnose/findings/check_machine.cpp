@@ -9,6 +9,7 @@
 #include "diagnose/findings/checks.h"
 #include "observe/names.h"
 #include "project/files/disk.h"
+#include "project/public_texts.h"
 
 namespace allot::diagnose {
 namespace {
@@ -57,6 +58,13 @@ void check_machine(const config::Project& project, Findings& findings) {
           {kind, name, 0, fmt::format("while this file exists, {}", effect), severity});
   }
   check_disk(project, findings);
+  for (const std::string_view file : {project::about_file, project::terms_file}) {
+    const std::string fault = project::read_public_text(project, file).fault;
+    // Where the stock pages show the terms, their encoding is no concern of ours.
+    if (fault.empty() || project.options.web_server.empty()) continue;
+    findings.push_back({Kind::config_fault, std::string(file), 0, fault,
+                        file == project::terms_file ? Severity::error : Severity::warning});
+  }
 }
 
 // The downloads may be on another machine, and then this one has no such folder.

@@ -36,6 +36,8 @@ struct UserRecord {
   std::string team_name;
   bool targeted_only = false;
   bool trusted = false;
+  bool unproven = false;      // It has yet to build up a record of valid results.
+  Seconds failures_rested{};  // The state of its allowance for failed tasks.
 };
 
 struct HostRecord {

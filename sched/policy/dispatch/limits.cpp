@@ -113,6 +113,11 @@ Room Limits::room_for(const Candidate& candidate) const {
   if (const auto limit = daily_limit(host_version, resource, snapshot_)) {
     tighten(room, Reason::daily_quota, *limit, host_version.sent_today);
   }
+  // A computer that runs the version well does not suffer for the account's others.
+  if (snapshot_.wait_for_failures > Seconds{} && host_version.consecutive_valid == 0 &&
+      !snapshot_.dedicated) {
+    room = {0, {Reason::account_failures, snapshot_.wait_for_failures.count()}};
+  }
   if (candidate.weak_card) {  // Enough to keep the cards busy, and none waiting to be spoilt.
     const double at_once = instance_count(snapshot_, resource) / candidate.usage.gpus.value;
     tighten(room, Reason::weak_card_limit, std::ceil(at_once), in_progress(candidate));

@@ -8,6 +8,7 @@
 #include "db/stock/accounts.h"
 #include "db/stock/hosts.h"
 #include "policy/hosts/identity.h"
+#include "project/accounts/limits.h"
 
 namespace allot::rpc {
 namespace {
@@ -121,7 +122,12 @@ Identities identify(db::Connection& connection, std::span<RequestContext* const>
     if (!identity) continue;
     std::tie(identity->host, identity->match) = find_host(
         connection, *calls[i], identity->user, host_named(hosts, *calls[i]), now, locking);
-    if (identity->match == Match::created)
+    if (identity->match != Match::created) continue;
+    identity->is_one_too_many =
+        !project::admit_host(connection, calls[i]->project->options.scheduling.account_limits,
+                             calls[i]->peer_address, identity->user, now)
+             .admitted;
+    if (!identity->is_one_too_many)
       identity->host = db::insert_host(connection, identity->user, now);
   }
   return identities;

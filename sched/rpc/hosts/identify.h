@@ -17,6 +17,7 @@ struct Identity {
   bool weak_key = false;  // It may take work, but not change the account.
   HostRecord host;
   Match match = Match::id;
+  bool is_one_too_many = false;  // The host is new, and has been given no row.
 };
 
 using Identities = std::vector<std::optional<Identity>>;

@@ -12,6 +12,7 @@ http::Response html_page(const std::string& title, const std::string& file, cons
       .type = "text/html; charset=utf-8",
       .body = Html(templates, "frame_html",
                    {{"title", title},
+                    {"scheduler", values.value("scheduler", "")},
                     {"reload", reloads_after > 0 ? std::to_string(reloads_after) : ""}},
                    &body)
                   .text(),
