@@ -19,6 +19,7 @@
 #include "db/stock/life_cycle.h"
 #include "db/stock/sendable_row.h"
 #include "policy/lifecycle/transition.h"
+#include "project/accounts/limits.h"
 #include "project/batches/causes.h"
 #include "project/batches/pausing.h"
 #include "project/files/disk.h"
@@ -211,6 +212,9 @@ class Step {
       db::record_answers(connection_, workunits);
       batches = db::record_outcomes(connection_, ids);
     }
+    project::FailedTasks failed;
+    failed.add_judged(before, workunits);
+    failed.charge(connection_, project_.options.scheduling.account_limits, now_);
     transaction.commit();
     complete_batches(batches);
     if (need == db::Need::assimilation) pause_broken_batches(workunits);

@@ -4,6 +4,7 @@
 #include "base/xml_fragment.h"
 #include "db/stock/hosts.h"
 #include "db/stock/results.h"
+#include "project/accounts/limits.h"
 #include "rpc/transaction.h"
 
 namespace allot::rpc {
@@ -21,6 +22,7 @@ void Transaction::commit() {
   std::vector<db::ResultChanges> changes;
   std::vector<db::Contact> contacts;
   db::HostAppVersionsByHost host_versions;
+  project::FailedTasks failed;
   for (const Member& member : members_) {
     const Request& request = member.request();
     const Identity& identity = member.identity;
@@ -29,6 +31,7 @@ void Transaction::commit() {
     // A client that is given an id starts counting again.
     contacts.push_back({identity.host, request, identity.match == Match::id ? request.sequence : 0,
                         stored_cpid(request, identity.user), member.call.peer_address});
+    failed.add_reported(identity.user.id, member.answer.intake.receipts);
     host_versions[member.host()] = plan.host_versions;
     update_holding(member, contacts.back().sequence);
     db::store_trickles(connection_, member.host(), request.trickles, now_);
@@ -39,6 +42,7 @@ void Transaction::commit() {
   newcomers_.store();
   db::store_host_app_versions(connection_, host_versions_, host_versions);
   db::store_contacts(connection_, contacts, now_, context_.has_host_misc);
+  failed.charge(connection_, settings().account_limits, now_);
   transaction_.commit();
 }
 

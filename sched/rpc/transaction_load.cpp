@@ -8,6 +8,7 @@
 #include "db/stock/accounts.h"
 #include "db/stock/hosts.h"
 #include "db/stock/results.h"
+#include "policy/accounts/standing.h"
 #include "policy/dispatch/holders.h"
 #include "policy/hosts/identity.h"
 #include "policy/hosts/quota.h"
@@ -57,6 +58,8 @@ void Transaction::admit(std::span<RequestContext* const> calls, Identities ident
     std::optional<Identity>& identity = identities[i];
     if (!identity || identity->host.banned) {
       turned_away_.emplace_back(calls[i], identity ? Status::banned : Status::unknown_key);
+    } else if (identity->is_one_too_many) {
+      turned_away_.emplace_back(calls[i], Status::too_many_hosts);
     } else if (!hosts.insert(identity->host.id).second) {
       outcome_.postponed.push_back(calls[i]);
     } else {
@@ -71,6 +74,9 @@ void Transaction::join(RequestContext& call, Identity identity) {
                             now_,    identity.user.id,  identity.host};
   snapshot.trusted = identity.user.trusted;
   snapshot.has_credit = identity.user.credit.total > 0;
+  snapshot.wait_for_failures =
+      policy::allowance_of_failures(identity.user, settings().account_limits)
+          .wait(identity.user.failures_rested, now_);
   Answer answer{.match = identity.match};
   if (identity.match == Match::id) {
     snapshot.retry = policy::repeats_last_request(identity.host, request);
@@ -133,12 +139,11 @@ policy::ResultsByName Transaction::lock_reported() {
   return results;
 }
 
-// Credit shows a valid result even after that has been purged.
 void Transaction::count_new_accounts() {
   const int limit = settings().new_account_tasks;
   std::set<UserId> users;
   for (const Member& member : members_) {
-    if (limit > 0 && may_get_work(member) && member.identity.user.credit.total <= 0)
+    if (limit > 0 && may_get_work(member) && policy::is_new_account(member.identity.user))
       users.insert(member.identity.user.id);
   }
   newcomers_.lock(users, (limit + 1) / 2);

@@ -40,7 +40,7 @@ TEST_CASE_METHOD(Greedy, "an account without a valid result holds at most 1,000 
   CHECK(fetch() == 400);
   CHECK(fetch() == 200);
   fleet::Computer late = invent();
-  CHECK_THAT(call(late).messages(), Has("limited to 1000 tasks until one has been found valid"));
+  CHECK_THAT(call(late).messages(), Has("limited to 1000 tasks until it has a record of valid"));
   fleet::Computer stranger = new_computer();
   CHECK(call(stranger).tasks().size() == 1);
 
@@ -59,11 +59,13 @@ TEST_CASE_METHOD(Greedy, "an account without a valid result holds at most 1,000 
     execute("DELETE FROM allot_newcomer");
     CHECK(fetch() == 0);
   }
-  SECTION("a valid result lifts the limit") {
+  SECTION("one valid result does not lift the limit") {
     execute("UPDATE result SET server_state = 5, outcome = 1, validate_state = 1 WHERE id = 1");
-    CHECK(fetch() == 400);
+    execute("UPDATE user SET total_credit = 0.5");
+    CHECK(fetch() == 1);
   }
-  SECTION("so does the credit of one that was purged") {
+  SECTION("an account that had credit before it came to Allot has none") {
+    execute("DELETE FROM allot_newcomer");
     execute("UPDATE user SET total_credit = 0.5");
     CHECK(fetch() == 400);
   }

@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "chaos/rules.h"
+#include "db/allot/newcomers.h"
 #include "db/allot/trust.h"
 #include "fleet/computer.h"
 #include "project/accounts/users.h"
@@ -207,6 +208,8 @@ Volunteers::Volunteers(db::Connection& connection, UploadScene& scene, Habits ha
     const UserRecord user =
         project::add_user(connection, fmt::format("{}@example.org", account), "");
     if (account >= first_trusted_account) db::trust_user(connection, user.id, user.created);
+    // A trial is too short for a new account to prove itself.
+    if (account >= hoarding_accounts) db::note_as_proven(connection, user.id);
     keys_.push_back(user.authenticator);
   }
   for (int lane = 0; lane < lane_count; ++lane)
