@@ -84,7 +84,8 @@ Topic account_topic(Options& options) {
               {"disable_account_creation_rpc", &options.account_rpc_closed,
                "clients cannot make accounts, and are sent to the project's web site"},
               {"account_creation_rpc_require_consent", &options.accounts_need_consent,
-               "the same, because Allot cannot record consent"},
+               "a client must send consent to the [terms of "
+               "use](../how-to/volunteers.md#terms-of-use); without terms it cannot make accounts"},
               {"min_passwd_length", &options.min_password_length,
                "the shortest password that the BOINC Manager is to accept"},
           }};
