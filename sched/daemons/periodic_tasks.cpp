@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/format.h"
+#include "db/allot/allowances.h"
 #include "db/allot/damaged_jobs.h"
 #include "db/allot/dedicated_hosts.h"
 #include "db/allot/frontier.h"
@@ -11,6 +12,7 @@
 #include "db/allot/runtimes.h"
 #include "db/batches/outcomes.h"
 #include "db/batches/outlooks.h"
+#include "db/batches/purging.h"
 #include "db/core/schema.h"
 #include "db/reports/counters.h"
 #include "db/reports/history.h"
@@ -19,10 +21,13 @@
 #include "db/stock/stale_jobs.h"
 #include "diagnose/reports.h"
 #include "policy/lifecycle/credit_scales.h"
+#include "project/accounts/limits.h"
 #include "project/apps/rollouts.h"
 #include "project/batches/finishing.h"
 #include "project/catalog.h"
+#include "project/housekeeping/leftovers.h"
 #include "project/jobs/staging.h"
+#include "project/master_file.h"
 #include "project/reservations/silent_hosts.h"
 
 namespace allot::daemons {
@@ -147,6 +152,44 @@ void renew_versions(const StepContext& step) {
   diagnose::renew_versions(step.connection, step.project);
 }
 
+void review_accounts(const StepContext& step) {
+  db::sweep_allowances(step.connection, step.now);
+  for (const UserId user : project::review_new_accounts(step.connection, step.now))
+    step.log.line(Level::info, "[account] [USER#{}] has proved itself, and is no longer new",
+                  number(user));
+}
+
+void renew_master_file(const StepContext& step) { project::renew_master_file(step.project); }
+
+project::Housekeeping housekeeping(const StepContext& step) {
+  return {step.connection, step.project, step.now, step.interrupted};
+}
+
+void purge_jobs(const StepContext& step) {
+  if (const std::size_t jobs = project::purge_jobs(housekeeping(step)); jobs > 0)
+    step.log.line(Level::info, "[purge] purged {}", counted(static_cast<double>(jobs), "job"));
+}
+
+void remove_leftovers(const StepContext& step) {
+  const project::Housekeeping chores = housekeeping(step);
+  db::purge_messages(step.connection, later(step.now, -chores.retention()));
+  const auto inputs = static_cast<double>(project::remove_unused_inputs(chores));
+  const auto uploads = static_cast<double>(project::remove_stray_uploads(chores));
+  if (inputs + uploads == 0) return;
+  step.log.line(Level::info, "[purge] removed {} and {}", counted(inputs, "unused file"),
+                counted(uploads, "stray upload"));
+}
+
+void note_break_in_purging(const StepContext& step) {
+  project::note_break_in_purging(step.connection);
+}
+
+bool purges(const config::Project& project) {
+  return project::purges(project) && daemons_may_run(project);
+}
+
+bool never_purges(const config::Project& project) { return !project::purges(project); }
+
 bool has_reservations(const config::Project& project) { return project.reservations != nullptr; }
 
 bool records_decisions(const config::Project& project) { return project.options.record_decisions; }
@@ -176,6 +219,11 @@ constexpr std::array periodic_tasks{
     PeriodicTask{"renew_versions", Seconds{30}, renew_versions, records_decisions, "census"},
     PeriodicTask{"tend_rollouts", Seconds{10}, tend_rollouts, always, "rollouts"},
     PeriodicTask{"relieve_silent_hosts", Seconds{10}, relieve_silent_hosts, has_reservations},
+    PeriodicTask{"review_accounts", Seconds{10}, review_accounts},
+    PeriodicTask{"renew_master_file", Seconds{10}, renew_master_file},
+    PeriodicTask{"purge_jobs", Seconds{5}, purge_jobs, purges, "purge"},
+    PeriodicTask{"remove_leftovers", Seconds{3600}, remove_leftovers, purges, "purge"},
+    PeriodicTask{"note_break_in_purging", Seconds{3600}, note_break_in_purging, never_purges},
 };
 
 std::vector<PeriodicTask> due_tasks(const StepContext& step) {
