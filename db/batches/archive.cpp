@@ -171,17 +171,17 @@ std::optional<JobRecord> archived_job(Connection& connection, const std::string&
   // With the bytes that say its length, so that it is not found inside longer names.
   std::string packed;
   Columns::to_cbor(as_bytes(name), packed);
-  std::vector<Sql> pages;
-  connection.each(
-      Sql("SELECT batch_id, page FROM allot_archive"
-          " WHERE LOCATE(_binary{}, UNCOMPRESS(jobs)) > 0 ORDER BY page DESC",
-          packed),
-      [&](Row& row) {
-        const int batch = row.get<int>();
-        pages.push_back(Sql("batch_id = {} AND page = {}", batch, row.get<std::int64_t>()));
-      });
-  for (const Sql& page : pages) {
-    const std::vector<JobRecord> jobs = read_page(connection, page);
+  std::vector<std::pair<int, std::int64_t>> pages;
+  connection.each(Sql("SELECT batch_id, page FROM allot_archive"
+                      " WHERE LOCATE(_binary{}, UNCOMPRESS(jobs)) > 0 ORDER BY page DESC",
+                      packed),
+                  [&](Row& row) {
+                    const int batch = row.get<int>();
+                    pages.emplace_back(batch, row.get<std::int64_t>());
+                  });
+  for (const auto& [batch, page] : pages) {
+    const std::vector<JobRecord> jobs =
+        read_page(connection, Sql("batch_id = {} AND page = {}", batch, page));
     if (const auto job = std::ranges::find(jobs, name, &JobRecord::name); job != jobs.end())
       return *job;
   }
