@@ -76,7 +76,7 @@ TEST_CASE("guesses from elsewhere get few tries, and keep the owner out for ten 
     return Seconds{};
   };
 
-  constexpr int hours = 5;
+  constexpr std::uint64_t hours = 5;
   std::uint64_t tries = 0;
   Seconds longest_wait{};
   for (; now < some_day + std::chrono::hours{hours}; now += std::chrono::seconds{1}) {

@@ -315,7 +315,7 @@ TEST_CASE_METHOD(SteadyYear, "in a year of steady work the database and the fold
   CHECK(sizes[364].files == sizes[119].files);
   CHECK(sizes[364].file_bytes < 1.01 * sizes[119].file_bytes);
   CHECK(sizes[364].archive_bytes < 53 * (400 + (20 * jobs)));
-  CHECK(files_in("results") == 53 * (jobs - ((jobs + 2) / 10)));
+  CHECK(files_in("results") == 53L * (jobs - ((jobs + 2) / 10)));
   CHECK(json("status day0")["purged"] == jobs);
   CHECK_THAT(allot("collect day0 out").output,
              Has(fmt::format("Copied the outputs of {} jobs", jobs - ((jobs + 2) / 10))));

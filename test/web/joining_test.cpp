@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/digest.h"
+#include "base/text.h"
 #include "daemons/periodic_tasks.h"
 #include "project/accounts/limits.h"
 #include "support/catch.h"
