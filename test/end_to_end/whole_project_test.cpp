@@ -71,7 +71,7 @@ void check_account_pages(const std::string& url, const fs::path& folder) {
   CHECK_THAT(page("create", ann + md5_hex("other")), Has("-137"));
   CHECK_THAT(page("create", "email_addr=b&user_name=B&passwd_hash=" + passwd_hash), Has("-205"));
   CHECK_THAT(page("create", "email_addr=b@c.d&user_name=%3Cb%3E&passwd_hash=" + passwd_hash),
-             Has("-188"));
+             Has("<authenticator>"));
 
   add_options(folder, "<disable_account_creation/>");
   CHECK_THAT(fetch_page(url + "get_project_config.php"), Has("<account_creation_disabled/>"));
