@@ -8,6 +8,7 @@
 #include "db/stock/credit.h"
 #include "db/stock/life_cycle.h"
 #include "policy/lifecycle/transition.h"
+#include "project/accounts/limits.h"
 #include "project/batches/causes.h"
 #include "project/batches/pausing.h"
 
@@ -104,6 +105,9 @@ class Commit {
       db::record_answers(connection_, after_);
       batches_ = db::record_outcomes(connection_, ids_);
     }
+    project::FailedTasks failed;
+    failed.add_judged(before_, after_);
+    failed.charge(connection_, context_.project.options.scheduling.account_limits, context_.now);
     transaction.commit();
     return true;
   }

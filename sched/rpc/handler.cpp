@@ -25,7 +25,8 @@ std::size_t cache_budget(Lifetime lifetime) {
 constexpr std::uint64_t seed_step = 0x9E3779B97F4A7C15U;
 
 std::string_view status_label(Status status) {
-  static constexpr std::array labels{"failed", "unknown_key", "banned", "served", "overloaded"};
+  static constexpr std::array labels{"failed", "unknown_key", "banned",
+                                     "served", "overloaded",  "too_many_hosts"};
   return labels.at(number(status));
 }
 
