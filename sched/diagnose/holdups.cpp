@@ -12,6 +12,7 @@
 #include "db/reports/inspection.h"
 #include "db/stock/sendable_row.h"
 #include "diagnose/trials/offers.h"
+#include "policy/versions/candidates.h"
 #include "project/catalog.h"
 
 namespace allot::diagnose {
@@ -50,8 +51,7 @@ std::string_view pattern_of_cure(std::string_view reason) {
 }
 
 bool is_pinned_to_withdrawn(const SendableResult& job, const App& app) {
-  const bool by_id = app.homogeneous_version && job.homogeneous_version != VersionId{};
-  return !by_id && job.pinned_number != 0 &&
+  return !policy::is_tied_to_a_version(job, app) && job.pinned_number != 0 &&
          std::ranges::none_of(app.versions, [&](const AppVersion& version) {
            return !version.deprecated && version.number == job.pinned_number;
          });

@@ -51,9 +51,8 @@ bool draw_full_locality(const Locality& locality, Rng& rng) {
 }
 
 Refusal no_version_for(const App& app, const SendableResult& job, const Request& request) {
-  const bool pinned =
-      job.pinned_number != 0 ||
-      (app.homogeneous_version && (request.anonymous() || job.homogeneous_version != VersionId{}));
+  const bool pinned = job.pinned_number != 0 || is_tied_to_a_version(job, app) ||
+                      (app.homogeneous_version && request.anonymous());
   if (pinned) return {Reason::other_version_pinned};
   if (!job.container.empty()) return {Reason::no_variant};
   return {request.anonymous() ? Reason::not_declared : Reason::no_version};

@@ -16,13 +16,6 @@ namespace {
 
 constexpr double pardon_probability = 0.01;
 
-bool is_tied_to_a_version(const SendableResult& job, const App& app) {
-  return app.homogeneous_version && job.homogeneous_version != VersionId{} &&
-         std::ranges::none_of(app.versions, [&](const AppVersion& version) {
-           return version.id == job.homogeneous_version && version.recalled;
-         });
-}
-
 bool may_run(const AppVersion& version, const App& app, const SendableResult& job,
              const Snapshot& snapshot) {
   if (is_tied_to_a_version(job, app)) return version.id == job.homogeneous_version;
@@ -85,6 +78,13 @@ Verdict check_processor(Resource resource, const Snapshot& snapshot) {
 }
 
 }  // namespace
+
+bool is_tied_to_a_version(const SendableResult& job, const App& app) {
+  return app.homogeneous_version && job.homogeneous_version != VersionId{} &&
+         std::ranges::none_of(app.versions, [&](const AppVersion& version) {
+           return version.id == job.homogeneous_version && version.recalled;
+         });
+}
 
 const std::vector<std::size_t>& Candidates::for_job(const App& app, const SendableResult& job) {
   const auto [entry, is_new] = lists_.try_emplace(

@@ -11,6 +11,9 @@
 
 namespace allot::policy {
 
+// Whether all its copies must use the version of the first. A recall of that version frees it.
+[[nodiscard]] bool is_tied_to_a_version(const SendableResult& job, const App& app);
+
 // Each version is assessed, and its random factor drawn, once for a request and only when a job
 // calls for it. Whether a version is usable is settled before the draw.
 class Candidates {
