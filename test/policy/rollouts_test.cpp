@@ -2,6 +2,8 @@
 #include <cmath>
 #include <random>
 
+#include <fmt/format.h>
+
 #include "policy/rollouts/review.h"
 #include "policy/rollouts/shares.h"
 #include "support/catch.h"

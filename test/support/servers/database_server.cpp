@@ -17,7 +17,9 @@ DatabaseServer& DatabaseServer::instance() {
 void DatabaseServer::start() {
   if (process_) return;
   const char* mysqld = std::getenv("ALLOT_TEST_MYSQLD");
-  std::vector<std::string> all{"--innodb-flush-method=nosync", "--innodb-log-file-size=32M"};
+  // Each test makes some sixty tables, and these spare it their files.
+  std::vector<std::string> all{"--innodb-flush-method=nosync", "--innodb-log-file-size=32M",
+                               "--innodb-file-per-table=0", "--loose-debug-no-sync"};
   all.insert(all.end(), options.begin(), options.end());
   process_ = std::make_unique<Process>(mysqld != nullptr
                                            ? start_mysql(mysqld)
