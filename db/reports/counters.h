@@ -30,6 +30,7 @@ enum class Metric : std::uint8_t {
   unsent = 14,  // These two are levels, read once in each period.
   in_progress = 15,
   backups = 16,  // Copies, by why they were added.
+  lost_claims = 17,
 };
 
 struct CounterKey {

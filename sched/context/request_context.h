@@ -31,6 +31,7 @@ struct Answer {
   Reply reply;                             // Still without its messages and extras.
   TimePoint time;
   bool weak_key = false;
+  std::size_t lost_claims = 0;        // The first answer of a group has those of all.
   std::vector<std::string> warnings;  // For the admin.
 };
 

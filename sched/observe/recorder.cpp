@@ -136,6 +136,8 @@ void Recorder::record(const RequestContext& call, const Account& account, std::s
   const std::scoped_lock lock(mutex_);
   const bool has_room = batch_.contacts.size() < most_contacts_waiting;
   db::Counters& counters = batch_.counters;
+  if (const std::size_t lost = call.answer.lost_claims; lost > 0)
+    counters[{Metric::lost_claims}] += static_cast<double>(lost);
   if (contact.asked) ++counters[{Metric::work_requests}];
   if (!contact.reason.empty()) ++counters[{Metric::empty_replies, contact.reason}];
   if (contact.asked || !plan.dedicated) count_refusals(plan, counters);

@@ -106,6 +106,7 @@ void Transaction::choose_aborts() {
 
 GroupOutcome Transaction::finish() && {
   for (auto& [call, status] : turned_away_) call->answer = {.status = status, .time = now_};
+  if (!members_.empty()) members_.front().answer.lost_claims = outcome_.allocated.lost;
   for (Member& member : members_) member.call.answer = answer_for(member);
   return std::move(outcome_);
 }

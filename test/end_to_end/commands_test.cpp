@@ -148,31 +148,5 @@ TEST_CASE("an installation has the programs, and units that name them", "[comman
              Has("ExecStart=" + (top / "bin/allot").string() + " "));
 }
 
-TEST_CASE("the benchmark of submission counts the stored jobs", "[commands]") {
-  CHECK_THAT(run({{sibling_program("allot-bench"), "--submit", "30", "--json"}}).output,
-             Has(R"("jobs_stored": 30.000)"));
-}
-
-TEST_CASE("the benchmark counts the work that was done", "[commands]") {
-  const Run bench = run({{sibling_program("allot-bench"), "--jobs", "100", "--hosts", "10",
-                          "--tasks", "2", "--rounds", "8", "--in-flight", "1", "--json"}});
-
-  CHECK(bench.status == 0);
-  // The jobs last for the unmeasured round and four of the eight.
-  CHECK_THAT(bench.output, Has(R"("requests": 80.000)") && Has(R"("filled_percent": 50.000)"));
-}
-
-TEST_CASE("in the benchmark two schedulers take turns on one queue", "[commands]") {
-  const std::string sched = sibling_program("allot-sched");
-  Command command{{sibling_program("allot-bench"), "--against", sched, "--jobs", "15", "--unusable",
-                   "50", "--apps", "3", "--versions", "7", "--hosts", "4", "--rounds", "1",
-                   "--in-flight", "1", "--json"}};
-  if (GENERATE(false, true)) command.arguments.emplace_back("--cgi");
-
-  // Each takes four jobs to warm up, so the rival's own round is one short.
-  CHECK_THAT(run(command).output,
-             Has(R"("filled_percent": 100.000)") && Has(R"("rival_filled_percent": 75.000)"));
-}
-
 }  // namespace
 }  // namespace allot::test

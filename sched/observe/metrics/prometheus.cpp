@@ -83,6 +83,9 @@ void expose_requests(Exposition& out, const db::Counters& counters) {
   for (const std::string_view why : straggle_names)
     out.sample(sum_of(counters, {Metric::backups, std::string(why)}),
                metric_label("reason", std::string(why)));
+  out.family("lost_claims_total", "counter",
+             "Jobs that a server chose, and then found taken by another server or cancelled.");
+  out.sample(sum_of(counters, {Metric::lost_claims}));
   out.family("database_errors_total", "counter",
              "Requests and rounds of periodic duties that a database error ended.");
   out.sample(sum_of(counters, {Metric::database_errors}));

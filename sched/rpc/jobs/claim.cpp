@@ -89,6 +89,7 @@ class Allocator {
   // Returns whether the cache was right. A bucket whose cache keeps misleading is searched instead.
   bool lock(const std::vector<ResultId>& ids, bool last_use_of_cache) {
     const std::vector<SendableResult> jobs = db::lock_jobs(connection_, ids, rules_);
+    result_.lost += ids.size() - jobs.size();
     bool right = !admit(jobs) && jobs.size() == ids.size();
     std::unordered_map<ResultId, const SendableResult*> truth;
     for (const SendableResult& job : jobs) truth[job.result] = &job;

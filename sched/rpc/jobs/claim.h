@@ -33,6 +33,7 @@ struct Allocated {
   std::set<Bucket> contested;
   std::vector<WorkunitId> tied;          // Just now, to a redundancy class or a version.
   std::map<Bucket, std::size_t> demand;  // How many were sent of each bucket.
+  std::size_t lost = 0;  // Jobs that were chosen, and that somebody else had taken or locked.
 };
 
 // Decides the applicants in turn, each seeing the plans before it, and locks what they take. Jobs

@@ -44,6 +44,7 @@ Figures measure(Testbed& testbed, Server& server, std::span<fleet::Computer> cal
           {"rows_read_per_rpc", (effort.rows_read - effort_before.rows_read) / requests},
           {"lock_waits", effort.lock_waits - effort_before.lock_waits},
           {"deadlocks", effort.deadlocks - effort_before.deadlocks},
+          {"lost_claims", stock.lost_claims - stock_before.lost_claims},
           {"latency_ms_p50", percentile(0.5)},
           {"latency_ms_p90", percentile(0.9)},
           {"latency_ms_p99", percentile(0.99)},

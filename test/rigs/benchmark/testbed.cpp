@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "db/reports/counters.h"
 #include "db/stock/admin.h"
 #include "project/accounts/users.h"
 #include "project/apps/apps.h"
@@ -146,7 +147,7 @@ Testbed::Effort Testbed::effort() const {
 
 Testbed::Stock Testbed::take_stock() const {
   db::Connection connection(project_.options.database, Seconds{600});
-  Stock stock;
+  Stock stock{.lost_claims = db::total_counters(connection)[{db::Metric::lost_claims}]};
   for (const db::AppProgress& app : db::progress_by_app(connection)) {
     stock.unsent += static_cast<double>(app.unsent);
     stock.succeeded += static_cast<double>(app.succeeded);

@@ -53,6 +53,7 @@ class Testbed {
   struct Stock {
     double unsent = 0;
     double succeeded = 0;
+    double lost_claims = 0;  // Servers store their counts once a second, so this one lags.
   };
   [[nodiscard]] Stock take_stock() const;
 
