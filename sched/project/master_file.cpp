@@ -68,7 +68,10 @@ std::optional<std::string> admins_master_page(const config::Project& project) {
 void renew_master_file(const config::Project& project) {
   const config::Options& options = project.options;
   const std::string page = stored_master_file(project);
-  if (options.master_url.empty() || !is_as_generated(page) ||
+  // A stock project, which names no web server, has no use for the file.
+  const bool is_missing = !options.web_server.empty() &&
+                          !fs::exists(fs::symlink_status(master_file_in(project.directory)));
+  if (options.master_url.empty() || (!is_missing && !is_as_generated(page)) ||
       page == master_file_text(options.long_name, options.master_url))
     return;
   try {

@@ -465,6 +465,11 @@ boinccmd --project_attach http://127.0.0.1:81/ KEY</pre>
   CHECK_THAT(page("").body, Has("How to join"));
   run_work(daemons::periodic_work, now += std::chrono::hours{1});
   CHECK_THAT(read_file(file), Has("<h1>Renamed</h1>") && Has(scheduler_link));
+
+  fs::remove(file);
+  configure("<allot_web_server>private</allot_web_server>");
+  run_work(daemons::periodic_work, now += std::chrono::hours{1});
+  CHECK_THAT(read_file(file), Has(scheduler_link));
 }
 
 }  // namespace
