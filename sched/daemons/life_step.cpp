@@ -186,7 +186,9 @@ class Step {
     return found;
   }
 
+  // Each job of a group may have to wait for a lock, which must not hold up the server's end.
   void attempt(const Workunit& workunit, const std::function<void()>& action) {
+    if (context_.interrupted()) return;
     try {
       action();
     } catch (const std::exception& error) {
