@@ -26,6 +26,9 @@ struct Share {
   bool may_run_scripts = true;  // Otherwise the app has more lanes than its scripts would allow.
 };
 
+// Whoever deletes the files of jobs holds this lease, and so does a backup.
+inline constexpr std::string_view deletions_lane = "deletions";
+
 // The name of the lease that a lane holds while it has jobs of that slot in hand.
 [[nodiscard]] std::string lease_of_slot(AppId app, int slot);
 

@@ -30,16 +30,14 @@ std::optional<UploadNeed> need_among(Connection& connection, const std::string& 
   return need;
 }
 
-}  // namespace
-
 // An output is called "<result>_r<random>_<number>", and its template may add text on either side.
-UploadNeed need_for_upload(Connection& connection, const std::string& file) {
+std::optional<UploadNeed> need_of_its_task(Connection& connection, const std::string& file) {
   const std::string text = valid_utf8(file);
   const std::string_view name = text;
   std::vector<std::string_view> starts;
   for (auto end = name.find('_'); end != std::string_view::npos; end = name.find('_', end + 1))
     starts.push_back(name.substr(0, end));
-  if (const auto need = need_among(connection, file, starts)) return *need;
+  if (const auto need = need_among(connection, file, starts)) return need;
 
   std::erase_if(starts, [&](std::string_view start) {
     return !name.substr(start.size()).starts_with("_r") ||
@@ -50,7 +48,17 @@ UploadNeed need_for_upload(Connection& connection, const std::string& file) {
     for (std::string_view rest = starts[i - 1]; !rest.empty(); rest.remove_prefix(1))
       middles.push_back(rest);
   }
-  return need_among(connection, file, middles).value_or(UploadNeed::none);
+  return need_among(connection, file, middles);
+}
+
+}  // namespace
+
+UploadNeed need_for_upload(Connection& connection, const std::string& file) {
+  return need_of_its_task(connection, file).value_or(UploadNeed::none);
+}
+
+bool is_output_of_a_task(Connection& connection, const std::string& file) {
+  return need_of_its_task(connection, file).has_value();
 }
 
 void add_failed_uploads(Connection& connection, const FailedUploads& kept) {

@@ -16,6 +16,7 @@ enum class UploadNeed : std::uint8_t {
 };
 
 [[nodiscard]] UploadNeed need_for_upload(Connection& connection, const std::string& file);
+[[nodiscard]] bool is_output_of_a_task(Connection& connection, const std::string& file);
 
 // Folders of failed jobs' uploads.
 

@@ -42,6 +42,7 @@ std::string pack_page(std::span<const JobRecord> jobs) {
     columns["attempts"].push_back(remains.attempts);
     columns["essence"].push_back(remains.essence);
     columns["wrapped"].push_back(remains.needs_wrapper);
+    columns["quoted"].push_back(number(remains.quoted));
   }
   std::string bytes;
   Columns::to_cbor(columns, bytes);
@@ -69,22 +70,41 @@ std::vector<JobRecord> unpack_page(const std::string& bytes) {
                .version = field("version"),
                .run_time = Seconds{field("centiseconds").get<double>() / 100},
                .answer = {field("files"), field("bytes")},
-               .purged = {{text("reason"), field("attempts"), field("essence"), field("wrapped")}}};
+               .purged = {{text("reason"), field("attempts"), field("essence"), field("wrapped"),
+                           field("quoted").get<HostId>()}}};
     jobs[i].has_canonical_result = jobs[i].status == JobStatus::done;
   }
   return jobs;
 }
 
-std::vector<JobRecord> read_page(Connection& connection, const Sql& selection) {
+Sql key_of_page(int batch, std::int64_t page) {
+  return Sql("batch_id = {} AND page = {}", batch, page);
+}
+
+// The later pages of a batch come first.
+std::vector<std::pair<int, std::int64_t>> pages_where(Connection& connection,
+                                                      const Sql& condition) {
+  std::vector<std::pair<int, std::int64_t>> pages;
+  connection.each(
+      Sql("SELECT batch_id, page FROM allot_archive WHERE {} ORDER BY page DESC", condition),
+      [&](Row& row) {
+        const int batch = row.get<int>();
+        pages.emplace_back(batch, row.get<std::int64_t>());
+      });
+  return pages;
+}
+
+std::vector<JobRecord> read_page(Connection& connection, const Sql& selection,
+                                 const Sql& locking = {}) {
   const auto pages = connection.column<std::string>(
-      Sql("SELECT UNCOMPRESS(jobs) FROM allot_archive WHERE {} LIMIT 1", selection));
+      Sql("SELECT UNCOMPRESS(jobs) FROM allot_archive WHERE {} LIMIT 1 {}", selection, locking));
   return pages.empty() ? std::vector<JobRecord>{} : unpack_page(pages.front());
 }
 
 void change_page(Connection& connection, int batch, std::int64_t page,
                  const std::function<void(std::vector<JobRecord>&)>& change) {
-  const Sql key("batch_id = {} AND page = {}", batch, page);
-  std::vector<JobRecord> jobs = read_page(connection, key);
+  const Sql key = key_of_page(batch, page);
+  std::vector<JobRecord> jobs = read_page(connection, key, Sql("FOR UPDATE"));
   change(jobs);
   if (jobs.empty()) {
     connection.execute(Sql("DELETE FROM allot_archive WHERE {}", key));
@@ -154,16 +174,42 @@ std::vector<JobRecord> next_archived_jobs(Connection& connection, int batch,
   }
 }
 
-std::map<std::string, JobRecord> archived_jobs_by_name(Connection& connection, int batch) {
-  std::map<std::string, JobRecord> found;
+void each_archived_job(Connection& connection, int batch,
+                       const std::function<void(const JobRecord&)>& visit) {
   for (std::int64_t from = 0;;) {
     const std::vector<JobRecord> jobs = next_archived_jobs(
         connection, batch, std::nullopt, from, std::numeric_limits<std::int64_t>::max());
-    if (jobs.empty()) return found;
-    for (const JobRecord& job : jobs)
-      found[lower(job.name)] = {
-          .position = job.position, .name = job.name, .status = job.status, .purged = job.purged};
+    if (jobs.empty()) return;
+    std::ranges::for_each(jobs, visit);
     from = jobs.back().position;
+  }
+}
+
+std::map<std::string, JobRecord> archived_jobs_named(Connection& connection, int batch,
+                                                     const std::set<std::string>& names) {
+  std::map<std::string, JobRecord> found;
+  each_archived_job(connection, batch, [&](const JobRecord& job) {
+    if (std::string name = lower(job.name); names.contains(name))
+      found[std::move(name)] = {
+          .position = job.position, .name = job.name, .status = job.status, .purged = job.purged};
+  });
+  return found;
+}
+
+void erase_archived_words_of(Connection& connection, const std::vector<HostId>& hosts) {
+  const auto quotes_one = [&](const JobRecord& job) {
+    return job.purged && std::ranges::count(hosts, job.purged->quoted) > 0;
+  };
+  for (const auto& [batch, page] : pages_where(connection, Sql("failed > 0"))) {
+    if (std::ranges::none_of(read_page(connection, key_of_page(batch, page)), quotes_one)) continue;
+    Transaction transaction(connection);
+    change_page(connection, batch, page, [&](std::vector<JobRecord>& jobs) {
+      for (JobRecord& job : jobs) {
+        if (job.purged && quotes_one(job))
+          job.purged->reason = "it failed on a host that has been deleted";
+      }
+    });
+    transaction.commit();
   }
 }
 
@@ -171,17 +217,9 @@ std::optional<JobRecord> archived_job(Connection& connection, const std::string&
   // With the bytes that say its length, so that it is not found inside longer names.
   std::string packed;
   Columns::to_cbor(as_bytes(name), packed);
-  std::vector<std::pair<int, std::int64_t>> pages;
-  connection.each(Sql("SELECT batch_id, page FROM allot_archive"
-                      " WHERE LOCATE(_binary{}, UNCOMPRESS(jobs)) > 0 ORDER BY page DESC",
-                      packed),
-                  [&](Row& row) {
-                    const int batch = row.get<int>();
-                    pages.emplace_back(batch, row.get<std::int64_t>());
-                  });
-  for (const auto& [batch, page] : pages) {
-    const std::vector<JobRecord> jobs =
-        read_page(connection, Sql("batch_id = {} AND page = {}", batch, page));
+  for (const auto& [batch, page] :
+       pages_where(connection, Sql("LOCATE(_binary{}, UNCOMPRESS(jobs)) > 0", packed))) {
+    const std::vector<JobRecord> jobs = read_page(connection, key_of_page(batch, page));
     if (const auto job = std::ranges::find(jobs, name, &JobRecord::name); job != jobs.end())
       return *job;
   }

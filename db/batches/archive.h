@@ -1,8 +1,10 @@
 // What is left of purged jobs: a few compressed bytes each, in pages of a batch's jobs.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,9 +23,15 @@ void unarchive_jobs(Connection& connection, int batch, std::span<const std::int6
                                                         std::optional<JobStatus> only,
                                                         std::int64_t from, std::int64_t to);
 
-// All the batch's, by their lower-case names and without their inputs and rows.
-[[nodiscard]] std::map<std::string, JobRecord> archived_jobs_by_name(Connection& connection,
-                                                                     int batch);
+void each_archived_job(Connection& connection, int batch,
+                       const std::function<void(const JobRecord&)>& visit);
+
+// Those of the batch that have one of these lower-case names, by them.
+[[nodiscard]] std::map<std::string, JobRecord> archived_jobs_named(
+    Connection& connection, int batch, const std::set<std::string>& names);
+
+// Drops the reasons that quote one of those hosts.
+void erase_archived_words_of(Connection& connection, const std::vector<HostId>& hosts);
 
 // The latest of that name. It may have to unpack every page.
 [[nodiscard]] std::optional<JobRecord> archived_job(Connection& connection,

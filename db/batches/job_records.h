@@ -57,6 +57,7 @@ struct JobRecord {
     int attempts = 0;            // How many it had.
     std::uint32_t essence = 0;   // A digest of what decided its answer,
     bool needs_wrapper = false;  // in this form.
+    HostId quoted{};             // Whose words the reason may hold.
   };
   std::optional<Remains> purged;
 

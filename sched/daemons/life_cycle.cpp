@@ -66,7 +66,7 @@ std::vector<Lane> life_cycle_lanes(const StepContext& context) {
     }
   }
   if (backlog.deletions || project::is_short_of_space(context.project))
-    lanes.push_back({std::string(deletions_lane), delete_files});
+    lanes.push_back({std::string(db::deletions_lane), delete_files});
   return lanes;
 }
 

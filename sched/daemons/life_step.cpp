@@ -99,7 +99,7 @@ class Step {
     }
     std::erase_if(jobs, std::not_fn(awaits_deletion));
     if (jobs.empty()) return true;
-    if (const db::Lease lease(connection_, deletions_lane); lease) delete_files(jobs);
+    if (const db::Lease lease(connection_, db::deletions_lane); lease) delete_files(jobs);
     return true;
   }
 

@@ -2,15 +2,11 @@
 #pragma once
 
 #include <initializer_list>
-#include <string_view>
 
 #include "daemons/lane.h"
 #include "db/allot/backlog.h"
 
 namespace allot::daemons {
-
-// Whoever deletes a job's files holds this lane's lease.
-inline constexpr std::string_view deletions_lane = "deletions";
 
 // Serves the share's jobs that have one of these needs, for about a second. A job that is validated
 // goes straight on to its assimilation, and from there to the deletion of its files. Returns

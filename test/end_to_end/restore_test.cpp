@@ -5,6 +5,7 @@
 #include <fcntl.h>
 
 #include "base/digest.h"
+#include "db/core/lease.h"
 #include "fleet/upload.h"
 #include "project/init.h"
 #include "stack/backup/backup_file.h"
@@ -68,9 +69,14 @@ struct WebHost {
   fleet::Reply reply{""};
 };
 
+// -1 if a folder was renamed meanwhile.
 std::ptrdiff_t count_files(const fs::path& folder) {
-  return std::ranges::count_if(fs::recursive_directory_iterator(folder),
-                               [](const auto& entry) { return entry.is_regular_file(); });
+  try {
+    return std::ranges::count_if(fs::recursive_directory_iterator(folder),
+                                 [](const auto& entry) { return entry.is_regular_file(); });
+  } catch (const fs::filesystem_error&) {
+    return -1;
+  }
 }
 
 TEST_CASE_METHOD(Admin, "a backup taken under load restores elsewhere, and its batch finishes",
@@ -166,6 +172,35 @@ TEST_CASE_METHOD(SavedProject, "a backup replaces only a backup, and leaves noth
   CHECK_THAT(cut.output, Has("cannot write " + file.string() + ": File too large"));
   CHECK(read_file(file) == earlier);
   CHECK(count_files(outside.path()) == 1);
+}
+
+TEST_CASE_METHOD(SavedProject, "a backup holds no other backup, and keeps the downloads' note",
+                 "[backup_files]") {
+  write_file(folder() / "results/lost+found/orphan", "");
+  write_file(folder() / "mine.tgz", "of the admin's own");
+  fs::create_directory(folder() / "saved");
+  for (const char* name : {"monday", "saved/tuesday", "saved/wednesday"})
+    succeeds({"backup", name});
+
+  std::string names;
+  stack::BackupReader reader(folder() / "saved/wednesday");
+  while (const auto member = reader.next()) names += member->name + '\n';
+  CHECK_THAT(names, Has("mine.tgz") && Has("run/downloads_closed") && !Has("monday") &&
+                        !Has("tuesday") && !Has("lost+found"));
+}
+
+TEST_CASE_METHOD(SavedProject, "a backup waits for the life cycle of the release before",
+                 "[backup_files]") {
+  db::Connection earlier(login);
+  std::optional<db::Lease> step(std::in_place, earlier, "life_cycle");
+  Process backup({.arguments = {sibling_program("allot"), "backup", file}, .directory = folder()});
+  backup.await([&] {
+    return earlier.value<bool>(
+        db::Sql("SELECT 1 FROM information_schema.processlist"
+                " WHERE info LIKE 'SELECT GET_LOCK%life_cycle%'"));
+  });
+  step.reset();
+  backup.require_success();
 }
 
 TEST_CASE_METHOD(SavedProject, "a restore refuses a bad file or folder, and leaves nothing",

@@ -1,16 +1,21 @@
 // What goes when jobs have long ended, and what stays.
 #include <cstdlib>
+#include <future>
 
 #include "base/text.h"
 #include "daemons/periodic_tasks.h"
+#include "db/allot/backlog.h"
 #include "db/batches/job_records.h"
 #include "db/core/lease.h"
+#include "project/accounts/deletion.h"
+#include "project/batches/deletion.h"
 #include "project/files/disk.h"
 #include "project/files/storage.h"
 #include "project/jobs/submission.h"
 #include "support/catch.h"
 #include "support/posted.h"
 #include "support/researcher.h"
+#include "support/servers/database_server.h"
 
 namespace allot::test {
 namespace {
@@ -230,6 +235,76 @@ TEST_CASE_METHOD(Ageing, "stray uploads go, and no other file does", "[purge]") 
   for (const fs::path& path : others) CHECK(fs::exists(path));
 }
 
+TEST_CASE_METHOD(Ageing, "an output that its task's row says to keep is no stray", "[purge]") {
+  types("submit app --batch b --output out --quorum 1");
+  fetch(host);
+  const fs::path output = project::upload_path(files(), host.output().name);
+  deliver(host, "right");
+  execute(
+      "UPDATE result SET xml_doc_in = REPLACE(xml_doc_in, '<generated_locally/>', '<no_delete/>')");
+  settle();
+  execute("UPDATE workunit SET mod_time = NOW() + INTERVAL 10 DAY");
+
+  tend(31);
+  CHECK((query("SELECT COUNT(*) FROM result") == 1 && fs::exists(output)));
+  tend(60);
+  CHECK((query("SELECT COUNT(*) FROM result") == 0 && fs::exists(output)));
+}
+
+TEST_CASE_METHOD(Ageing, "a job that takes a purged job's name does not replace its answer",
+                 "[purge]") {
+  const auto answer_with = [&](const std::string& output) {
+    project::submit(database(), files(),
+                    {.app = "app",
+                     .job_name = "twin",
+                     .jobs = project::jobs_of({.arguments = {output}}),
+                     .outputs = {"out"}});
+    fetch(host);
+    deliver(host, output);
+    settle();
+  };
+  answer_with("first");
+  CHECK_THAT(tend(31), Has("purged 1 job"));
+  answer_with("second");
+
+  CHECK(read_file(folder() / "results/no_batch/twin~1/out") == "first");
+  CHECK(read_file(folder() / "results/no_batch/twin/out") == "second");
+}
+
+TEST_CASE_METHOD(Ageing, "deleting a purged batch waits for a backup, and leaves no answer",
+                 "[purge]") {
+  run_mixed_batch();
+  tend(91);
+  execute("INSERT INTO batch (name, user_id) VALUES ('b', 7)");  // Its folder is then shared.
+  std::optional<db::Lease> backup(std::in_place, database(), db::deletions_lane);
+  auto deleting = std::async(std::launch::async, [&] {
+    db::Connection connection(files().options.database, Seconds{600});
+    return project::delete_batch(connection, files(), {1, "b"});
+  });
+  CHECK(eventually([&] {
+    return query<bool>(
+        "SELECT 1 FROM information_schema.processlist WHERE info LIKE 'SELECT "
+        "GET_LOCK%deletions%'");
+  }));
+  CHECK(files_in("results") > 0);
+  backup.reset();
+
+  CHECK(deleting.get().jobs == 4);
+  CHECK(files_in("results") == 0);
+}
+
+TEST_CASE_METHOD(Ageing, "what a deleted account's task printed leaves the archive too",
+                 "[purge]") {
+  run_mixed_batch();
+  tend(91);
+  REQUIRE_THAT(types("jobs b"), Has("it broke"));
+
+  project::delete_account(database(), files(), query<UserId>("SELECT userid FROM host"));
+
+  CHECK_THAT(types("jobs b"), !Has("it broke") && Has("a host that has been deleted"));
+  CHECK_THAT(types("status b"), Has("2 done, 1 failed, 1 cancelled"));
+}
+
 TEST_CASE_METHOD(Ageing, "a batch whose good jobs are purged is not taken for broken", "[purge]") {
   types("submit app --batch b --count 1 --output out --quorum 1");
   work(host);
@@ -242,8 +317,13 @@ TEST_CASE_METHOD(Ageing, "a batch whose good jobs are purged is not taken for br
   CHECK(json("status b")["failed"] >= 12);
 }
 
+// So that their sizes can be measured.
+struct FileForEachTable {
+  FileForEachTable() { DatabaseServer::instance().options = {"--innodb-file-per-table=1"}; }
+};
+
 // With ALLOT_TEST_YEAR_JOBS, it runs that many jobs in each batch and prints its figures.
-struct SteadyYear : Ageing {
+struct SteadyYear : FileForEachTable, Ageing {
   struct Size {
     double rows = 0;  // These two leave out the archive and the batches' own rows.
     double bytes = 0;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/clock.h"
+#include "db/batches/archive.h"
 #include "db/stock/accounts.h"
 #include "db/stock/erasure.h"
 #include "project/accounts/users.h"
@@ -13,7 +14,9 @@ namespace {
 void erase_hosts_of(db::Connection& connection, const config::Project& project, UserId user,
                     DeletedAccount& deleted) {
   const std::vector<HostId> hosts = db::hosts_ever_of(connection, user);
-  if (!hosts.empty()) db::erase_attempts_on(connection, hosts);
+  if (hosts.empty()) return;
+  db::erase_attempts_on(connection, hosts);
+  db::erase_archived_words_of(connection, hosts);
   for (const HostId host : hosts) {
     fs::remove(project.directory /
                fmt::format("time_stats_log/{}/{}", number(host) % 1000, number(host)));

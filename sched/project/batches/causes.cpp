@@ -136,19 +136,8 @@ std::string cause_of_error(const db::Attempt& attempt) {
   return words.empty() ? cause : fmt::format("{}: {}", cause, words);
 }
 
-// That of the latest attempt which ended as most did.
 std::string commonest_cause(const db::JobRecord& job) {
-  const db::Attempt* chosen = nullptr;
-  std::ptrdiff_t most = 0;
-  for (const db::Attempt& attempt : job.attempts) {
-    if (attempt.earlier || cause_of(attempt).empty()) continue;
-    const auto alike = std::ranges::count_if(job.attempts, [&](const db::Attempt& other) {
-      return !other.earlier && other.outcome == attempt.outcome &&
-             other.exit_status == attempt.exit_status;
-    });
-    if (alike >= most) chosen = &attempt;
-    most = std::max(most, alike);
-  }
+  const db::Attempt* chosen = telling_attempt(job);
   return chosen != nullptr ? cause_of(*chosen) : "";
 }
 
@@ -168,6 +157,21 @@ std::string reason_while_unfinished(const db::JobRecord& job, bool is_paused) {
 }
 
 }  // namespace
+
+const db::Attempt* telling_attempt(const db::JobRecord& job) {
+  const db::Attempt* chosen = nullptr;
+  std::ptrdiff_t most = 0;
+  for (const db::Attempt& attempt : job.attempts) {
+    if (attempt.earlier || cause_of(attempt).empty()) continue;
+    const auto alike = std::ranges::count_if(job.attempts, [&](const db::Attempt& other) {
+      return !other.earlier && other.outcome == attempt.outcome &&
+             other.exit_status == attempt.exit_status;
+    });
+    if (alike >= most) chosen = &attempt;
+    most = std::max(most, alike);
+  }
+  return chosen;
+}
 
 std::string_view state_name(const db::JobRecord& job) {
   switch (job.status) {

@@ -14,6 +14,9 @@ namespace allot::project {
 // "running", "suspended", "succeeded", "failed", "invalid", "timed_out", "abandoned" or "aborted".
 [[nodiscard]] std::string_view state_name(const db::Attempt& attempt);
 
+// The latest of those in vain which ended as most did, or null. The job's reason gives its cause.
+[[nodiscard]] const db::Attempt* telling_attempt(const db::JobRecord& job);
+
 // The next three hold a volunteer's text, and give only characters that are safe on a terminal.
 
 // Its standard error, with a mark where that was cut.

@@ -32,7 +32,7 @@ class Deletion {
       remove_inputs(ids);
       db::in_batches(ids, [&](auto some) { remove_jobs(some); });
     }
-    deleted_.jobs += static_cast<std::size_t>(db::archived_jobs_in(connection_, batch_.id));
+    remove_purged_jobs();
     if (!batch_.name.empty() && !db::has_namesake(connection_, batch_)) remove_folders();
     db::remove_batch(connection_, batch_.id);
     return deleted_;
@@ -96,6 +96,15 @@ class Deletion {
     db::remove_jobs(connection_, ids);
   }
 
+  // Their folder may be another batch's too, and a later job may have taken a name.
+  void remove_purged_jobs() {
+    db::each_archived_job(connection_, batch_.id, [&](const db::JobRecord& job) {
+      ++deleted_.jobs;
+      const fs::path folder = answer_folder(project_, batch_.name, job.name);
+      if (job.status == JobStatus::done && !fs::exists(folder_set_aside(folder, 1))) remove(folder);
+    });
+  }
+
   // A lane that had one of the jobs in hand may still be writing its answer.
   void remove_folders() {
     constexpr Seconds longest_step{5};
@@ -124,6 +133,8 @@ Deleted delete_batch(db::Connection& connection, const config::Project& project,
                      const db::Batch& batch) {
   const db::Lease lease(connection, lease_of_batch(batch.name), Seconds{5});
   if (!lease) throw std::runtime_error("a submission to this batch is still running");
+  const db::Lease no_backup(connection, db::deletions_lane, Seconds{1800});
+  if (!no_backup) throw std::runtime_error("a backup, or another deletion, is still running");
   return Deletion(connection, project, batch).run();
 }
 

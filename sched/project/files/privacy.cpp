@@ -8,9 +8,6 @@
 namespace allot::project {
 namespace {
 
-// Says that we closed the downloads, and so may open them again.
-constexpr std::string_view closed_downloads_note = "run/downloads_closed";
-
 bool is_made_by_allot(const config::Project& project) {
   const fs::path& directory = project.directory;
   return fs::exists(directory / private_database_folder) ||

@@ -7,6 +7,9 @@
 
 namespace allot::project {
 
+// Says that we closed the downloads, and so may open them again.
+inline constexpr const char* closed_downloads_note = "run/downloads_closed";
+
 // By their names alone: links are not followed. No folder lies inside itself.
 [[nodiscard]] bool lies_inside(const fs::path& path, const fs::path& folder);
 

@@ -109,7 +109,8 @@ std::size_t remove_stray_uploads(const Housekeeping& step) {
   if (has_had_lasting_uploads(step.connection) || has_template_for_lasting_uploads(project))
     return removed;
 
-  // Only a file that is named as an output, and lies where that would, can be one.
+  // Only a file that is named as an output, and lies where that would, can be one. While its task
+  // has a row, that says whether the file is to be kept.
   static const Pattern output_name("_r[0-9]+_[0-9]");
   const fs::path root = project.directory / project.options.upload_dir;
   for (const fs::path& folder :
@@ -117,7 +118,9 @@ std::size_t remove_stray_uploads(const Housekeeping& step) {
     for (const fs::path& path : entries_if_any(folder)) {
       const std::string name = path.filename();
       if (output_name.found_in(name) && is_safe_file_name(name) &&
-          path == upload_path(project, name) && fs::is_regular_file(path))
+          path == upload_path(project, name) && fs::is_regular_file(path) &&
+          was_written_between(path, since, before) &&
+          !db::is_output_of_a_task(step.connection, name))
         remove_if_stray(path, since);
     }
   }

@@ -37,9 +37,10 @@ db::JobRecord remains_of(const config::Project& project, db::JobRecord job,
     job.version = job.attempts.back().version;
     job.run_time = job.attempts.back().elapsed;
   }
+  const db::Attempt* told = job.status == JobStatus::failed ? telling_attempt(job) : nullptr;
   job.purged = {reason, static_cast<int>(job.attempts.size()),
                 job.status == JobStatus::done ? digest_of_essence(project, workunit) : 0,
-                workunit.rules.needs_wrapper};
+                workunit.rules.needs_wrapper, told != nullptr ? told->host : HostId{}};
   return job;
 }
 

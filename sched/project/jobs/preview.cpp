@@ -21,7 +21,10 @@ Preview preview(db::Connection& connection, const config::Project& project, Batc
 
   const auto batch =
       db::find_batch(connection, spec.batch.value_or("").empty() ? stem : spec.batch.value_or(""));
-  auto purged = batch ? db::archived_jobs_by_name(connection, batch->id)
+  std::set<std::string> names;
+  for (std::size_t index = 0; index < std::min(most, spec.jobs.size); ++index)
+    names.insert(lower(spec.jobs.at(index).name_with(stem)));
+  auto purged = batch ? db::archived_jobs_named(connection, batch->id, names)
                       : std::map<std::string, db::JobRecord>{};
   Preview shown{.outputs = maker.outputs().names(), .warnings = maker.warnings()};
   for (std::size_t index = 0; index < std::min(most, spec.jobs.size); ++index) {

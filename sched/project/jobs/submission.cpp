@@ -87,8 +87,7 @@ class Submission {
                .has_outputs = maker_.outputs().has_files(),
                .warnings = maker_.warnings()};
     // More may have been purged while the inputs were read.
-    if (spec_.batch && db::archived_jobs_in(connection_, batch.id) != std::ssize(purged_))
-      purged_ = db::archived_jobs_by_name(connection_, batch.id);
+    if (spec_.batch) look_for_purged_jobs(batch);
     add_jobs(batch);
     if (result_.added > 0) publish(maker_.shared_files());
     if (spec_.batch) db::count_into_batch(connection_, batch.id, result_.added - run_again_);
@@ -113,6 +112,16 @@ class Submission {
     return spec_.job_name.empty() ? batch.name : spec_.job_name;
   }
 
+  // The batch may have far more of them than would fit in memory.
+  void look_for_purged_jobs(const db::Batch& batch) {
+    const std::int64_t archived = db::archived_jobs_in(connection_, batch.id);
+    if (std::exchange(archived_, archived) == archived) return;
+    std::set<std::string> names;
+    for (std::size_t index = 0; index < spec_.jobs.size; ++index)
+      names.insert(lower(spec_.jobs.at(index).name_with(stem_in(batch))));
+    purged_ = db::archived_jobs_named(connection_, batch.id, names);
+  }
+
   [[nodiscard]] bool is_purged_and_done(const std::string& name) const {
     const auto job = purged_.find(lower(name));
     return job != purged_.end() && job->second.status == JobStatus::done;
@@ -121,7 +130,7 @@ class Submission {
   // The inputs of jobs that the batch has already are read, to compare them, and not copied.
   void stage_own_inputs() {
     const std::optional<db::Batch> batch = find_batch();
-    if (batch) purged_ = db::archived_jobs_by_name(connection_, batch->id);
+    if (batch) look_for_purged_jobs(*batch);
     for (std::size_t index = 0; index < spec_.jobs.size; ++index) {
       const JobSpec job = spec_.jobs.at(index);
       if (job.inputs.empty()) continue;
@@ -245,7 +254,8 @@ class Submission {
   std::string name_;  // Of the batch. Empty if it is to be made up.
   std::string description_;
   std::map<std::size_t, std::vector<JobInput>> own_inputs_;
-  std::map<std::string, db::JobRecord> purged_;  // By their lower-case names.
+  std::map<std::string, db::JobRecord> purged_;  // Of ours, by their lower-case names.
+  std::int64_t archived_ = 0;                    // All the batch's, when those were read.
   std::size_t run_again_ = 0;
   Submitted result_;
 };

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "db/allot/uploads.h"
+#include "db/batches/archive.h"
 #include "db/stock/life_cycle.h"
 #include "project/files/disk.h"
 #include "project/files/downloads.h"
@@ -36,6 +37,19 @@ void run_assimilator(const Workunit& workunit, const Scripts& scripts) {
     throw std::runtime_error(fmt::format("the assimilator of {} {}", scripts.app, ending.text()));
 }
 
+// What is there is from an attempt that was not committed, unless a purged job had the name.
+void make_way(db::Connection& connection, const fs::path& folder, const std::string& job) {
+  if (!fs::exists(folder)) return;
+  const auto earlier = db::archived_job(connection, job);
+  if (!earlier || earlier->status != JobStatus::done) {
+    fs::remove_all(folder);
+    return;
+  }
+  int ordinal = 1;
+  while (fs::exists(folder_set_aside(folder, ordinal))) ++ordinal;
+  fs::rename(folder, folder_set_aside(folder, ordinal));
+}
+
 // The folder is filled under another name, so that nobody collects a part of it.
 Extent keep_answer(db::Connection& connection, const Result& answer, const Scripts& scripts,
                    std::set<fs::path>& unsynced) {
@@ -61,7 +75,7 @@ Extent keep_answer(db::Connection& connection, const Result& answer, const Scrip
     messages.write(db::task_messages(connection, answer.id));
     messages.sync();
   }
-  fs::remove_all(folder);
+  make_way(connection, folder, scripts.job);
   fs::rename(draft, folder);
   unsynced.insert({folder, folder.parent_path()});
   return extent_of(folder);
@@ -142,6 +156,10 @@ fs::path results_folder(const config::Project& project, const std::string& batch
 fs::path answer_folder(const config::Project& project, const std::string& batch,
                        const std::string& job) {
   return results_folder(project, batch) / plain_name(job, 191);
+}
+
+fs::path folder_set_aside(fs::path folder, int ordinal) {
+  return folder += fmt::format("~{}", ordinal);
 }
 
 fs::path failed_uploads_folder(const config::Project& project, const std::string& batch,

@@ -35,4 +35,7 @@ void drop_failed_uploads(db::Connection& connection, const config::Project& proj
 
 [[nodiscard]] Extent extent_of(const fs::path& folder);
 
+// Where the answer of a purged job goes when another job takes its name, for the nth time.
+[[nodiscard]] fs::path folder_set_aside(fs::path folder, int ordinal);
+
 }  // namespace allot::project

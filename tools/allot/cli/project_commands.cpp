@@ -222,7 +222,7 @@ void restore(const Context& context, const fs::path& file, const fs::path& folde
         fmt::format("Restored {} in {}. Start it there with `allot up`, once no other copy runs.{}",
                     project.options.master_url, project.directory.string(),
                     has_own_site ? "\n`allot web-server` prints your web server's lines for that "
-                                   "folder."
+                                   "folder. Give download/ its group again, if it had one."
                                  : ""));
 }
 

@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 
+#include "db/allot/backlog.h"
 #include "db/allot/restoration.h"
 #include "db/core/lease.h"
 #include "project/files/disk.h"
@@ -47,6 +48,44 @@ std::vector<MovableFolder> movable_folders(const config::Project& project) {
   return folders;
 }
 
+bool is_backup(const fs::path& file) {
+  try {
+    return fs::is_regular_file(file) && !BackupReader(file).manifest().empty();
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
+// Keeps every release's life cycle from deleting files. Its locks end with the process, so a backup
+// that is killed leaves nothing paused.
+class FilesStay {
+ public:
+  FilesStay(db::Connection& connection, const config::Project& project)
+      : deletions_(connection, db::deletions_lane, Seconds{60}),
+        whole_life_cycle_(connection, life_cycle, Seconds{60}) {
+    if (!deletions_ || !whole_life_cycle_)
+      throw std::runtime_error("another backup, or `allot delete`, is still running");
+    renew();
+    folder_ = project::share_folder(project.directory);
+  }
+
+  // On a cluster, locks hold only on their own node.
+  void renew() {
+    if (deletions_.hold(life_cycle)) return;
+    throw std::runtime_error(
+        "the life cycle runs on another node of the database's cluster, and could delete files "
+        "that the backup needs. Make the backup on a server that uses that node");
+  }
+
+ private:
+  // Under schema 8, which is saved before an upgrade, it is also the one lease of that work.
+  static constexpr std::string_view life_cycle = "life_cycle";
+
+  db::Lease deletions_;
+  db::Lease whole_life_cycle_;
+  Descriptor folder_;
+};
+
 void require_fit_place(const config::Project& project, const fs::path& file) {
   if (!fs::is_directory(file.parent_path()))
     throw std::runtime_error("there is no folder " + file.parent_path().string());
@@ -54,12 +93,8 @@ void require_fit_place(const config::Project& project, const fs::path& file) {
     if (project::lies_inside(file, fs::weakly_canonical(project.directory / published)))
       throw std::runtime_error(file.string() + " would be published by the web server");
   }
-  if (!fs::exists(file)) return;
-  try {
-    if (fs::is_regular_file(file) && (fs::is_empty(file) || !BackupReader(file).manifest().empty()))
-      return;
-  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
-  }
+  if (!fs::exists(file) || is_backup(file) || (fs::is_regular_file(file) && fs::is_empty(file)))
+    return;
   throw std::runtime_error(file.string() +
                            " exists, and is not an earlier backup; name a new file");
 }
@@ -104,8 +139,10 @@ dev_t disk_of(const fs::path& path) {
 
 class Saving {
  public:
-  Saving(const config::Project& project, const fs::path& file, const BackupDraft& draft)
+  Saving(const config::Project& project, const fs::path& file, const BackupDraft& draft,
+         FilesStay& files_stay)
       : project_(project),
+        files_stay_(files_stay),
         file_(file),
         shares_disk_(disk_of(file.parent_path()) == disk_of(project.directory)),
         writer_(draft.descriptor(), file),
@@ -124,13 +161,20 @@ class Saving {
     left_out_.insert({home / project::private_database_folder, home / project::database_setup_file,
                       home / "run", home / "config.xml"});
     for (const fs::path& logs : project::log_folders(home)) left_out_.insert(logs);
+    for (const fs::path& folder : {home, file_.parent_path()}) {
+      if (folder != home && !project::lies_inside(folder, home)) continue;
+      for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+        if (is_backup(entry)) left_out_.insert(entry);
+      }
+    }
 
     add_text(std::string(manifest_member), manifest.dump(2));
     add_database();
     const fs::path top = project_members;
     add_text(top / "config.xml", project_.config);  // It may be a link.
     add_contents(home, top);
-    add(home / client_count_note, top / client_count_note);
+    for (const fs::path note : {client_count_note, project::closed_downloads_note})
+      add(home / note, top / note);
     for (const MovableFolder& folder : folders) {
       if (!project::lies_inside(folder.source, home)) add(folder.source, top / folder.name);
     }
@@ -139,6 +183,7 @@ class Saving {
 
  private:
   void write(std::string_view bytes) {
+    files_stay_.renew();
     constexpr std::size_t between_checks = 1U << 20U;
     if (unchecked_ += bytes.size(); shares_disk_ && unchecked_ >= between_checks) {
       unchecked_ = 0;
@@ -189,7 +234,8 @@ class Saving {
       entries.insert(at->path().filename());
     if (error) require_vanished(folder, error.value());
     for (const fs::path& entry : entries) {
-      if (!left_out_.contains(folder / entry)) add(folder / entry, name / entry);
+      if (entry != "lost+found" && !left_out_.contains(folder / entry))
+        add(folder / entry, name / entry);
     }
   }
 
@@ -227,6 +273,7 @@ class Saving {
   }
 
   const config::Project& project_;
+  FilesStay& files_stay_;
   fs::path file_;
   bool shares_disk_;
   BackupWriter writer_;
@@ -237,16 +284,14 @@ class Saving {
 
 }  // namespace
 
-// Both locks end with the process, so a backup that is killed leaves nothing paused.
 void make_backup(db::Connection& connection, const config::Project& project, const fs::path& file) {
   const fs::path target = fs::weakly_canonical(fs::absolute(file));
   require_fit_place(project, target);
-  const db::Lease no_deletions(connection, "deletions", Seconds{60});  // The life cycle's lane.
-  if (!no_deletions) throw std::runtime_error("another backup of this project is being made");
-  const Descriptor files_stay = project::share_folder(project.directory);
+  FilesStay files_stay(connection, project);
 
   const BackupDraft draft(target);
-  Saving(project, target, draft).run();
+  Saving(project, target, draft, files_stay).run();
+  files_stay.renew();
   // This throws if the session has ended meanwhile, and its lease with it.
   std::ignore = db::has_tables(connection);
   draft.give_name();
