@@ -12,7 +12,7 @@ namespace allot::db {
 
 // Whose allowance it is, and of what. The numbers are stored.
 struct Spender {
-  enum class Of : std::uint8_t { guesses = 0, accounts = 1, hosts = 2, failures = 3 };
+  enum class Of : std::uint8_t { guesses = 0, accounts = 1, hosts = 2, failures = 3, log_ins = 4 };
 
   Of kind{};
   UserId user{};        // None for an address's own.

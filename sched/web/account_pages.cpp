@@ -121,11 +121,13 @@ bool has_password_of(db::Connection& connection, const PageRequest& request,
       project::admit_guess(connection, request.project.options.scheduling.account_limits,
                            address_of(request), user.id, check, current_time());
   if (!admission.admitted)
-    throw told_to_wait("There have been too many wrong passwords.", admission.wait);
+    throw told_to_wait("There have been too many log-ins, or too many wrong passwords.",
+                       admission.wait);
   transaction.commit();
-  if (!is_right) {
+  if (!is_right || admission.wait > Seconds{}) {
     log_admitted(request, admission,
-                 fmt::format("gave a wrong password for [USER#{}]", number(user.id)),
+                 fmt::format("gave {} password for [USER#{}]", is_right ? "the right" : "a wrong",
+                             number(user.id)),
                  "allot_wrong_passwords");
   }
   return is_right;

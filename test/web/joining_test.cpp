@@ -221,6 +221,16 @@ TEST_CASE_METHOD(Lobby, "wrong passwords are limited by address, by either call"
   CHECK(query("SELECT COUNT(*) FROM allot_allowance") == 0);
 }
 
+TEST_CASE_METHOD(Lobby, "right passwords are limited too, ten times less", "[joining]") {
+  configure("<allot_wrong_passwords>1</allot_wrong_passwords>");
+  REQUIRE_THAT(sign_up("a@a.org"), Has("<authenticator>"));
+  for (int i = 0; i < 10; ++i) REQUIRE_THAT(log_in("a@a.org", "right"), Has("<authenticator>"));
+
+  CHECK_THAT(log(), Has("gave the right password for [USER#1]; allot_wrong_passwords lets it"));
+  CHECK_THAT(log_in("a@a.org", "right"), Has("too many log-ins"));
+  CHECK_THAT(log_in("a@a.org", "right", "192.0.2.2"), Has("<authenticator>"));
+}
+
 TEST_CASE_METHOD(Lobby, "guesses at an account keep out neither its owner nor a classmate",
                  "[joining]") {
   for (const char* email : {"a@a.org", "b@a.org"})

@@ -42,6 +42,10 @@ Allowance allowance_of_accounts(const AccountLimits& limits) {
   return {static_cast<double>(limits.new_accounts), allowance_hour};
 }
 
+Allowance allowance_of_log_ins(const AccountLimits& limits) {
+  return {10.0 * limits.wrong_passwords, allowance_hour};
+}
+
 Allowance allowance_of_hosts(const UserRecord& user, const AccountLimits& limits) {
   return daily_allowance(user, limits.new_hosts);
 }

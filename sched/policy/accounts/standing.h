@@ -23,6 +23,9 @@ struct Guesses {
 
 [[nodiscard]] Allowance allowance_of_accounts(const AccountLimits& limits);
 
+// Of passwords, right or wrong, from an address. Each is costly to check.
+[[nodiscard]] Allowance allowance_of_log_ins(const AccountLimits& limits);
+
 // An account's first hosts are bounded by the limit on accounts, and so are not counted again.
 inline constexpr int hosts_not_counted = 2;
 

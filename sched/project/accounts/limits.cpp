@@ -63,7 +63,9 @@ Admission admit_guess(db::Connection& connection, const AccountLimits& limits,
   policy::Guesses guesses{states[from], states[at], states[both]};
   if (const Seconds wait = policy::wait_to_guess(guesses, limits, now); wait > Seconds{})
     return {false, wait};
-  if (is_right()) return {true};
+  const Admission log_in = admit_one(connection, policy::allowance_of_log_ins(limits),
+                                     {{Spent::log_ins, {}, from.address}}, now);
+  if (!log_in.admitted || is_right()) return log_in;
   guesses = policy::after_wrong_guess(guesses, limits, now);
   db::store_allowances(connection, {{from, guesses.from_address},
                                     {at, guesses.at_account},
