@@ -148,7 +148,9 @@ Alias "{path}" "{pages}/"
 
 constexpr std::string_view apache_master_page = R"(ProxyPassMatch "^{pattern}$" "{backend}" retry=0
 <LocationMatch "^{pattern}$">
-    ErrorDocument 503 "{path}index.html"
+    # A whole URL makes it a redirection. A client takes no master page that has status 503.
+    ProxyErrorOverride On
+    ErrorDocument 503 "{url}index.html"
 </LocationMatch>
 )";
 
@@ -212,7 +214,7 @@ std::string proxy_lines(const project::MasterUrl& url, const std::string& backen
   std::string master_page;
   for (const Route& route : routes()) {
     if (is_master_page(route)) {
-      master_page = fmt::format(apache_master_page, fmt::arg("path", url.path),
+      master_page = fmt::format(apache_master_page, fmt::arg("url", url.text()),
                                 fmt::arg("pattern", replace_all(url.path, ".", "[.]")),
                                 fmt::arg("backend", backend));
     } else if (route.place == Route::Place::site && !contains(lines, line(route.name))) {
@@ -268,7 +270,8 @@ std::string own_site(const config::Project& project) {
 
   if (project.options.web_server == "nginx") {
     return "# For the project's `server` block. A query or a referrer can hold a key, so these\n"
-           "# requests are not logged.\n" +
+           "# requests are not logged. These locations inherit no add_header, so repeat yours in "
+           "them.\n" +
            locations_for(url, {.backend = '"' + address + '"',
                                .downloads = downloads,
                                .pages = pages,

@@ -71,13 +71,17 @@ TEST_CASE_METHOD(Admin, "no secret of a sign-up reaches a log, with the schedule
                Has("HTTP/1.1 "));
     if (server != "nginx") CHECK_THAT(response_to({url + "../../" + finish}), Has("HTTP/1.1 400"));
   };
+  CHECK_THAT(response_to({url}), Has("HTTP/1.1 200") && Has("How to join"));
+  CHECK_THAT(response_to({url + "account_finish.php?auth=" + key}),
+             Has("HTTP/1.1 200") && Has("Welcome"));
   replay();
   crash("keeper");
   crash("allot-sched");
   CHECK_THAT(response_to({url + "lookup_account.php" + form}), Has("HTTP/1.1 503"));
   replay();
+  CHECK_THAT(response_to({"--location", url}), Has("HTTP/1.1 200") && Has("<scheduler>"));
   write_file(folder() / "html/index.html", "the admin's page");
-  CHECK(fetch_page(url) == "the admin's page");
+  CHECK_THAT(response_to({"--location", url}), Has("HTTP/1.1 200") && Has("the admin's page"));
 
   own.reset();
   succeeds({"down"});

@@ -159,8 +159,17 @@ class Keeper {
     const Certificate certificate = original_certificate(project_);
     const std::string end =
         fmt::format("{:%F}", fmt::gmtime(static_cast<std::time_t>(number(certificate.end))));
-    if (serve_certificate(project_, certificate)) {
-      reload_web_front(project_);
+    const bool is_first = awaits_certificate(project_);
+    reload_is_due_ = serve_certificate(project_, certificate) || reload_is_due_;
+    if (reload_is_due_) {
+      // nginx keeps quiet about a port that it cannot have at a reload, and not at a start.
+      if (is_first) {
+        stop_service(directory_, web_service);
+        start_server(project_, web_service).release();
+      } else {
+        reload_web_front(project_);
+      }
+      reload_is_due_ = false;
       log_.line(Level::info, "nginx takes up a certificate that ends on {}", end);
     }
     // The admin's own tools renew it earlier than this, if there are any.
@@ -174,6 +183,7 @@ class Keeper {
   config::Project project_{.directory = directory_};
   Log log_;
   unsigned rounds_ = 0;
+  bool reload_is_due_ = false;
   std::map<std::string, std::string> faults_;
   std::optional<std::string> published_;
   std::map<std::string, Backoff> starts_;
