@@ -2,11 +2,14 @@
 
 #include <chrono>
 #include <thread>
+#include <utility>
 
 #include "db/core/bulk.h"
 
 namespace allot::db {
 namespace {
+
+using namespace std::chrono_literals;
 
 void read_balance(Row& row, Balance& balance) {
   row.read(balance.total, balance.daily, balance.updated);
@@ -56,12 +59,12 @@ void lock_records(Connection& connection, const std::set<HostId>& hosts, CreditR
       });
 }
 
-// Rows that were skipped are asked for again, for as long as a scheduler's group may take.
+// Rows that were skipped are asked for again, for as long as `patience`.
 template <class Id>
 void lock_rows(Connection& connection, std::string_view table, const Sql& columns,
-               std::vector<Id> ids, Locking locking, const auto& visit) {
-  using namespace std::chrono_literals;
-  const auto end = std::chrono::steady_clock::now() + 100ms;
+               std::vector<Id> ids, Locking locking, std::chrono::milliseconds patience,
+               const auto& visit) {
+  const auto end = std::chrono::steady_clock::now() + patience;
   while (!ids.empty()) {
     connection.each(Sql("SELECT id, {} FROM {} WHERE id IN ({}) ORDER BY id {}", columns,
                         Sql::trusted(table), ids, for_update(locking)),
@@ -100,9 +103,12 @@ CreditRows lock_credit_rows(Connection& connection,
     hosts.insert(host);
     versions.insert(version);
   }
+  // A scheduler's group takes less than either. Nothing is waited for longer while a host is held.
+  const auto patience = locking == Locking::skip ? 100ms : 1000ms;
   const auto lock = [&](std::string_view table, const Sql& columns, const auto& ids,
                         const auto& visit) {
-    lock_rows(connection, table, columns, std::vector(ids.begin(), ids.end()), locking, visit);
+    lock_rows(connection, table, columns, std::vector(ids.begin(), ids.end()),
+              std::exchange(locking, Locking::skip), patience, visit);
   };
   const Sql balance("total_credit, expavg_credit, expavg_time");
 

@@ -11,8 +11,8 @@
 namespace allot::db {
 
 // Locks those records with their hosts and versions, and the hosts' users and teams. A host that
-// has no such record gets an empty one. Under Locking::skip, it soon throws for a row that stays
-// locked.
+// has no such record gets an empty one. It soon throws for a row that stays locked, but under
+// Locking::wait it waits for the hosts.
 [[nodiscard]] CreditRows lock_credit_rows(Connection& connection,
                                           const std::set<CreditRows::HostVersionKey>& records,
                                           Locking locking);

@@ -124,13 +124,24 @@ class Step {
       auto change = prepare(need, job);
       group.push_back({std::move(job), std::move(change)});
     });
-    if (group.empty()) return {};
-    try {
-      return commit(group, need);
-    } catch (const std::exception&) {
-      for (const Pending& one : group) attempt(one.seen, [&] { commit({&one, 1}, need); });
-      return {};
+    // A group that fails is halved, until the job that is to blame stands alone.
+    Workunits committed;
+    for (std::vector<std::span<const Pending>> parts{group}; !parts.empty();) {
+      const std::span<const Pending> part = parts.back();
+      parts.pop_back();
+      const auto commit_part = [&] {
+        std::ranges::move(commit(part, need), std::back_inserter(committed));
+      };
+      if (part.size() == 1) attempt(part.front().seen, commit_part);
+      if (part.size() <= 1) continue;
+      try {
+        commit_part();
+      } catch (const std::exception&) {
+        if (context_.interrupted()) break;
+        parts.insert(parts.end(), {part.subspan(part.size() / 2), part.first(part.size() / 2)});
+      }
     }
+    return committed;
   }
 
   Workunits commit(std::span<const Pending> group, db::Need need) {

@@ -112,6 +112,26 @@ TEST_CASE_METHOD(Workshop, "a long backlog gets more lanes, but an app's scripts
   }
 }
 
+TEST_CASE_METHOD(Workshop, "a locked account puts off its own job, and no other", "[life]") {
+  std::vector<Volunteer> volunteers;
+  for (int i = 0; i < 5; ++i) {
+    types(fmt::format("submit app --batch b --count {} --output out --quorum 1", i + 1));
+    REQUIRE(fetch(volunteers.emplace_back(new_volunteer())) == 1);
+    deliver(volunteers.back(), "right");
+  }
+  db::Connection other(files().options.database);
+  std::optional<db::Transaction> lock(std::in_place, other);
+  other.execute(db::Sql("UPDATE user SET country = 'x' WHERE id = 2"));
+
+  settle();
+  CHECK(files_in("results") == 4);
+  CHECK_THAT(story, Has("b_2] is postponed: a row of user is locked"));
+
+  lock.reset();
+  settle(Seconds{60});
+  CHECK(files_in("results") == 5);
+}
+
 TEST_CASE_METHOD(Workshop, "accept-all takes any two results", "[life]") {
   handle_by({.validator = "accept-all"});
   add_jobs(1);
