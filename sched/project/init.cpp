@@ -125,7 +125,8 @@ bool has_private_web_server(const config::Project& project) {
 
 void create_folder(const fs::path& directory, const Blueprint& blueprint) {
   if (fs::exists(directory / "config.xml") || fs::exists(directory / "keys/code_sign_private")) {
-    throw std::runtime_error(directory.string() + " already holds a project");
+    throw std::runtime_error(directory.string() +
+                             " already holds a project; its settings are in config.xml");
   }
   for (const std::string_view folder : {"apps", "cgi-bin", "download", "templates", "upload"}) {
     fs::create_directories(directory / folder);

@@ -61,6 +61,15 @@ TEST_CASE_METHOD(TwoHosts, "a silent host's job is finished by another, and both
   CHECK(query("SELECT MAX(consecutive_valid) FROM host_app_version") == 0);
 }
 
+TEST_CASE_METHOD(TwoHosts, "a backup copy that no host would take is no finding", "[backups]") {
+  strand_a_job();
+  execute("UPDATE workunit SET rsc_memory_bound = 1e15");
+  CHECK_THAT(allot("check").output, !Has("cannot go out"));
+
+  execute("UPDATE workunit SET target_nresults = 2");
+  CHECK_THAT(allot("check").output, Has("cannot go out"));
+}
+
 TEST_CASE_METHOD(TwoHosts, "a backup may go to another host of a trusted account", "[backups]") {
   strand_a_job();
   Volunteer sibling = second_host_of(first);

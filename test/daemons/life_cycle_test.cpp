@@ -115,7 +115,7 @@ TEST_CASE_METHOD(Workshop, "a long backlog gets more lanes, but an app's scripts
 TEST_CASE_METHOD(Workshop, "a locked account puts off its own job, and no other", "[life]") {
   std::vector<Volunteer> volunteers;
   for (int i = 0; i < 5; ++i) {
-    types(fmt::format("submit app --batch b --count {} --output out --quorum 1", i + 1));
+    types(fmt::format("submit app --batch b --name job{} --output out --quorum 1", i + 1));
     REQUIRE(fetch(volunteers.emplace_back(new_volunteer())) == 1);
     deliver(volunteers.back(), "right");
   }
@@ -125,7 +125,7 @@ TEST_CASE_METHOD(Workshop, "a locked account puts off its own job, and no other"
 
   settle();
   CHECK(files_in("results") == 4);
-  CHECK_THAT(story, Has("b_2] is postponed: a row of user is locked"));
+  CHECK_THAT(story, Has("job2] is postponed: a row of user is locked"));
 
   lock.reset();
   settle(Seconds{60});

@@ -139,6 +139,18 @@ TEST_CASE_METHOD(SecureAdmin, "the admin's certificate is served, and so is a so
   CHECK(eventually([&] { return contains(allot({"check"}).output, "; replace "); }));
 }
 
+TEST_CASE_METHOD(SecureAdmin, "a certificate in the project's folder moves with it", "[https]") {
+  write_self_signed(folder() / "ours", host);
+  write_file(trusted, read_file(folder() / "ours.crt"));
+  init_on_shared_database(url, {"--cert", "ours.crt", "--key", folder() / "ours.key"});
+  const fs::path elsewhere = folder().parent_path() / "elsewhere";
+  fs::rename(folder(), elsewhere);
+  move_to(elsewhere);
+
+  succeeds({"up"});
+  CHECK(shows(trusted));
+}
+
 TEST_CASE_METHOD(SecureAdmin, "init refuses what cannot give a certificate", "[https]") {
   const fs::path& place = outside.path();
   write_self_signed(place / "ours", host);
@@ -157,6 +169,11 @@ TEST_CASE_METHOD(SecureAdmin, "init refuses what cannot give a certificate", "[h
   refuses("other.crt", "other.key", "is not a certificate for lab.localhost");
   fails({"init", "--url", url}, "give --cert and --key");
   fails({"init", "--url", "http://127.0.0.1/", "--email", "a@example.org"}, "for an https URL");
+  fails({"init", "--url", "https://127.0.0.1/", "--acme-server", "https://127.0.0.1:1/"},
+        "give --cert");
+  fails({"init", "--url", url, "--acme-server", "127.0.0.1:1"}, "needs the URL of a directory");
+  fails({"init", "--url", url, "--acme-server", "https://127.0.0.1:1/", "--email", "nobody"},
+        "is not an e-mail address");
   CHECK(fs::is_empty(folder()));
 
   CHECK_THAT(succeeds({"init", "--url", "https://lab.example.org/"}),

@@ -399,12 +399,14 @@ TEST_CASE_METHOD(Lobby, "the master page tells what, how and how far, and follow
                                 Has("Linux, 64-bit x86"));
 
   write_file(folder() / "about.txt",
-             "\xEF\xBB\xBFWe fold\r\n<scheduler>x</scheduler>\r\n \r\nSee https://a.org/?a&b.\r\n");
+             "\xEF\xBB\xBFWe fold\r\n<scheduler>x</scheduler>\r\n \r\nSee https://a.org/?a&b.\r\n"
+             "(Or https://a.org/x) https://a.org/A_(b).");
   configure("<long_name>R&amp;D</long_name><disable_account_creation/>");
-  CHECK_THAT(page("").body, Has("<h1>R&amp;D</h1>") &&
-                                Has("<p>We fold &lt;scheduler&gt;x&lt;/scheduler&gt; </p>") &&
-                                Has("href='https://a.org/?a&amp;b'") && Has("no new accounts") &&
-                                !Has("new user"));
+  CHECK_THAT(page("").body,
+             Has("<h1>R&amp;D</h1>") &&
+                 Has("<p>We fold &lt;scheduler&gt;x&lt;/scheduler&gt; </p>") &&
+                 Has("href='https://a.org/?a&amp;b'") && Has("href='https://a.org/x'") &&
+                 Has("href='https://a.org/A_(b)'") && Has("no new accounts") && !Has("new user"));
 
   configure("<db_host>" + (folder() / "no.sock").string() + "</db_host>");
   const http::Response without_database = page("");

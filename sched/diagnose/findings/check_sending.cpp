@@ -1,6 +1,7 @@
 // Whether requests are served, and queued jobs can go out.
 #include "base/format.h"
 #include "db/batches/batches.h"
+#include "db/batches/job_records.h"
 #include "db/reports/flow.h"
 #include "db/reports/history.h"
 #include "db/reports/inspection.h"
@@ -96,7 +97,7 @@ void check_requests(const Scene& scene, Findings& findings) {
        has_served ? Severity::warning : Severity::error});
 }
 
-// The jobs of a bucket fare alike, so its first stands for all.
+// The jobs of a bucket fare alike, so its first stands for all. A backup copy need not go out.
 void check_queues(const Scene& scene, Findings& findings) {
   check_for_versions(scene, findings);
   const auto queued = db::queued_since(scene.connection);
@@ -111,7 +112,12 @@ void check_queues(const Scene& scene, Findings& findings) {
     if (queue.jobs.empty() || app == nullptr ||
         std::ranges::all_of(app->versions, &AppVersion::deprecated))
       continue;
-    const SendableResult& job = queue.jobs.front();
+    const auto needed = std::ranges::find_if_not(queue.jobs, [&](const SendableResult& job) {
+      return std::ranges::any_of(db::job_records(scene.connection, {&job.workunit, 1}),
+                                 &db::JobRecord::has_backup);
+    });
+    if (needed == queue.jobs.end()) continue;
+    const SendableResult& job = *needed;
     if (told.contains({app->id, job.batch})) continue;
     if (auto finding = lack_of_takers(scene, job, *app)) {
       findings.push_back(std::move(*finding));

@@ -19,7 +19,8 @@ Json paragraphs_of(std::string_view text) {
     starts = line.empty();
     for (const std::string_view word : split(line, " ")) {
       const bool is_link = word.starts_with("https://") || word.starts_with("http://");
-      const std::size_t end = is_link ? word.find_last_not_of(".,;:!?)") + 1 : 0;
+      const char* after_a_link = contains(word, "(") ? ".,;:!?" : ".,;:!?)";
+      const std::size_t end = is_link ? word.find_last_not_of(after_a_link) + 1 : 0;
       paragraphs.back()["words"].push_back(
           {{"link", word.substr(0, end)}, {"plain", word.substr(end)}});
     }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/digest.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "base/xml.h"
 #include "cli/commands.h"
@@ -37,9 +38,16 @@ DatabaseLogin login_for(const DatabaseChoice& wanted) {
   return login;
 }
 
+// A file inside the project's folder moves with it. The file itself may be a link that is renewed.
+fs::path as_seen_from(const fs::path& directory, const fs::path& file) {
+  const fs::path home = fs::weakly_canonical(fs::absolute(directory));
+  const fs::path place = fs::canonical(fs::absolute(file).parent_path()) / file.filename();
+  return project::lies_inside(place, home) ? place.lexically_relative(home) : fs::absolute(file);
+}
+
 // The lines of config.xml that say where the certificate comes from.
 std::string certificate_options(const NewProject& wanted, const project::MasterUrl& url,
-                                bool has_private_nginx) {
+                                bool has_private_nginx, const fs::path& directory) {
   const auto line = [](const char* name, const std::string& value) {
     return value.empty() ? "" : fmt::format("    <{0}>{1}</{0}>\n", name, xml::escape(value));
   };
@@ -51,21 +59,27 @@ std::string certificate_options(const NewProject& wanted, const project::MasterU
   }
   if (!wanted.certificate.empty()) {
     std::ignore = stack::Certificate(wanted.certificate, wanted.key, lower(url.host));
-    return line("allot_tls_cert", fs::absolute(wanted.certificate)) +
-           line("allot_tls_key", fs::absolute(wanted.key));
+    return line("allot_tls_cert", as_seen_from(directory, wanted.certificate)) +
+           line("allot_tls_key", as_seen_from(directory, wanted.key));
   }
-  if (wanted.acme_server.empty() &&
-      (url.is_loopback() || url.has_numeric_host() || !contains(url.host, "."))) {
+  if (url.has_numeric_host() ||
+      (wanted.acme_server.empty() && (url.is_loopback() || !contains(url.host, ".")))) {
     throw std::invalid_argument(fmt::format(
-        "Let's Encrypt certifies only public names, and {} is none; give --cert and --key",
+        "an authority certifies only public names, and {} is none; give --cert and --key",
         url.host));
   }
+  if (!wanted.acme_server.empty() && !wanted.acme_server.starts_with("https://")) {
+    throw std::invalid_argument(fmt::format(
+        "--acme-server needs the URL of a directory, such as {}", stack::usual_authority));
+  }
+  if (!wanted.acme_email.empty() && !Pattern("^[^@ ]+@[^@ ]+$").found_in(wanted.acme_email))
+    throw std::invalid_argument(wanted.acme_email + " is not an e-mail address");
   return line("allot_acme_server",
               wanted.acme_server.empty() ? stack::usual_authority : wanted.acme_server) +
          line("allot_acme_email", wanted.acme_email);
 }
 
-project::Blueprint blueprint_for(const NewProject& wanted) {
+project::Blueprint blueprint_for(const NewProject& wanted, const fs::path& directory) {
   const project::MasterUrl url(wanted.url);
   url.require_attachable();
   std::string web_server = wanted.web_server;
@@ -81,7 +95,7 @@ project::Blueprint blueprint_for(const NewProject& wanted) {
   }
   return {url, wanted.name, login_for(wanted.database), wanted.database.login.host.empty(),
           project::whole_project_options(url, web_server, listen) +
-              certificate_options(wanted, url, web_server == "private")};
+              certificate_options(wanted, url, web_server == "private", directory)};
 }
 
 fs::path site_file(const config::Project& project) {
@@ -125,7 +139,7 @@ void init(const Context& context, const NewProject& wanted) {
   if (directory.empty())
     directory = named != nullptr && *named != '\0' ? named : fs::current_path();
 
-  const project::Blueprint blueprint = blueprint_for(wanted);
+  const project::Blueprint blueprint = blueprint_for(wanted, directory);
   project::create_folder(directory, blueprint);
   const config::Project project = config::load_project(fs::canonical(directory));
   project::make_private(project);
@@ -202,9 +216,9 @@ void back_up(const Context& context, const fs::path& file) {
   stack::make_backup(connection, project, file);
   const std::uintmax_t size = fs::file_size(file);
   print(context, {{"file", file.string()}, {"bytes", size}},
-        fmt::format("Saved the project in {} ({:.1f} MB). It holds the project's keys, so keep it "
+        fmt::format("Saved the project in {} ({}). It holds the project's keys, so keep it "
                     "private.",
-                    file.string(), static_cast<double>(size) / 1e6));
+                    file.string(), short_size(static_cast<double>(size))));
 }
 
 void restore(const Context& context, const fs::path& file, const fs::path& folder,

@@ -91,8 +91,10 @@ bool settle_certificate(const config::Project& project) {
   }
   try {
     return serve_certificate(project, original_certificate(project));
-  } catch (const std::runtime_error&) {
-    if (!uses_acme(project)) throw;
+  } catch (const std::runtime_error& error) {
+    if (!uses_acme(project))
+      throw std::runtime_error(
+          fmt::format("{}; see <allot_tls_cert> and <allot_tls_key> in config.xml", error.what()));
     return fs::remove(project.directory / web::served_certificate);
   }
 }
@@ -104,8 +106,9 @@ void await_first_certificate(const config::Project& project) {
     order.require_success();
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format(
-        "no certificate was issued: {}\nThe authority must reach this machine as {} on port 80. If "
-        "it cannot, name a certificate of your own in <allot_tls_cert> and <allot_tls_key>.",
+        "no certificate was issued: {}\nSee that <allot_acme_server> and <allot_acme_email> in "
+        "config.xml are right, and that the authority can reach this machine as {} on port 80. Or "
+        "name a certificate of your own in <allot_tls_cert> and <allot_tls_key>.",
         error.what(), project::MasterUrl(project.options.master_url).host));
   }
   serve_certificate(project, original_certificate(project));

@@ -43,7 +43,9 @@ std::string cure_for(std::error_code error, int port) {
         port);
   }
   return fmt::format(
-      "Stop the program that `sudo ss -ltnp sport = :{}` names{}, or use another port.", port,
+      "Stop the program that `sudo ss -ltnp sport = :{}` names{}, or use another port. It may be "
+      "another copy of this project.",
+      port,
       port == 80 ? " (for Debian's own nginx, type `sudo systemctl disable --now nginx`)" : "");
 }
 
