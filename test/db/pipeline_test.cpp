@@ -28,7 +28,7 @@ struct Notebook : LiveProject {
       const db::Sql change = rng() % 2 == 0
                                  ? db::Sql("REPLACE INTO note VALUES ({}, {})", id, body)
                                  : db::Sql("UPDATE note SET body = {} WHERE id <= {}", body, id);
-      const db::Sql reading("SELECT MD5(body) FROM note WHERE id >= {} ORDER BY id", id);
+      const db::Sql reading("SELECT CRC32(body) FROM note WHERE id >= {} ORDER BY id", id);
       switch (rng() % 8) {
         case 0:
           count(connection.execute(change));
