@@ -35,6 +35,14 @@ void add_project_options(CLI::App& app, benchmark::Setup& setup) {
   app.add_option("--apps", setup.apps, "Apps that share the jobs")->check(CLI::Range(1, 1000));
   app.add_option("--versions", setup.versions, "Versions of each app")
       ->check(CLI::Range(1, benchmark::most_versions));
+  app.add_flag_callback(
+         "--spent",
+         [&] {
+           setup.spent = true;
+           setup.hosts = 1;
+         },
+         "The fleet is one computer, which has had a copy of every job")
+      ->excludes("--hosts");
 }
 
 void add_load_options(CLI::App& app, benchmark::Contest& contest) {
@@ -108,14 +116,6 @@ int run(int argc, char** argv) {
       ->check(CLI::ExistingDirectory)
       ->needs(whole)
       ->default_str("");
-  app.add_flag_callback(
-         "--spent",
-         [&] {
-           contest.setup.spent = true;
-           contest.setup.hosts = 1;
-         },
-         "The fleet is one computer, which has had a copy of every job")
-      ->excludes("--hosts");
   app.add_flag("--json", json, "Print the figures as JSON");
   CLI11_PARSE(app, argc, argv);
 

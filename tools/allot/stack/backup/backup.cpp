@@ -161,9 +161,9 @@ class Saving {
     left_out_.insert({home / project::private_database_folder, home / project::database_setup_file,
                       home / "run", home / "config.xml"});
     for (const fs::path& logs : project::log_folders(home)) left_out_.insert(logs);
-    for (const fs::path& folder : {home, file_.parent_path()}) {
-      if (folder != home && !project::lies_inside(folder, home)) continue;
-      for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    for (const fs::path& place : {home, file_.parent_path()}) {
+      if (place != home && !project::lies_inside(place, home)) continue;
+      for (const fs::directory_entry& entry : fs::directory_iterator(place)) {
         if (is_backup(entry)) left_out_.insert(entry);
       }
     }
