@@ -400,7 +400,7 @@ TEST_CASE_METHOD(Lobby, "the master page tells what, how and how far, and follow
 
   write_file(folder() / "about.txt",
              "\xEF\xBB\xBFWe fold\r\n<scheduler>x</scheduler>\r\n \r\nSee https://a.org/?a&b.\r\n"
-             "(Or https://a.org/x) https://a.org/A_(b).");
+             "(Or\xC2\xA0https://a.org/x) https://a.org/A_(b).");
   configure("<long_name>R&amp;D</long_name><disable_account_creation/>");
   CHECK_THAT(page("").body,
              Has("<h1>R&amp;D</h1>") &&

@@ -14,7 +14,9 @@ namespace {
 Json paragraphs_of(std::string_view text) {
   Json paragraphs = Json::array();
   for (bool starts = true; !text.empty(); text = after(text, "\n")) {
-    const std::string_view line = trim(text.substr(0, text.find('\n')));
+    // Text that is copied from a web page has no-break spaces.
+    const std::string spaced = replace_all(text.substr(0, text.find('\n')), "\xC2\xA0", " ");
+    const std::string_view line = trim(spaced);
     if (starts && !line.empty()) paragraphs.push_back({{"words", Json::array()}});
     starts = line.empty();
     for (const std::string_view word : split(line, " ")) {
