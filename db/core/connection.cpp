@@ -163,8 +163,11 @@ void Connection::defer_each(const Sql& query, std::function<void(Row&)> visit) {
   if (!has_pipeline_) settle();
 }
 
+// On Galera each statement travels alone. There a transaction is rolled back from outside, and with
+// several statements in a query the fault test found commits that had stored only a part.
 void Connection::enqueue(const Sql& statement, Deferred deferred) {
-  if (deferred_text_.text().size() + statement.text().size() > bytes_of_a_trip) settle();
+  if (clustered_ || deferred_text_.text().size() + statement.text().size() > bytes_of_a_trip)
+    settle();
   deferred_text_.add(statement, ";");
   // The connector gives the count of the first statement alone.
   if (deferred.check && !deferred_.empty()) {
