@@ -163,8 +163,9 @@ void Connection::defer_each(const Sql& query, std::function<void(Row&)> visit) {
   if (!has_pipeline_) settle();
 }
 
-// On Galera each statement travels alone. There a transaction is rolled back from outside, and with
-// several statements in a query the fault test found commits that had stored only a part.
+// On Galera each statement travels alone. With several in a query, the fault test loses
+// acknowledged reports there, probably through rollbacks that another node causes between two of
+// them.
 void Connection::enqueue(const Sql& statement, Deferred deferred) {
   if (clustered_ || deferred_text_.text().size() + statement.text().size() > bytes_of_a_trip)
     settle();
