@@ -1,5 +1,6 @@
 #include "base/address.h"
 
+#include <algorithm>
 #include <charconv>
 #include <string>
 
@@ -29,6 +30,14 @@ bool AddressRange::contains(const AddressRange& other) const {
     if ((difference & (0x80U >> (bit % 8))) != 0) return false;
   }
   return other.bits_ >= bits_;
+}
+
+bool is_loopback_address(std::string_view text) {
+  const auto address = AddressRange::read(text);
+  return std::ranges::any_of(std::array{"127.0.0.0/8", "::1"}, [&](const char* loopback) {
+    const auto range = AddressRange::read(loopback);
+    return address && range && range->contains(*address);
+  });
 }
 
 }  // namespace allot

@@ -18,4 +18,6 @@ class AddressRange {
   unsigned bits_ = 128;
 };
 
+[[nodiscard]] bool is_loopback_address(std::string_view text);
+
 }  // namespace allot

@@ -26,17 +26,30 @@ std::string md5_hex(std::string_view data) {
   return to_hex(digest);
 }
 
-Md5::Md5() : state_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-  if (EVP_DigestInit(state_.get(), EVP_md5()) != 1)
-    throw std::runtime_error("OpenSSL offers no MD5");
+std::string sha256_hex(std::string_view data) {
+  Sha256 digest;
+  digest.add(data);
+  return std::move(digest).hex();
 }
 
-void Md5::add(std::string_view data) { EVP_DigestUpdate(state_.get(), data.data(), data.size()); }
+Digest::Digest(const EVP_MD* kind) : state_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  if (EVP_DigestInit(state_.get(), kind) != 1)
+    throw std::runtime_error(fmt::format("OpenSSL offers no {}", EVP_MD_name(kind)));
+}
 
-std::string Md5::hex() && {
-  std::array<unsigned char, 16> digest{};
-  EVP_DigestFinal(state_.get(), digest.data(), nullptr);
-  return to_hex(digest);
+Md5::Md5() : Digest(EVP_md5()) {}
+
+Sha256::Sha256() : Digest(EVP_sha256()) {}
+
+void Digest::add(std::string_view data) {
+  EVP_DigestUpdate(state_.get(), data.data(), data.size());
+}
+
+std::string Digest::hex() && {
+  std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
+  unsigned size = 0;
+  EVP_DigestFinal(state_.get(), digest.data(), &size);
+  return to_hex(std::span(digest).first(size));
 }
 
 std::string hmac_hex(std::string_view key, std::string_view data) {
@@ -47,6 +60,13 @@ std::string hmac_hex(std::string_view key, std::string_view data) {
     throw std::runtime_error("OpenSSL offers no SHA-256");
   }
   return to_hex(digest);
+}
+
+std::string to_base64(std::string_view bytes) {
+  const std::vector<unsigned char> plain(bytes.begin(), bytes.end());
+  std::vector<unsigned char> digits((plain.size() / 3 * 4) + 5);
+  const int size = EVP_EncodeBlock(digits.data(), plain.data(), static_cast<int>(plain.size()));
+  return {digits.begin(), digits.begin() + size};
 }
 
 std::string from_base64(std::string_view text) {

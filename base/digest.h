@@ -6,6 +6,7 @@
 #include <string_view>
 
 struct evp_md_ctx_st;
+struct evp_md_st;
 
 namespace allot {
 
@@ -14,19 +15,33 @@ namespace allot {
 // BOINC's protocol fixes MD5 for file checksums, weak keys and cross-project ids.
 [[nodiscard]] std::string md5_hex(std::string_view data);
 
+[[nodiscard]] std::string sha256_hex(std::string_view data);
+
 // The same for bytes that come in pieces.
-class Md5 {
+class Digest {
  public:
-  Md5();
   void add(std::string_view data);
   [[nodiscard]] std::string hex() &&;
+
+ protected:
+  explicit Digest(const evp_md_st* kind);
 
  private:
   std::shared_ptr<evp_md_ctx_st> state_;
 };
 
+struct Md5 : Digest {
+  Md5();
+};
+
+struct Sha256 : Digest {
+  Sha256();
+};
+
 // HMAC-SHA256.
 [[nodiscard]] std::string hmac_hex(std::string_view key, std::string_view data);
+
+[[nodiscard]] std::string to_base64(std::string_view bytes);
 
 // Empty if `text` is not Base64.
 [[nodiscard]] std::string from_base64(std::string_view text);

@@ -85,10 +85,12 @@ Url::Url(std::string_view text) {
       uri.userInfo.first != nullptr || uri.query.first != nullptr || uri.fragment.first != nullptr;
 }
 
-std::string Response::text() const {
-  return fmt::format("{}Content-Type: {}\r\nContent-Length: {}\r\n{}\r\n{}",
-                     status == 200 ? "" : fmt::format("Status: {}\r\n", status), type, body.size(),
-                     headers, body);
+void Response::write(const Sink& sink) const {
+  const std::optional<std::uintmax_t> size = stream ? stream_size : body.size();
+  sink(fmt::format("{}Content-Type: {}\r\n{}{}\r\n",
+                   status == 200 ? "" : fmt::format("Status: {}\r\n", status), type,
+                   size ? fmt::format("Content-Length: {}\r\n", *size) : "", headers));
+  stream ? stream(sink) : sink(body);
 }
 
 }  // namespace allot::http

@@ -1,6 +1,7 @@
 // One HTTP request, as CGI and FastCGI both present it, and its response.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <optional>
@@ -47,14 +48,21 @@ struct Url {
   bool has_more = false;  // A user, a query or a fragment.
 };
 
+using Sink = std::function<void(std::string_view)>;
+
 struct Response {
   std::string type;
   std::string body;
   int status = 200;
   std::string headers;  // Further lines, each ending in CRLF. Never text from a request.
 
-  // With its CGI headers.
-  [[nodiscard]] std::string text() const;
+  // Takes the place of a body that is too large for memory. It runs after its handler has
+  // returned, on a thread that may wait. If it throws, the response is cut short.
+  std::function<void(const Sink&)> stream;
+  std::optional<std::uintmax_t> stream_size;
+
+  // Its CGI headers, and then its body or its stream.
+  void write(const Sink& sink) const;
 };
 
 using Deliver = std::function<void(const Response&)>;

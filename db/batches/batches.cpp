@@ -90,12 +90,13 @@ void insert_some_jobs(Connection& connection, std::span<const NewJob> jobs, Time
 
 std::vector<Batch> select_batches(Connection& connection, const Sql& condition, std::size_t most) {
   std::vector<Batch> batches;
-  connection.each(Sql("SELECT id, name, state <> {} FROM batch WHERE {} ORDER BY id DESC LIMIT {}",
-                      BatchState::forming, condition, most),
-                  [&](Row& row) {
-                    Batch& batch = batches.emplace_back();
-                    row.read(batch.id, batch.name, batch.announced);
-                  });
+  connection.each(
+      Sql("SELECT id, name, state <> {}, user_id FROM batch WHERE {} ORDER BY id DESC LIMIT {}",
+          BatchState::forming, condition, most),
+      [&](Row& row) {
+        Batch& batch = batches.emplace_back();
+        row.read(batch.id, batch.name, batch.announced, batch.owner);
+      });
   return batches;
 }
 
@@ -144,10 +145,10 @@ std::optional<Batch> find_batch(Connection& connection, const std::string& name)
   return newest_batch_where(connection, Sql("name = {}", name));
 }
 
-std::optional<Batch> find_unannounced_batch(Connection& connection,
-                                            const std::string& description) {
-  return newest_batch_where(
-      connection, Sql("state = {} AND description = {}", BatchState::forming, description));
+std::optional<Batch> find_described_batch(Connection& connection, const std::string& description,
+                                          bool announced_too) {
+  return newest_batch_where(connection, Sql("(state = {} OR {}) AND description = {}",
+                                            BatchState::forming, announced_too, description));
 }
 
 std::optional<Batch> batch_titled(Connection& connection, const std::string& title) {
@@ -179,6 +180,29 @@ std::vector<Batch> newest_batches(Connection& connection, std::size_t most) {
   std::ranges::sort(batches, std::greater{}, &Batch::id);
   batches.resize(std::min(batches.size(), most));
   return batches;
+}
+
+std::vector<Batch> newest_batches_of(Connection& connection, UserId owner,
+                                     const std::string& prefix, int before, std::size_t most) {
+  return select_batches(
+      connection,
+      Sql("user_id = {} AND id < {} AND LEFT(name, {}) = {}", owner, before, prefix.size(), prefix),
+      most);
+}
+
+std::optional<Batch> batch_holding(Connection& connection, WorkunitId job) {
+  return newest_batch_where(connection,
+                            Sql("id = (SELECT batch FROM workunit WHERE id = {})", job));
+}
+
+std::vector<AppId> apps_of(Connection& connection, const std::vector<Batch>& batches,
+                           const std::vector<WorkunitId>& jobs) {
+  std::vector<int> ids;
+  std::ranges::transform(batches, std::back_inserter(ids), &Batch::id);
+  return connection.column<AppId>(
+      Sql("SELECT appid FROM workunit WHERE batch IN ({}) UNION"
+          " SELECT appid FROM workunit WHERE id IN ({})",
+          ids, jobs));
 }
 
 Batch insert_batch(Connection& connection, const std::string& name, AppId app,

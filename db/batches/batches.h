@@ -38,6 +38,7 @@ struct Batch {
   int id = 0;
   std::string name;
   bool announced = false;  // Whether its submitter has been told that it exists.
+  UserId owner{};
 
   // The stock tools can give jobs a batch number that has no row, and so no name.
   [[nodiscard]] std::string title() const { return name.empty() ? std::to_string(id) : name; }
@@ -45,14 +46,26 @@ struct Batch {
 
 // The newest of that name.
 [[nodiscard]] std::optional<Batch> find_batch(Connection& connection, const std::string& name);
-[[nodiscard]] std::optional<Batch> find_unannounced_batch(Connection& connection,
-                                                          const std::string& description);
+[[nodiscard]] std::optional<Batch> find_described_batch(Connection& connection,
+                                                        const std::string& description,
+                                                        bool announced_too);
 [[nodiscard]] std::optional<Batch> batch_with_id(Connection& connection, int id);
 // By its name, or else by its number.
 [[nodiscard]] std::optional<Batch> batch_titled(Connection& connection, const std::string& title);
 
 [[nodiscard]] std::string batch_name(Connection& connection, int batch);
 [[nodiscard]] std::vector<Batch> newest_batches(Connection& connection, std::size_t most);
+
+// The newest with ids below `before` that have that owner, and whose names start with `prefix`.
+[[nodiscard]] std::vector<Batch> newest_batches_of(Connection& connection, UserId owner,
+                                                   const std::string& prefix, int before,
+                                                   std::size_t most);
+
+[[nodiscard]] std::optional<Batch> batch_holding(Connection& connection, WorkunitId job);
+
+// Of those jobs, and of the jobs of those batches.
+[[nodiscard]] std::vector<AppId> apps_of(Connection& connection, const std::vector<Batch>& batches,
+                                         const std::vector<WorkunitId>& jobs);
 
 [[nodiscard]] Batch insert_batch(Connection& connection, const std::string& name, AppId app,
                                  const std::string& description, TimePoint now);

@@ -89,27 +89,32 @@ void add_attempts(Connection& connection, std::vector<JobRecord>& jobs, bool who
                   });
 }
 
-const Sql& listed_jobs() {
-  static const Sql tables(
-      "allot_job j FORCE INDEX (by_position) LEFT JOIN workunit w ON w.id = j.id");
-  return tables;
+constexpr std::int64_t last_position = std::numeric_limits<std::int64_t>::max();
+
+Sql has_status(std::optional<JobStatus> only) {
+  return only ? Sql("IF(w.id IS NULL, {}, {}) = {}", state_of_purged(), state_of_workunit(), *only)
+              : Sql("TRUE");
 }
 
-// Visits `jobs`, which were read from the positions after `from` up to `to`, with the purged jobs
-// that lie among them. Those are read later, so a job that is purged meanwhile is not missed.
-bool visit_with_purged(Connection& connection, int batch, std::optional<JobStatus> only,
-                       std::int64_t from, std::int64_t to, std::span<const JobRecord> jobs,
-                       const std::function<bool(std::span<const JobRecord>)>& visit) {
-  for (;;) {
-    std::vector<JobRecord> merged = next_archived_jobs(connection, batch, only, from, to);
-    if (merged.empty()) return jobs.empty() || visit(jobs);
-    from = merged.back().position;
-    for (; !jobs.empty() && jobs.front().position <= from; jobs = jobs.subspan(1))
-      merged.push_back(jobs.front());
-    std::ranges::stable_sort(merged, {}, &JobRecord::position);
-    merged.erase(std::ranges::unique(merged, {}, &JobRecord::position).begin(), merged.end());
-    if (!visit(merged)) return false;
-  }
+// Those that `allot_job` lists or that have been purged, with positions after `from` and up to
+// `to`. It lowers `to` to where they end. The purged ones are read last, so that a job which is
+// purged meanwhile is not missed.
+std::vector<JobRecord> own_jobs(Connection& connection, int batch, std::optional<JobStatus> only,
+                                std::int64_t from, std::int64_t& to) {
+  std::vector<JobRecord> jobs = select_records(
+      connection, Sql("allot_job j FORCE INDEX (by_position) LEFT JOIN workunit w ON w.id = j.id"),
+      Sql("j.batch_id = {} AND {} AND j.position > {} AND j.position <= {} ORDER BY j.position"
+          " LIMIT {}",
+          batch, has_status(only), from, to, records_per_page));
+  if (jobs.size() == records_per_page) to = jobs.back().position;
+  std::vector<JobRecord> merged = next_archived_jobs(connection, batch, only, from, to);
+  if (!merged.empty()) to = merged.back().position;
+  std::erase_if(jobs, [&](const JobRecord& job) { return job.position > to; });
+  if (!jobs.empty()) add_attempts(connection, jobs, false);
+  std::ranges::move(jobs, std::back_inserter(merged));
+  std::ranges::stable_sort(merged, {}, &JobRecord::position);
+  merged.erase(std::ranges::unique(merged, {}, &JobRecord::position).begin(), merged.end());
+  return merged;
 }
 
 }  // namespace
@@ -134,35 +139,34 @@ bool JobRecord::has_backup() const {
   return is_running() && unsent + std::ranges::count_if(attempts, counts) > target_nresults;
 }
 
+std::vector<JobRecord> next_jobs(Connection& connection, int batch, std::optional<JobStatus> only,
+                                 JobCursor& cursor) {
+  while (!cursor.among_foreign) {
+    // A page ends with the next purged jobs, so that the search for the others need go no further.
+    const auto purged = next_archived_jobs(connection, batch, only, cursor.position, last_position);
+    std::int64_t to = purged.empty() ? last_position : purged.back().position;
+    std::vector<JobRecord> jobs = own_jobs(connection, batch, only, cursor.position, to);
+    if (!jobs.empty()) {
+      cursor.position = jobs.back().position;
+      return jobs;
+    }
+    cursor = to == last_position ? JobCursor{.among_foreign = true} : JobCursor{.position = to};
+  }
+  std::vector<JobRecord> jobs = select_records(
+      connection, Sql("workunit w FORCE INDEX (wu_batch) LEFT JOIN allot_job j ON j.id = w.id"),
+      Sql("w.batch = {0} AND NOT j.batch_id <=> {0} AND {1} AND w.id > {2} ORDER BY w.id LIMIT {3}",
+          batch, has_status(only), cursor.position, records_per_page));
+  if (jobs.empty()) return jobs;
+  add_attempts(connection, jobs, false);
+  cursor.position = jobs.back().position;
+  return jobs;
+}
+
 void each_job(Connection& connection, int batch, std::optional<JobStatus> only,
               const std::function<bool(std::span<const JobRecord>)>& visit_and_go_on) {
-  const Sql wanted =
-      only ? Sql("IF(w.id IS NULL, {}, {}) = {}", state_of_purged(), state_of_workunit(), *only)
-           : Sql("TRUE");
-  const auto page_after = [&](std::int64_t last, const Sql& tables, const Sql& of_batch,
-                              const Sql& position) {
-    std::vector<JobRecord> jobs =
-        select_records(connection, tables,
-                       Sql("{0} AND {1} AND {2} > {3} ORDER BY {2} LIMIT {4}", of_batch, wanted,
-                           position, last, records_per_page));
-    if (!jobs.empty()) add_attempts(connection, jobs, false);
-    return jobs;
-  };
-  constexpr std::int64_t end = std::numeric_limits<std::int64_t>::max();
-  for (std::int64_t last = 0; last != end;) {
-    const auto jobs =
-        page_after(last, listed_jobs(), Sql("j.batch_id = {}", batch), Sql("j.position"));
-    const std::int64_t from =
-        std::exchange(last, jobs.size() < records_per_page ? end : jobs.back().position);
-    if (!visit_with_purged(connection, batch, only, from, last, jobs, visit_and_go_on)) return;
-  }
-  // Those that other programs have added follow our own.
-  for (std::int64_t last = 0;;) {
-    const auto jobs = page_after(
-        last, Sql("workunit w FORCE INDEX (wu_batch) LEFT JOIN allot_job j ON j.id = w.id"),
-        Sql("w.batch = {0} AND NOT j.batch_id <=> {0}", batch), Sql("w.id"));
+  for (JobCursor cursor;;) {
+    const std::vector<JobRecord> jobs = next_jobs(connection, batch, only, cursor);
     if (jobs.empty() || !visit_and_go_on(jobs)) return;
-    last = jobs.back().position;
   }
 }
 

@@ -70,7 +70,17 @@ struct JobRecord {
 
 inline constexpr std::size_t records_per_page = 500;
 
-// In the order of submission, a few hundred at a time.
+// A place in a batch's list of jobs. Those that other programs have added follow our own.
+struct JobCursor {
+  bool among_foreign = false;
+  std::int64_t position = 0;
+};
+
+// The next few hundred in the order of submission, past which it moves the cursor. None at the end.
+[[nodiscard]] std::vector<JobRecord> next_jobs(Connection& connection, int batch,
+                                               std::optional<JobStatus> only, JobCursor& cursor);
+
+// All of those pages.
 void each_job(Connection& connection, int batch, std::optional<JobStatus> only,
               const std::function<bool(std::span<const JobRecord>)>& visit_and_go_on);
 

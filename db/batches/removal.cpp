@@ -94,6 +94,7 @@ void remove_batch(Connection& connection, int batch) {
   connection.execute(Sql("DELETE FROM allot_outlook WHERE batch_id = {}", batch));
   connection.execute(Sql("DELETE FROM allot_pause WHERE batch_id = {}", batch));
   connection.execute(Sql("DELETE FROM allot_batch_class WHERE batch_id = {}", batch));
+  connection.execute(Sql("DELETE FROM allot_batch_use WHERE batch_id = {}", batch));
   connection.execute(Sql("DELETE FROM batch WHERE id = {}", batch));
   transaction.commit();
 }

@@ -29,6 +29,8 @@
 #include "project/jobs/staging.h"
 #include "project/master_file.h"
 #include "project/reservations/silent_hosts.h"
+#include "project/submitters/file_store.h"
+#include "project/submitters/quota.h"
 
 namespace allot::daemons {
 namespace {
@@ -159,6 +161,15 @@ void review_accounts(const StepContext& step) {
                   number(user));
 }
 
+void hold_to_quotas(const StepContext& step) {
+  for (const int batch : project::pause_batches_past_quota(step.connection)) {
+    step.log.line(Level::warn, "[life] batch {} is paused: its submitter is past the disk quota",
+                  db::batch_name(step.connection, batch));
+  }
+}
+
+void sweep_file_stores(const StepContext& step) { project::sweep_file_stores(step.project); }
+
 void renew_master_file(const StepContext& step) { project::renew_master_file(step.project); }
 
 project::Housekeeping housekeeping(const StepContext& step) {
@@ -221,6 +232,8 @@ constexpr std::array periodic_tasks{
     PeriodicTask{"relieve_silent_hosts", Seconds{10}, relieve_silent_hosts, has_reservations},
     PeriodicTask{"review_accounts", Seconds{10}, review_accounts},
     PeriodicTask{"renew_master_file", Seconds{10}, renew_master_file},
+    PeriodicTask{"hold_to_quotas", Seconds{30}, hold_to_quotas, always, "purge"},
+    PeriodicTask{"sweep_file_stores", Seconds{3600}, sweep_file_stores, always, "purge"},
     PeriodicTask{"purge_jobs", Seconds{5}, purge_jobs, purges, "purge"},
     PeriodicTask{"remove_leftovers", Seconds{3600}, remove_leftovers, purges, "purge"},
     PeriodicTask{"note_break_in_purging", Seconds{3600}, note_break_in_purging, never_purges},

@@ -36,8 +36,10 @@ void serve_cgi(const fs::path& project_directory) {
                                       return got;
                                     }};
   instance.router.respond(exchange, [](const http::Response& response) {
-    const std::string text = response.text();
-    std::fwrite(text.data(), 1, text.size(), stdout);
+    response.write([&](std::string_view bytes) {
+      if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) < bytes.size() && response.stream)
+        throw_errno("the reader has gone");
+    });
   });
 
   // Letting go of the output ends the reply, so the client does not wait for the rest.

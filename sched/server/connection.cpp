@@ -74,8 +74,17 @@ void FastCgiRequest::skip_rest() const {
   }
 }
 
-Descriptor FastCgiRequest::answer(std::string_view response) {
-  FCGX_PutStr(response.data(), static_cast<int>(response.size()), request_.out);
+Descriptor FastCgiRequest::answer(const http::Response& response) {
+  try {
+    response.write([this](std::string_view bytes) {
+      if (FCGX_PutStr(bytes.data(), static_cast<int>(bytes.size()), request_.out) < 0)
+        throw_errno("the reader has gone");
+    });
+  } catch (const std::exception&) {
+    // Hanging up is the one way to tell the web server that it has only a part.
+    shutdown(request_.ipcFd, SHUT_RDWR);
+    return Descriptor();
+  }
   FCGX_Finish_r(&request_);
   return Descriptor(std::exchange(request_.ipcFd, -1));
 }

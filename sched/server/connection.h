@@ -34,8 +34,8 @@ class FastCgiRequest {
   // A web server hears an answer only once it has said everything.
   void skip_rest() const;
 
-  // Returns the connection, if the web server wants it kept.
-  Descriptor answer(std::string_view response);
+  // Returns the connection, if the web server wants it kept and the response was whole.
+  Descriptor answer(const http::Response& response);
 
  private:
   [[nodiscard]] const char* variable(const char* name) const;

@@ -79,7 +79,7 @@ class Server {
 
     FastCgiRequest request;
     std::atomic<int>& unanswered;
-    std::string response;
+    http::Response response;
     std::atomic<int> steps_left = 2;  // Reading it to its end, and making the response.
   };
   using Shared = std::shared_ptr<Pending>;
@@ -132,7 +132,7 @@ class Server {
     try {
       instance_.router.respond(pending->request.exchange(),
                                [this, pending](const http::Response& response) {
-                                 pending->response = response.text();
+                                 pending->response = response;
                                  finish_step(pending);
                                });
     } catch (const std::exception& error) {
@@ -150,7 +150,7 @@ class Server {
       Descriptor kept = pending->request.answer(pending->response);
       if (kept && !stopping_) await_request(std::move(kept));
     };
-    if (pending->response.size() <= fits_a_socket) {
+    if (!pending->response.stream && pending->response.body.size() <= fits_a_socket) {
       send();
     } else {
       side_.start(pending->request.socket(), send);

@@ -1,8 +1,5 @@
 #include "web/auth.h"
 
-#include <algorithm>
-#include <array>
-
 #include "base/address.h"
 #include "base/digest.h"
 #include "base/text.h"
@@ -19,20 +16,12 @@ bool gives_password(std::string_view authorization, std::string_view password) {
   return scheme == "basic" && same_secret(after(from_base64(given), ":"), password);
 }
 
-bool comes_from_loopback(const http::Exchange& exchange) {
-  const auto peer = AddressRange::read(exchange["REMOTE_ADDR"]);
-  return std::ranges::any_of(std::array{"127.0.0.0/8", "::1"}, [&](const char* loopback) {
-    const auto range = AddressRange::read(loopback);
-    return peer && range && range->contains(*peer);
-  });
-}
-
 }  // namespace
 
 std::optional<http::Response> refuse_unless_admin(const http::Exchange& exchange,
                                                   const config::Project& project) {
   // Before the password is asked for, so that a browser never sends it.
-  if (!exchange[clear_text_mark].empty() && !comes_from_loopback(exchange)) {
+  if (!exchange[clear_text_mark].empty() && !is_loopback_address(exchange["REMOTE_ADDR"])) {
     return plain_text(403,
                       "This page is served only over HTTPS or to loopback. Open it at 127.0.0.1 on "
                       "the server, or through an SSH tunnel.");

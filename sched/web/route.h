@@ -13,6 +13,7 @@
 #include "observe/recorder.h"
 #include "rpc/handler.h"
 #include "web/pages/public_figures.h"
+#include "web/submitters/admission.h"
 
 namespace allot::web {
 
@@ -27,6 +28,7 @@ struct Services {
   db::SharedDatabase for_uploads;
   db::SharedDatabase for_accounts;  // So one password is hashed at a time, which is costly.
   PublicFigures figures;
+  Reception reception;
 };
 
 // One of a limited number, if any was free.
@@ -63,11 +65,13 @@ struct Route {
   enum class Place : std::uint8_t {
     program,  // Any path that ends in the name, since a stock project chooses its own folders.
     site,     // Only directly under the master URL.
+    folder,   // Every path in that folder of the master URL.
   };
   enum class Caller : std::uint8_t {
     anyone,
-    admin,    // With <allot_status_password>.
-    account,  // With a key, a token or a password's hash in the URL, which no log may hold.
+    admin,      // With <allot_status_password>.
+    account,    // With a key, a token or a password's hash in the URL, which no log may hold.
+    submitter,  // Its handler asks the Reception. It may work for minutes before it answers.
   };
   static constexpr std::size_t unlimited = SIZE_MAX;
 

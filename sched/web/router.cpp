@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "project/init.h"
 #include "web/auth.h"
 
@@ -11,9 +12,10 @@ namespace {
 // A stock site keeps those addresses for itself, so nobody can get past its invitation codes by way
 // of the scheduler.
 bool is_under_master_url(const config::Project* project, std::string_view path,
-                         std::string_view name) {
-  return project != nullptr &&
-         path == http::Url(project::under(project->options.master_url, name)).path;
+                         const Route& route) {
+  if (project == nullptr) return false;
+  const std::string own = http::Url(project::under(project->options.master_url, route.name)).path;
+  return route.place == Route::Place::folder ? path.starts_with(own) : path == own;
 }
 
 }  // namespace
@@ -29,10 +31,11 @@ const Route& Router::route_for(const http::Exchange& exchange) const {
   const std::string_view path = exchange.path();
   const std::string_view name = path.substr(path.rfind('/') + 1);
   for (const Route& route : routes()) {
-    if (route.name != name || (route.method != method && route.method != Route::Method::any))
-      continue;
+    const bool has_name =
+        route.place == Route::Place::folder ? contains(path, route.name) : route.name == name;
+    if (!has_name || (route.method != method && route.method != Route::Method::any)) continue;
     if (route.place == Route::Place::program ||
-        is_under_master_url(services_.project.current().get(), path, name))
+        is_under_master_url(services_.project.current().get(), path, route))
       return route;
   }
   return exchange.is_get() ? unknown_page : scheduler_route;

@@ -17,7 +17,7 @@ constexpr std::string_view nginx_quiet = R"(access_log off;
     )";
 constexpr std::string_view nginx_no_referrer = "add_header Referrer-Policy no-referrer always;";
 
-constexpr std::string_view nginx_route = R"(location = {path} {{
+constexpr std::string_view nginx_route = R"(location {match} {path} {{
     {privacy}
     client_max_body_size {limit};
     {failure}
@@ -78,6 +78,7 @@ constexpr std::string_view nginx_pass = R"(fastcgi_pass {};
     fastcgi_param REQUEST_URI $request_uri;
     fastcgi_param QUERY_STRING $query_string;
     fastcgi_param CONTENT_LENGTH $content_length;
+    fastcgi_param CONTENT_TYPE $content_type;
     fastcgi_param REMOTE_ADDR $remote_addr;)";
 
 constexpr std::string_view private_common =
@@ -155,6 +156,7 @@ constexpr std::string_view apache_master_page = R"(ProxyPassMatch "^{pattern}$" 
 )";
 
 constexpr std::string_view program_folder = "cgi-bin/";
+constexpr int longest_submission = 3600;  // In seconds.
 
 bool is_master_page(const Route& route) {
   return route.place == Route::Place::site && route.name.empty();
@@ -189,12 +191,16 @@ std::string locations_for(const project::MasterUrl& url, const NginxSite& site) 
     const std::string path = url.path + path_of(route);
     if (contains(own_locations, fmt::format("= {} ", path))) continue;  // By another method.
     own_locations += fmt::format(
-        nginx_route, fmt::arg("path", path), fmt::arg("privacy", site.privacy),
+        nginx_route, fmt::arg("match", route.place == Route::Place::folder ? "^~" : "="),
+        fmt::arg("path", path), fmt::arg("privacy", site.privacy),
         fmt::arg("limit", route.body_limit == Route::unlimited
                               ? 0
                               : std::max<std::size_t>(1, route.body_limit)),
         fmt::arg("failure", is_master_page(route) ? nginx_master_failure : nginx_failure),
-        fmt::arg("pass", pass));
+        fmt::arg("pass",
+                 route.caller == Route::Caller::submitter
+                     ? pass + fmt::format("\n    fastcgi_read_timeout {};", longest_submission)
+                     : pass));
   }
   return fmt::format(nginx_locations, fmt::arg("path", url.path), fmt::arg("backend", site.backend),
                      fmt::arg("program_folder", program_folder), fmt::arg("routes", own_locations),
@@ -207,8 +213,9 @@ std::string locations_for(const project::MasterUrl& url, const NginxSite& site) 
 
 // Without "retry=0", Apache would refuse requests for a minute after each restart of the scheduler.
 std::string proxy_lines(const project::MasterUrl& url, const std::string& backend) {
-  const auto line = [&](std::string_view path) {
-    return fmt::format("ProxyPass \"{0}{1}\" \"{2}/{1}\" retry=0\n", url.path, path, backend);
+  const auto line = [&](std::string_view path, bool is_slow = false) {
+    return fmt::format("ProxyPass \"{0}{1}\" \"{2}/{1}\" retry=0{3}\n", url.path, path, backend,
+                       is_slow ? fmt::format(" timeout={}", longest_submission) : "");
   };
   std::string lines = line(program_folder);
   std::string master_page;
@@ -217,9 +224,13 @@ std::string proxy_lines(const project::MasterUrl& url, const std::string& backen
       master_page = fmt::format(apache_master_page, fmt::arg("url", url.text()),
                                 fmt::arg("pattern", replace_all(url.path, ".", "[.]")),
                                 fmt::arg("backend", backend));
-    } else if (route.place == Route::Place::site && !contains(lines, line(route.name))) {
-      lines += line(route.name);
+    } else if (const std::string own = line(route.name, route.caller == Route::Caller::submitter);
+               route.place != Route::Place::program && !contains(lines, own)) {
+      lines += own;
     }
+    if (route.place == Route::Place::folder)
+      lines += fmt::format("<Location \"{}{}\">\n    CGIPassAuth On\n</Location>\n", url.path,
+                           route.name);
   }
   return lines + master_page;
 }

@@ -201,7 +201,7 @@ TEST_CASE_METHOD(Impatient, "tables of version 7 are upgraded, and held tasks co
   fleet::Computer second{.key = computer.key, .name = "second", .instances = 4};
 
   CHECK(call(second).tasks() == Names{"job_2_0"});
-  CHECK(query("SELECT value FROM allot_state WHERE name = 'schema_version'") == 12);
+  CHECK(query("SELECT value FROM allot_state WHERE name = 'schema_version'") == 13);
 }
 
 }  // namespace

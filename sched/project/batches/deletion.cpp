@@ -132,9 +132,11 @@ class Deletion {
 Deleted delete_batch(db::Connection& connection, const config::Project& project,
                      const db::Batch& batch) {
   const db::Lease lease(connection, lease_of_batch(batch.name), Seconds{5});
-  if (!lease) throw std::runtime_error("a submission to this batch is still running");
+  if (!lease)
+    throw SubmitError(SubmitError::Kind::conflict, "a submission to this batch is still running");
   const db::Lease no_backup(connection, db::deletions_lane, Seconds{1800});
-  if (!no_backup) throw std::runtime_error("a backup, or another deletion, is still running");
+  if (!no_backup)
+    throw SubmitError(SubmitError::Kind::busy, "a backup, or another deletion, is still running");
   return Deletion(connection, project, batch).run();
 }
 

@@ -9,6 +9,7 @@
 #include "db/batches/archive.h"
 #include "db/batches/purging.h"
 #include "db/batches/removal.h"
+#include "db/batches/submitters.h"
 #include "db/core/lease.h"
 #include "db/core/schema.h"
 #include "db/stock/life_cycle.h"
@@ -97,6 +98,7 @@ std::size_t purge_of_batch(const Housekeeping& step, int batch,
                    ended);
   db::note_spare_files(connection, spare);
   db::drop_assignments_of(connection, targeted);
+  db::keep_answers_counted(connection, batch, ids);
   db::drop_jobs(connection, ids);
   transaction.commit();
   return ids.size();

@@ -9,6 +9,7 @@
 #include "project/jobs/figures.h"
 #include "project/jobs/input_template.h"
 #include "project/results/templates.h"
+#include "project/submitters/requester.h"
 #include "project/sweeps/command_line.h"
 
 namespace allot::project {
@@ -46,6 +47,11 @@ struct BatchSpec {
   std::optional<std::string> batch;
   UserId owner{};
   std::string job_class;
+
+  // A submitter becomes the owner, and is held to its rights and its quota. It gives its own names.
+  Requester requester;
+  // A submission to a batch whose name is made up doubles nothing when it is repeated with this.
+  std::string request_id;
 
   JobList jobs;
   std::vector<InputSpec> shared_inputs;

@@ -35,10 +35,6 @@ std::string remote_source(const InputTemplate::File& file, const std::string& na
   return text + file.checksums;
 }
 
-std::string shared_name(const JobInput& input) {
-  return fmt::format("{}_{}", input.file.md5, plain_name(input.place.name));
-}
-
 void add_publications(std::vector<Publication>& files, const JobInput& input,
                       const std::string& name) {
   if (!input.file.md5.empty()) files.push_back({input.file, name});
@@ -132,6 +128,17 @@ OutputTemplate JobMaker::settle_outputs() const {
   const bool guarded = !abilities_.earlier_wrapper.empty() ||
                        (project_.options.life_cycle && !abilities_.runs_on_windows);
   return {names, spec_.output_limit, guarded ? files_only : by_client};
+}
+
+// Anybody may ask the web server for a name. So a submitter's must not follow from the content
+// alone, or others could tell whether it has some file.
+std::string JobMaker::mark_of(const StagedFile& file) const {
+  const auto& submitter = spec_.requester.submitter;
+  return submitter ? hmac_hex(submitter->secret, file.md5).substr(0, file.md5.size()) : file.md5;
+}
+
+std::string JobMaker::shared_name(const JobInput& input) const {
+  return fmt::format("{}_{}", mark_of(input.file), plain_name(input.place.name));
 }
 
 // Where a client gets a file that the template names, and how it checks it.
@@ -298,7 +305,7 @@ MadeJob JobMaker::make(const JobSpec& job, const std::vector<JobInput>& own_inpu
     const JobInput& input = shared ? shared_[next] : own_inputs[next - shared_.size()];
     const std::string stored_name =
         shared ? shared_name(input)
-               : fmt::format("{:.12}_{}_{}", input.file.md5, name, next - shared_.size());
+               : fmt::format("{:.12}_{}_{}", mark_of(input.file), name, next - shared_.size());
     describe_input(text, input, place, stored_name, shared);
     if (!shared && !input.file.md5.empty())
       add_publications(made.files, input, hashed_name(project_, stored_name));

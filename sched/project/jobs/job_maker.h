@@ -55,6 +55,8 @@ class JobMaker {
   [[nodiscard]] std::vector<JobInput> list(std::span<const InputSpec> inputs,
                                            std::size_t first_place) const;
   [[nodiscard]] const InputTemplate::File* place_at(std::size_t index) const;
+  [[nodiscard]] std::string mark_of(const StagedFile& file) const;
+  [[nodiscard]] std::string shared_name(const JobInput& input) const;
   [[nodiscard]] std::string fixed_source(const InputTemplate::File& file) const;
   void describe_input(Description& text, const JobInput& input, const InputTemplate::File* place,
                       const std::string& stored_name, bool shared) const;

@@ -17,7 +17,7 @@ Preview preview(db::Connection& connection, const config::Project& project, Batc
   JobMaker maker(project, spec, app.id, abilities_of(app), current_time());
   maker.read_shared_inputs(nullptr);
   std::string stem = spec.job_name.empty() ? spec.batch.value_or("") : spec.job_name;
-  if (stem.empty()) stem = spec.app + "_batchN";
+  if (stem.empty()) stem = spec.requester.stored_name(spec.app + "_batchN");
 
   const auto batch =
       db::find_batch(connection, spec.batch.value_or("").empty() ? stem : spec.batch.value_or(""));

@@ -6,7 +6,7 @@
 #include "base/digest.h"
 #include "db/batches/batches.h"
 #include "project/files/storage.h"
-#include "project/jobs/submit_error.h"
+#include "project/submitters/quota.h"
 
 namespace allot::project {
 namespace {
@@ -50,8 +50,8 @@ StagedFile measure(const Content& content) {
   return file;
 }
 
-Staging::Staging(db::Connection& connection, const config::Project& project)
-    : connection_(connection), project_(project), token_(random_token()) {
+Staging::Staging(db::Connection& connection, const config::Project& project, double room)
+    : connection_(connection), project_(project), room_(room), token_(random_token()) {
   sweep_staging(connection, project);
 }
 
@@ -74,6 +74,8 @@ StagedFile Staging::stage(const Content& content) {
   GuardedFile output(project_, draft, Writer::adding);
   StagedFile file = measure([&](const Sink& sink) {
     content([&](std::string_view bytes) {
+      staged_ += static_cast<double>(bytes.size());
+      if (staged_ > room_) throw quota_exceeded(room_);
       sink(bytes);
       output.write(bytes);
     });

@@ -28,7 +28,8 @@ struct StagedFile {
 // Must outlive the submission's transaction. Every member may throw, also NoRoom.
 class Staging {
  public:
-  Staging(db::Connection& connection, const config::Project& project);
+  // It stages no more than `room` bytes, which is what a submitter's quota has left.
+  Staging(db::Connection& connection, const config::Project& project, double room);
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
   ~Staging();
@@ -47,6 +48,8 @@ class Staging {
 
   db::Connection& connection_;
   const config::Project& project_;
+  double room_;
+  double staged_ = 0;
   std::string token_;
   Descriptor lock_;  // Shows that we are alive. Taken with the first file.
   std::size_t drafts_ = 0;

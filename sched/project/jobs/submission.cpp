@@ -1,6 +1,7 @@
 #include "project/jobs/submission.h"
 
 #include <future>
+#include <limits>
 #include <map>
 
 #include "base/clock.h"
@@ -16,6 +17,8 @@
 #include "project/jobs/job_maker.h"
 #include "project/jobs/resubmission.h"
 #include "project/jobs/runtime.h"
+#include "project/submitters/quota.h"
+#include "project/submitters/rights.h"
 
 namespace allot::project {
 namespace {
@@ -42,6 +45,16 @@ void check_labels(db::Connection& connection, const config::Project& project,
   }
 }
 
+// About what its rows and its own inputs take.
+double disk_use_of(const MadeJob& job) {
+  constexpr std::size_t bytes_of_a_row = 1000;
+  const Workunit& workunit = job.rows.workunit;
+  std::uintmax_t bytes = bytes_of_a_row + workunit.xml.size() + job.rows.row.size();
+  for (const Result& result : workunit.results) bytes += bytes_of_a_row + result.xml.size();
+  for (const Publication& input : job.files) bytes += input.file.size;
+  return static_cast<double>(bytes);
+}
+
 // A template may name the batch by its id. Jobs that join one for trusted accounts are for those.
 void follow_batch(db::Connection& connection, BatchSpec& spec) {
   const int of_template = spec.input_template ? spec.input_template->batch : 0;
@@ -63,14 +76,18 @@ class Submission {
         spec_(spec),
         progress_(progress),
         app_(find_app(connection, spec.app)),
-        staging_(connection, project),
+        room_(spec.requester.submitter ? room_left(connection, *spec.requester.submitter)
+                                       : std::numeric_limits<double>::infinity()),
+        staging_(connection, project, room_),
         maker_(project, spec, app_.id, abilities_of(app_), current_time()),
         earlier_(project, spec, app_),
         name_(batch_name_of(spec)) {}
 
   Submitted run() && {
     maker_.read_shared_inputs(&staging_);
-    description_ = "allot submit " + maker_.fingerprint();
+    description_ = "allot submit " + spec_.requester.stored_name(spec_.request_id.empty()
+                                                                     ? maker_.fingerprint()
+                                                                     : spec_.request_id);
     stage_own_inputs();
     maker_.outputs().store(project_);
 
@@ -90,6 +107,8 @@ class Submission {
     if (spec_.batch) look_for_purged_jobs(batch);
     add_jobs(batch);
     if (result_.added > 0) publish(maker_.shared_files());
+    if (const auto& submitter = spec_.requester.submitter; submitter && result_.added > 0)
+      charge(*submitter, batch);
     if (spec_.batch) db::count_into_batch(connection_, batch.id, result_.added - run_again_);
     staging_.commit(transaction);
     if (spec_.batch) {
@@ -104,8 +123,9 @@ class Submission {
   // A batch whose submitter was never told of it is known again by its description.
   [[nodiscard]] std::optional<db::Batch> find_batch() const {
     if (!spec_.batch) return std::nullopt;
-    return name_.empty() ? db::find_unannounced_batch(connection_, description_)
-                         : db::find_batch(connection_, name_);
+    return name_.empty()
+               ? db::find_described_batch(connection_, description_, !spec_.request_id.empty())
+               : db::find_batch(connection_, name_);
   }
 
   [[nodiscard]] const std::string& stem_in(const db::Batch& batch) const {
@@ -162,7 +182,7 @@ class Submission {
     }
     db::Batch batch = db::insert_batch(connection_, name_, app_.id, description_, current_time());
     if (name_.empty()) {
-      batch.name = fmt::format("{:.100}_batch{}", spec_.app, batch.id);
+      batch.name = spec_.requester.stored_name(fmt::format("{:.100}_batch{}", spec_.app, batch.id));
       db::rename_batch(connection_, batch.id, batch.name);
     }
     db::label_batch(connection_, batch.id, labels.job_class, labels.submitter);
@@ -202,7 +222,8 @@ class Submission {
     names.reserve(jobs.size());
     for (const MadeJob& job : jobs) names.push_back(job.rows.workunit.name);
     const auto stored = db::submitted_jobs(connection_, names);
-    const bool may_repeat = !spec_.batch.value_or("").empty() || !batch.announced;
+    const bool may_repeat =
+        !spec_.batch.value_or("").empty() || !batch.announced || !spec_.request_id.empty();
 
     std::vector<db::NewJob> rows;
     std::vector<std::int64_t> revived;
@@ -227,6 +248,8 @@ class Submission {
         }
         job.position = revived.emplace_back(record.position);
       }
+      use_.own += disk_use_of(jobs[i]);
+      if (use_.own > room_) throw quota_exceeded(room_);
       publish(jobs[i].files);
       names.push_back(job.workunit.name);
       rows.push_back(std::move(job));
@@ -239,6 +262,14 @@ class Submission {
     result_.added += rows.size();
   }
 
+  void charge(const db::Submitter& submitter, const db::Batch& batch) {
+    for (const auto& [file, name] : maker_.shared_files())
+      use_.shared_files[name] = static_cast<double>(file.size);
+    db::add_disk_use(connection_, submitter.id, batch.id, use_);
+    if (room_left(connection_, submitter) < 0) throw quota_exceeded(room_);
+    require_few_enough_jobs(connection_, submitter);
+  }
+
   void publish(const std::vector<Publication>& files) {
     for (const auto& [file, name] : files) staging_.publish(file, name);
   }
@@ -248,6 +279,8 @@ class Submission {
   const BatchSpec& spec_;
   const ProgressReporter& progress_;
   App app_;
+  double room_;
+  db::BatchUse use_;
   Staging staging_;
   JobMaker maker_;
   Resubmission earlier_;
@@ -268,6 +301,7 @@ void check_and_complete(db::Connection& connection, const config::Project& proje
     throw SubmitError(SubmitError::Kind::invalid, "there are no jobs to submit");
   if (!spec.job_name.empty()) require_plain_name(spec.job_name, "the name of a job");
   if (spec.batch && !spec.batch->empty()) require_plain_name(*spec.batch, "the name of a batch");
+  hold_to_rights(connection, spec);
   check_labels(connection, project, spec);
   follow_batch(connection, spec);
 }
@@ -280,6 +314,11 @@ Submitted submit(db::Connection& connection, const config::Project& project, Bat
   try {
     check_and_complete(connection, project, spec);
     convert_runtime(connection, find_app(connection, spec.app).id, spec.figures, Remember::yes);
+    // Each would otherwise count on the same room.
+    std::optional<db::Lease> turn;
+    if (spec.requester.submitter &&
+        !turn.emplace(connection, "submitter_" + spec.requester.prefix(), Seconds{20}))
+      throw SubmitError(busy, "another submission of yours is still running");
     const Descriptor files_stay = share_folder(project.directory);
     return Submission(connection, project, spec, progress).run();
   } catch (const UnknownApp& error) {

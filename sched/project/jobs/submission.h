@@ -23,7 +23,7 @@ struct Submitted {
 using ProgressReporter = std::function<void(std::size_t done, std::size_t total)>;
 
 // What submit() does first: it refuses what is wrong whatever the jobs are, and takes over what a
-// batch that exists has settled.
+// batch that exists has settled. The names in `spec` are then the stored ones.
 void check_and_complete(db::Connection& connection, const config::Project& project,
                         BatchSpec& spec);
 
@@ -32,7 +32,7 @@ void check_and_complete(db::Connection& connection, const config::Project& proje
 
 // Creates all the jobs, ready to send, or none and none of their files. A refusal is a SubmitError.
 // If the caller dies before this returns, the same submission can be made again and nothing is
-// doubled. Only submissions to the same batch wait for each other.
+// doubled. Only submissions to the same batch, or of the same submitter, wait for each other.
 Submitted submit(db::Connection& connection, const config::Project& project, BatchSpec spec,
                  const ProgressReporter& progress = {});
 

@@ -6,7 +6,8 @@
 
 namespace allot::project {
 
-// Why a submission was refused. The message is for its submitter. No job has been added.
+// Why a submission, or another request about batches, was refused. The message is for whoever made
+// it. No job has been added.
 class SubmitError : public std::runtime_error {
  public:
   enum class Kind : std::uint8_t {
@@ -16,6 +17,12 @@ class SubmitError : public std::runtime_error {
     conflict,     // With a job or batch that exists.
     too_large,    // Past a stated limit.
     no_room,      // On the server's disk.
+    over_quota,
+    missing_files,  // That it names, and has not sent.
+    forbidden,      // It is the admin's to do, or to allow.
+    unauthorized,   // It has no submitter's key.
+    insecure,       // It has crossed a network in the clear.
+    busy,           // It may be repeated in a moment.
   };
 
   SubmitError(Kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
