@@ -40,7 +40,8 @@ function(allot_require_linted folder)
 endfunction()
 
 # Each group has one main().
-allot_lint_together(allot allot_simulator allot_stack allot_cli allot_inquiry allot_batches allot)
+allot_lint_together(allot allot_simulator allot_stack allot_cli allot_inquiry allot_api allot_remote
+  allot_batches allot)
 allot_lint_together(server
   allot_project allot_context allot_observe allot_rpc allot_diagnose allot_daemons
   allot_web allot_server allot-sched)

@@ -171,7 +171,8 @@ class HoldupSurvey {
   [[nodiscard]] std::string last_seen(HostId host) const {
     const auto profile = db::host_profile(connection_, host);
     if (!profile) return fmt::format("host {}, which has been removed", number(host));
-    return fmt::format("host {} ({}), last seen {} ago", number(host), printable(profile->name),
+    return fmt::format("host {}{}, last seen {} ago", number(host),
+                       effort_.names_hosts ? fmt::format(" ({})", printable(profile->name)) : "",
                        short_time(current_time() - profile->last_contact));
   }
 

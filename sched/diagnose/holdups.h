@@ -19,9 +19,10 @@ struct Holdup {
 };
 
 struct Effort {
-  std::size_t hosts = 0;   // One job of each sort is offered to so many of those that called last.
-  std::size_t sorts = 40;  // Beyond these, only jobs of different buckets are told apart.
-  bool reads_all = true;   // Or only the first few hundred jobs.
+  std::size_t hosts = 0;    // One job of each sort is offered to so many of those that called last.
+  std::size_t sorts = 40;   // Beyond these, only jobs of different buckets are told apart.
+  bool reads_all = true;    // Or only the first few hundred jobs.
+  bool names_hosts = true;  // What a volunteer calls a computer is for the admin alone.
 };
 
 // The largest group first.

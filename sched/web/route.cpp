@@ -3,9 +3,11 @@
 
 #include <array>
 
+#include "api/endpoints.h"
 #include "web/account_pages.h"
 #include "web/pages/pages.h"
 #include "web/pages/public_pages.h"
+#include "web/submitters/api_handler.h"
 #include "web/upload_handler.h"
 #include "wire/limits.h"
 
@@ -40,6 +42,7 @@ void scheduler_rpc(Services& services, const http::Exchange& exchange,
 }
 
 constexpr std::array route_table{
+    Route{any, folder, api::folder, submitter, blocks, Route::unlimited, serve_api},
     Route{post, program, "file_upload_handler", anyone, blocks, Route::unlimited, receive_upload},
     Route{get, program, "health", anyone, blocks, 0, health_page},
     Route{get, program, "log", anyone, blocks, 0, owner_log_page},

@@ -21,7 +21,7 @@ TEST_CASE_METHOD(WorkingProject, "each route is reached, and only by those that 
   server::Instance server(folder(), rpc::Lifetime::one_request);
   for (const web::Route& route : web::routes()) {
     INFO(route.name);
-    const bool on_site = route.place == web::Route::Place::site;
+    const bool on_site = route.place != web::Route::Place::program;
     const std::string path = fmt::format("/example/{}{}", on_site ? "" : "cgi-bin/", route.name);
     const Posted posted(
         server, "",
@@ -29,7 +29,8 @@ TEST_CASE_METHOD(WorkingProject, "each route is reached, and only by those that 
          {"REQUEST_URI", path}});
 
     CHECK(&server.router.route_for(posted.exchange) == &route);
-    CHECK((posted.response.status == 401) == (route.caller == web::Route::Caller::admin));
+    if (route.caller != web::Route::Caller::submitter)
+      CHECK((posted.response.status == 401) == (route.caller == web::Route::Caller::admin));
   }
 }
 
@@ -42,7 +43,7 @@ TEST_CASE_METHOD(WorkingProject, "a web server's lines pass on each route of the
 
   CHECK_THAT(lines, Has("/example/cgi-bin/"));
   for (const web::Route& route : web::routes()) {
-    if (route.place == web::Route::Place::site)
+    if (route.place != web::Route::Place::program)
       CHECK_THAT(lines, Has(fmt::format("/example/{}", route.name)));
   }
 }

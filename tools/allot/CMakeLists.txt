@@ -1,6 +1,7 @@
 add_subdirectory(stack)
 add_subdirectory(cli)
 add_subdirectory(inquiry)
+add_subdirectory(remote)
 add_subdirectory(batches)
 
 add_executable(allot inquiry_definitions.cpp job_definitions.cpp rollout_definitions.cpp

@@ -23,7 +23,7 @@ CLI::Option* add_path(CLI::App& command, const char* name, auto& target, const c
 
 // What the command line fills in for the commands on jobs and batches.
 struct JobArguments {
-  batches::SubmitRequest submission;
+  project::SubmitRequest submission;
   project::NewLimits limits;
   std::int64_t owner = 0;
   std::string batch;
@@ -33,6 +33,8 @@ struct JobArguments {
   double timeout = std::numeric_limits<double>::infinity();
   fs::path folder;
   bool confirmed = false;
+  std::string url;
+  fs::path authorities;
 };
 
 void define_job_commands(CLI::App& root, const cli::Context& context, JobArguments& args);

@@ -1,48 +1,14 @@
 // The options of the commands on jobs and batches.
 #include <fmt/core.h>
 
-#include "base/text.h"
 #include "definitions.h"
+#include "remote/login.h"
+#include "units.h"
 
 namespace allot {
 namespace {
 
-// Turns "4G" into a bare number. The parser's own transformer would round that to six digits.
-CLI::Validator with_unit(const std::map<std::string, double>& units, const char* examples) {
-  const auto convert = [units, examples](std::string& text) -> std::string {
-    const std::size_t digits = text.find_last_of("0123456789.") + 1;
-    const std::string unit = lower(trim(std::string_view(text).substr(digits)));
-    const auto count = to_number(std::string_view(text).substr(0, digits));
-    if (!count || (!unit.empty() && !units.contains(unit)))
-      return lower(text) == "inf" ? "" : fmt::format("{} is not like {}", text, examples);
-    text = fmt::format("{}", *count * (unit.empty() ? 1 : units.at(unit)));
-    return "";
-  };
-  return {convert, ""};
-}
-
-CLI::Option* add_time(CLI::App& command, const char* name, auto& seconds, const char* description) {
-  const std::map<std::string, double> units{
-      {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}};
-  return command.add_option(name, seconds, description)
-      ->transform(with_unit(units, "90s, 10m, 2h or 7d"))
-      ->type_name("TIME");
-}
-
-CLI::Option* add_size(CLI::App& command, const char* name, auto& bytes, const char* description) {
-  std::map<std::string, double> units{{"b", 1}};
-  double unit = 1;
-  for (const std::string prefix : {"k", "m", "g", "t"}) {
-    unit *= 1024;
-    for (const char* ending : {"", "b", "i", "ib"}) units[prefix + ending] = unit;
-  }
-  return command.add_option(name, bytes, description)
-      ->transform(with_unit(units, "500M, 4G or 2e9"))
-      ->check(CLI::Range(1.0, 1e18).description(""))
-      ->type_name("SIZE");
-}
-
-void add_file_options(CLI::App& submit, batches::SubmitRequest& jobs) {
+void add_file_options(CLI::App& submit, project::SubmitRequest& jobs) {
   CLI::Option* each = add_path(submit, "--each", jobs.sweep.each,
                                "A job for each file, or each folder, in this folder")
                           ->excludes("--count");
@@ -136,7 +102,7 @@ void check_bare_sizes(const project::Figures& figures) {
 }
 
 void define_submit(CLI::App& root, const cli::Context& context, JobArguments& args) {
-  batches::SubmitRequest& jobs = args.submission;
+  project::SubmitRequest& jobs = args.submission;
   project::BatchSpec& spec = jobs.spec;
   CLI::App* submit = add_command(root, "submit", "Create jobs, all of them or none");
   submit->footer("The program's exact arguments may follow --, in place of --command-line.");
@@ -223,9 +189,22 @@ void define_changes(CLI::App& root, const cli::Context& context, JobArguments& a
   remove->callback([&] { batches::remove(context, args.batch, args.confirmed); });
 }
 
+void define_login_commands(CLI::App& root, const cli::Context& context, JobArguments& args) {
+  CLI::App* login =
+      add_command(root, "login", "Save a project's URL and your key, to submit from here");
+  login->footer("The key is taken from ALLOT_KEY, or asked for.");
+  login->add_option("url", args.url, "The project's URL")->required();
+  add_path(*login, "--ca-file", args.authorities,
+           "The project's certificate, if no public authority has signed it")
+      ->check(CLI::ExistingFile);
+  login->callback([&] { remote::log_in(context, args.url, args.authorities); });
+  add_command(root, "logout", "Remove the saved key")->callback([&] { remote::log_out(context); });
+}
+
 }  // namespace
 
 void define_job_commands(CLI::App& root, const cli::Context& context, JobArguments& args) {
+  define_login_commands(root, context, args);
   define_submit(root, context, args);
   define_watching(root, context, args);
   define_changes(root, context, args);

@@ -16,6 +16,7 @@
 #include "db/allot/backlog.h"
 #include "definitions.h"
 #include "inquiry/commands.h"
+#include "remote/login.h"
 #include "site_definitions.h"
 #include "user_definitions.h"
 
@@ -48,7 +49,12 @@ void define_project_commands(CLI::App& root, Arguments& args) {
   CLI::Option* batch =
       status->add_option("batch", args.batch, "A batch's name: its counts, rate and time left");
   status->callback([&args, batch] {
-    *batch ? batches::show_status(args.context, args.batch) : inquiry::status(args.context);
+    if (*batch) {
+      batches::show_status(args.context, args.batch);
+    } else {
+      remote::login_for(args.context) ? batches::show_account(args.context)
+                                      : inquiry::status(args.context);
+    }
   });
   add_command(root, "options", "List every option of config.xml")->callback([] {
     fmt::print("{}", config::option_reference());

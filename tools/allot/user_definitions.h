@@ -8,6 +8,8 @@ namespace allot {
 struct UserArguments {
   std::string email;
   std::string name;
+  std::vector<std::string> apps;
+  std::optional<double> quota;
   bool confirmed = false;
 };
 

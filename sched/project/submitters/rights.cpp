@@ -13,12 +13,14 @@ App app_for(db::Connection& connection, const Requester& requester, const std::s
   const Catalog catalog = db::load_catalog(connection);
   const App* app = catalog.app_named(name);
   if (app != nullptr && requester.submitter->may_use(app->id)) return *app;
-  const std::vector<std::string> names = apps_of(connection, *requester.submitter);
-  throw SubmitError(
-      SubmitError::Kind::not_found,
-      fmt::format("you have no app named {}; {}", name,
-                  names.empty() ? "ask the admin for one"
-                                : fmt::format("yours are {}", fmt::join(names, ", "))));
+  throw no_such_app(name, apps_of(connection, *requester.submitter));
+}
+
+SubmitError no_such_app(const std::string& name, const std::vector<std::string>& own) {
+  return {SubmitError::Kind::not_found,
+          fmt::format("you have no app named {}; {}", name,
+                      own.empty() ? "ask the admin for one"
+                                  : fmt::format("yours are {}", fmt::join(own, ", ")))};
 }
 
 std::vector<std::string> apps_of(db::Connection& connection, const db::Submitter& submitter) {

@@ -4,6 +4,7 @@
 #include "model/catalog.h"
 #include "project/batches/names.h"
 #include "project/jobs/batch_spec.h"
+#include "project/jobs/submit_error.h"
 
 namespace allot::project {
 
@@ -12,6 +13,8 @@ inline constexpr std::size_t most_jobs_of_a_submission = 1'000'000;
 // To a submitter, an app that it may not use does not exist.
 [[nodiscard]] App app_for(db::Connection& connection, const Requester& requester,
                           const std::string& name);
+
+[[nodiscard]] SubmitError no_such_app(const std::string& name, const std::vector<std::string>& own);
 
 // The names of those that it may use.
 [[nodiscard]] std::vector<std::string> apps_of(db::Connection& connection,

@@ -1,5 +1,5 @@
 allot_layer(chaos
-  USES base config db fleet model project stack
+  USES api base config db fleet model project stack
   LIBRARIES Threads::Threads)
 allot_embed(allot_chaos nginx_upstream ${PROJECT_SOURCE_DIR}/config/examples/nginx-upstream.conf)
 

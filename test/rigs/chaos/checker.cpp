@@ -6,12 +6,13 @@
 
 #include <fmt/format.h>
 
+#include "api/files.h"
 #include "base/subprocess.h"
 #include "base/text.h"
 #include "chaos/rules.h"
 #include "chaos/uploader.h"
-#include "project/batches/collection.h"
 #include "project/files/storage.h"
+#include "project/results/answers.h"
 
 namespace allot::chaos {
 namespace {
@@ -136,18 +137,19 @@ std::int64_t check_answers(db::Connection& connection, const config::Project& pr
                            Violations& violations) {
   std::int64_t compared = 0;
   for (const db::Batch& batch : db::newest_batches(connection, 1'000'000)) {
-    const ScratchFolder folder;
-    const project::Collection collection =
-        project::collect(connection, project, batch, folder.path());
-    for (const std::string& job : collection.missing)
-      violations["an answer was not kept"].insert(job);
-    for (const fs::path& answer : project::visible_entries(folder.path())) {
-      if (!fs::is_directory(answer)) continue;
-      const std::string label = answer.filename();
-      const std::string job = label == batch.name ? label : batch.name + '_' + label;
-      if (read_file(answer / "out") != right_answer(job)) violations["a wrong answer"].insert(job);
-      ++compared;
-    }
+    db::each_job(connection, batch.id, JobStatus::done, [&](std::span<const db::JobRecord> jobs) {
+      for (const db::JobRecord& job : jobs) {
+        if (api::outputs_of({connection, project}, batch, job).is_null()) {
+          violations["an answer was not kept"].insert(job.name);
+          continue;
+        }
+        const fs::path answer = project::answer_folder(project, batch.name, job.name);
+        if (read_file(answer / "out") != right_answer(job.name))
+          violations["a wrong answer"].insert(job.name);
+        ++compared;
+      }
+      return true;
+    });
   }
   if (connection.value<bool>(
           Sql("SELECT 1 FROM result WHERE hostid > 0 AND file_delete_state <> 2 LIMIT 1")))

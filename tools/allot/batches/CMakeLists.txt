@@ -1,2 +1,2 @@
 allot_layer(batches
-  USES base cli config db diagnose model project stack)
+  USES api base cli config db model project remote stack)

@@ -1,77 +1,54 @@
 // `allot cancel`, `retry` and `delete`.
-#include "base/clock.h"
+#include "api/fields.h"
 #include "base/format.h"
-#include "base/text.h"
 #include "batches/commands.h"
-#include "batches/names.h"
 #include "batches/overview.h"
 #include "cli/confirmation.h"
-#include "project/batches/deletion.h"
 
 namespace allot::batches {
-namespace {
-
-void require_consent(cli::Session& session, const db::Batch& batch) {
-  const db::BatchOverview at = overview_of(session, batch);
-  fmt::print(stderr, "{} has {}: {}. Delete them, with their inputs and outputs? [y/N] ",
-             printable(batch.title()), jobs_counted(at.jobs), counts_of(at));
-  cli::require_yes();
-}
-
-}  // namespace
 
 void cancel(const Context& context, const std::vector<std::string>& names) {
-  cli::Session session(context);
-  const Named named = batches_and_jobs(session.connection, names, "cancelled");
-  std::size_t count = db::cancel_and_commit(session.connection, named.jobs, current_time());
-  for (const db::Batch& batch : named.batches)
-    count += db::cancel_batch(session.connection, batch.id, current_time());
-  print(context, {{"cancelled", count}}, fmt::format("Cancelled {}.", jobs_counted(count)));
+  const Json done = open_service(context)->ask({Operation::cancel, {}, {}, {{"names", names}}});
+  cli::print(context, done,
+             fmt::format("Cancelled {}.", jobs_counted(count_in(done, "cancelled"))));
 }
 
 void retry(const Context& context, const std::vector<std::string>& names,
            const project::NewLimits& limits) {
-  cli::Session session(context);
-  const Named named = batches_and_jobs(session.connection, names, "retried");
-  const project::Retried done =
-      project::retry(session.connection, session.project, named.batches, named.jobs, limits);
-  std::string text = done.retried + done.refused.size() > 0
-                         ? fmt::format("Retrying {}.", jobs_counted(done.retried))
+  Json body{{"names", names}};
+  api::write_figures(limits.figures, body);
+  if (limits.output_limit) body["output_limit"] = *limits.output_limit;
+  const Json done = open_service(context)->ask({Operation::retry, {}, {}, body});
+  const std::int64_t refused = count_in(done, "refused");
+  std::string text = count_in(done, "retried") + refused > 0
+                         ? fmt::format("Retrying {}.", jobs_counted(count_in(done, "retried")))
                          : "No job has failed or was cancelled.";
-  if (done.changed > 0)
-    text += fmt::format(" Gave the new limits to {} still waiting.", jobs_counted(done.changed));
-  if (done.under_way > 0)
-    text += fmt::format(" Left the old limits to {} under way.", jobs_counted(done.under_way));
-  for (const std::string& batch : done.resumed)
+  if (const std::int64_t changed = count_in(done, "changed"); changed > 0)
+    text += fmt::format(" Gave the new limits to {} still waiting.", jobs_counted(changed));
+  if (const std::int64_t under_way = count_in(done, "under_way"); under_way > 0)
+    text += fmt::format(" Left the old limits to {} under way.", jobs_counted(under_way));
+  for (const Json& batch : done.at("resumed"))
     text += fmt::format(" Resumed {}.", printable(batch));
-  print(context,
-        {{"retried", done.retried},
-         {"changed", done.changed},
-         {"under_way", done.under_way},
-         {"refused", done.refused.size()},
-         {"resumed", done.resumed}},
-        text);
+  cli::print(context, done, text);
   std::fflush(stdout);
-  if (done.refused.empty()) return;
-  throw std::runtime_error(fmt::format("{} cannot run again, such as {}",
-                                       jobs_counted(done.refused.size()),
-                                       printable(done.refused.front())));
+  if (refused == 0) return;
+  throw std::runtime_error(fmt::format("{} cannot run again, such as {}", jobs_counted(refused),
+                                       shown(done, "first_refusal")));
 }
 
 void remove(const Context& context, const std::string& batch, bool confirmed) {
-  cli::Session session(context);
-  const db::Batch found = batch_named(session.connection, batch);
-  // A slip must not delete the batch that happens to have that number.
-  if (lower(found.title()) != lower(batch)) {
-    throw std::runtime_error(fmt::format("batch {} is called {}; give that name to delete it",
-                                         found.id, printable(found.name)));
+  const auto service = open_service(context);
+  const Json at = service->ask({Operation::batch, {batch}});
+  // The server refuses any other name.
+  if (!confirmed && lower(at.at("name").get<std::string>()) == lower(batch)) {
+    fmt::print(stderr, "{} Delete them, with their inputs and outputs? [y/N] ", summary_of(at));
+    cli::require_yes();
   }
-  if (!confirmed) require_consent(session, found);
-  const project::Deleted gone = project::delete_batch(session.connection, session.project, found);
-  print(context, {{"jobs", gone.jobs}, {"files", gone.files}, {"freed_bytes", gone.bytes}},
-        fmt::format("Deleted {}, with {} and {}. That freed {}.", printable(found.title()),
-                    jobs_counted(gone.jobs), counted(static_cast<double>(gone.files), "file"),
-                    short_size(static_cast<double>(gone.bytes))));
+  const Json gone = service->ask({Operation::delete_batch, {batch}});
+  cli::print(context, gone,
+             fmt::format("Deleted {}, with {} and {}. That freed {}.", shown(at, "name"),
+                         jobs_counted(count_in(gone, "jobs")), counted(gone.at("files"), "file"),
+                         short_size(gone.at("freed_bytes"))));
 }
 
 }  // namespace allot::batches

@@ -7,30 +7,20 @@
 
 #include "cli/session.h"
 #include "project/batches/retry.h"
-#include "project/sweeps/sweep.h"
+#include "project/sweeps/request.h"
 
 namespace allot::batches {
 
 using cli::Context;
 
-// What is typed for `allot submit`. The jobs, the shared inputs and the templates of `spec` are
-// still to be filled in from the rest.
-struct SubmitRequest {
-  project::BatchSpec spec;
-  project::Sweep sweep;
-  std::optional<std::string> command_line;
-  std::vector<fs::path> inputs;
-  fs::path input_template;  // These default to templates/<app>_in and _out, where those exist.
-  fs::path output_template;
-  bool has_output_limit = false;
-  bool dry_run = false;
-};
-
-void submit(const Context& context, SubmitRequest request);
+void submit(const Context& context, project::SubmitRequest request);
 
 // Watching.
 
 void show_status(const Context& context, const std::string& batch);
+
+// For a submitter: its newest batches, and its quota.
+void show_account(const Context& context);
 
 // `state` is empty for all of them.
 void list_jobs(const Context& context, const std::string& batch, const std::string& state);

@@ -4,16 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "cli/session.h"
-#include "diagnose/holdups.h"
+#include "batches/service.h"
 
 namespace allot::batches {
 
-using diagnose::Holdup;
+// Of the groups of an explanation.
+[[nodiscard]] std::string text_of(const Json& groups);
 
-[[nodiscard]] std::string text_of(const std::vector<Holdup>& holdups);
-
-// What holds the batch up until somebody acts, each with its cure. This is quick.
-[[nodiscard]] std::vector<std::string> hindrances_of(cli::Session& session, const db::Batch& batch);
+// Those that the server has listed, after the outage that only its own machine can tell.
+[[nodiscard]] std::vector<std::string> hindrances_in(const Json& reply, const Service& service);
 
 }  // namespace allot::batches

@@ -6,16 +6,11 @@
 
 #include <fmt/ranges.h>
 
-#include "base/clock.h"
-#include "base/text.h"
+#include "batches/collection.h"
 #include "batches/commands.h"
 #include "batches/explanation.h"
-#include "batches/names.h"
 #include "batches/overview.h"
-#include "batches/progress.h"
-#include "project/batches/causes.h"
-#include "project/batches/collection.h"
-#include "project/results/answers.h"
+#include "cli/progress.h"
 
 namespace allot::batches {
 namespace {
@@ -25,20 +20,22 @@ using Clock = std::chrono::steady_clock;
 // Tells whoever waits how the batch is doing, and says nothing twice.
 class Commentary {
  public:
-  Commentary(cli::Session& session, const db::Batch& batch) : session_(session), batch_(batch) {}
+  Commentary(Service& service, const std::string& batch) : service_(service), batch_(batch) {}
 
-  void follow(const db::BatchOverview& at, bool is_last_look) {
-    for (const std::string& hindrance : hindrances_of(session_, batch_))
-      say_once(hindrance, hindrance);
+  void follow(const Json& at, bool is_last_look) {
+    for (const std::string& hindrance : hindrances_in(at, service_)) say_once(hindrance, hindrance);
     const std::string pace = pace_of(at);
-    const bool has_moved = std::exchange(ended_, at.ended()) != at.ended();
+    const std::int64_t jobs = count_in(at, "jobs");
+    const std::int64_t ended = jobs - count_in(at, "unfinished");
+    const std::int64_t failed = count_in(at, "failed");
+    const bool has_moved = std::exchange(ended_, ended) != ended;
     if (has_moved) still_since_ = Clock::now();
     if (is_last_look || Clock::now() >= std::max(still_since_ + standstill, next_survey_)) survey();
     if (is_last_look) return;
-    if (ProgressBar::is_visible()) {
-      bar_.show(static_cast<std::size_t>(at.ended()), static_cast<std::size_t>(at.jobs),
-                (at.failed > 0 ? fmt::format(", {} failed", at.failed) : "") +
-                    (pace.empty() ? "" : ", ") + pace);
+    if (cli::ProgressBar::is_visible()) {
+      bar_.show_jobs(static_cast<std::size_t>(ended), static_cast<std::size_t>(jobs),
+                     (failed > 0 ? fmt::format(", {} failed", failed) : "") +
+                         (pace.empty() ? "" : ", ") + pace);
     } else if (has_moved && !pace.empty() && Clock::now() >= next_line_) {
       fmt::print(stderr, "{}; {}\n", counts_of(at), pace);
       next_line_ = Clock::now() + between_lines;
@@ -56,19 +53,17 @@ class Commentary {
   }
 
   void survey() {
-    constexpr std::size_t hosts_tried = 20;
     const auto start = Clock::now();
-    const std::vector<Holdup> holdups =
-        diagnose::holdups_of(session_.connection, session_.project, batch_, {hosts_tried});
+    const Json groups = service_.ask({Operation::explanation, {batch_}}).at("groups");
     std::set<std::string> reasons;
-    for (const Holdup& holdup : holdups) reasons.insert(holdup.reason);
-    if (!holdups.empty()) say_once(fmt::to_string(fmt::join(reasons, " ")), text_of(holdups));
+    for (const Json& group : groups) reasons.insert(shown(group, "reason"));
+    if (!groups.empty()) say_once(fmt::to_string(fmt::join(reasons, " ")), text_of(groups));
     next_survey_ = Clock::now() + standstill + 20 * (Clock::now() - start);
   }
 
-  cli::Session& session_;
-  const db::Batch& batch_;
-  ProgressBar bar_;
+  Service& service_;
+  const std::string& batch_;
+  cli::ProgressBar bar_;
   std::set<std::string> said_;
   std::int64_t ended_ = -1;
   Clock::time_point still_since_;
@@ -77,87 +72,93 @@ class Commentary {
 };
 
 // A paused batch would never end.
-db::BatchOverview await_jobs(cli::Session& session, const db::Batch& batch, Seconds timeout) {
+Json await_jobs(Service& service, const std::string& batch, Seconds timeout) {
   const auto start = Clock::now();
-  Commentary commentary(session, batch);
-  for (;;) {
+  Commentary commentary(service, batch);
+  for (Seconds effort{3600};;) {
     const auto asked = Clock::now();
-    db::BatchOverview at = overview_of(session, batch);
-    if (at.ended() >= at.jobs || at.pause) return at;
-    const Seconds effort = Clock::now() - asked;
+    Json at = service.ask({Operation::progress, {batch}});
+    if (count_in(at, "unfinished") <= 0 || at.at("paused") == true) return at;
+    const Seconds took = Clock::now() - asked;
     const Seconds left = timeout - (asked - start);
     commentary.follow(at, left <= Seconds{});
     if (left <= Seconds{}) return at;
-    // Counting a large batch must not keep the database busy.
-    std::this_thread::sleep_for(std::min(left, std::max(Seconds{0.5}, 20 * effort)));
+    // Counting a large batch must not keep the database busy. One slow answer may be an outage.
+    const Seconds pause = 20 * std::min(std::exchange(effort, took), took);
+    std::this_thread::sleep_for(std::min(left, std::clamp(pause, Seconds{0.5}, Seconds{60})));
   }
 }
 
-std::string describe_failed(cli::Session& session, const db::Batch& batch) {
-  constexpr std::size_t most_named = 10;
+std::string describe_failed(Service& service, const std::string& batch) {
+  const Json jobs = service
+                        .ask({Operation::list_jobs,
+                              {batch},
+                              {{"state", "failed"}, {"limit", "10"}, {"outputs", "true"}}})
+                        .at("jobs");
+  if (jobs.empty()) return "";
   std::string text;
-  db::each_job(session.connection, batch.id, JobStatus::failed, [&](auto jobs) {
-    for (const db::JobRecord& job : jobs.first(std::min(jobs.size(), most_named))) {
-      text += fmt::format("\n  {}: {}", printable(job.name), project::reason_of(job));
-      const fs::path uploads =
-          project::failed_uploads_folder(session.project, batch.name, job.name);
-      if (fs::exists(uploads)) text += "; its uploads are in " + uploads.string();
-    }
-    if (jobs.front().purged) {
-      text +=
-          "\nThe first of them has been purged. To run a purged job, submit it to the batch again.";
-      return false;
-    }
-    text += fmt::format(
-        "\n`allot logs {}` shows what that job printed, and `allot retry {}` runs them again, "
-        "with the newest version and any new limits.",
-        printable(jobs.front().name), printable(batch.title()));
-    return false;
-  });
-  return text;
+  for (const Json& job : jobs) {
+    text += fmt::format("\n  {}: {}", shown(job, "name"), shown(job, "reason"));
+    if (job.contains("uploads")) text += "; its uploads are in " + shown(job, "uploads");
+  }
+  if (jobs.front().at("purged") == true)
+    return text +
+           "\nThe first of them has been purged. To run a purged job, submit it to the batch "
+           "again.";
+  return text +
+         fmt::format(
+             "\n`allot logs {}` shows what that job printed, and `allot retry {}` runs them again, "
+             "with the newest version and any new limits.",
+             shown(jobs.front(), "name"), printable(batch));
+}
+
+std::vector<std::string> faults_of(Service& service, const Json& at) {
+  std::vector<std::string> faults;
+  if (count_in(at, "done") < count_in(at, "jobs")) {
+    const std::int64_t unknown = count_in(at, "unknown");
+    faults.push_back(fmt::format(
+        "{} failed, {} cancelled, {} unfinished{}{}", count_in(at, "failed"),
+        count_in(at, "cancelled"), count_in(at, "unfinished"),
+        unknown > 0 ? fmt::format(", {} purged with their outcome unknown", unknown) : "",
+        count_in(at, "failed") > 0 ? describe_failed(service, at.at("name")) : ""));
+  } else if (count_in(at, "jobs") == 0) {
+    faults.emplace_back("the batch has no jobs, or their rows have been purged");
+  }
+  if (at.at("paused") == true) faults.push_back(pause_text(at));
+  return faults;
 }
 
 }  // namespace
 
 void wait(const Context& context, const std::string& name, Seconds timeout,
           const fs::path& folder) {
-  cli::Session session(context);
-  const db::Batch batch = batch_named(session.connection, name);
-  const db::BatchOverview at = await_jobs(session, batch, timeout);
-  db::record_batch_outcome(session.connection, batch.id, current_time());
-
-  cli::Json json = json_of(at);
-  std::string text = fmt::format("{} of {} done.", at.done, jobs_counted(at.jobs));
-  if (const std::string pace = pace_of(at); at.ended() < at.jobs && !pace.empty())
+  const auto service = open_service(context);
+  Json at = await_jobs(*service, name, timeout);
+  std::string text =
+      fmt::format("{} of {} done.", count_in(at, "done"), jobs_counted(count_in(at, "jobs")));
+  if (const std::string pace = pace_of(at); count_in(at, "unfinished") > 0 && !pace.empty())
     text += fmt::format(" The rate is {}.", pace);
-  std::vector<std::string> faults;
-  if (at.done < at.jobs) {
-    faults.push_back(fmt::format(
-        "{} failed, {} cancelled, {} unfinished{}{}", at.failed, at.cancelled, at.jobs - at.ended(),
-        at.unknown > 0 ? fmt::format(", {} purged with their outcome unknown", at.unknown) : "",
-        at.failed > 0 ? describe_failed(session, batch) : ""));
-  } else if (at.jobs == 0) {
-    faults.emplace_back("the batch has no jobs, or their rows have been purged");
-  }
-  if (at.pause) faults.push_back(pause_text(batch, *at.pause));
+  std::vector<std::string> faults = faults_of(*service, at);
 
-  const fs::path kept = project::results_folder(session.project, batch.name);
+  const std::string kept = at.value("results_folder", "");
   if (!folder.empty()) {
-    const project::Collection got =
-        project::collect(session.connection, session.project, batch, folder);
-    json["collected"] = got.copied;
+    if (!kept.empty() && !fs::proximate(fs::absolute(folder), kept).string().starts_with(".."))
+      throw std::invalid_argument("the outputs are in " + kept + " already");
+    const Collection got = collect(*service, name, at.at("name"), folder);
+    at["collected"] = got.copied;
     text +=
         fmt::format(" Copied the outputs of {} to {}.", jobs_counted(got.copied), folder.string());
     if (!got.missing.empty()) {
       faults.push_back(fmt::format(
           "the outputs of {}, such as {}, are not in {}: an assimilator took them, or they have "
           "been removed or changed",
-          jobs_counted(got.missing.size()), got.missing.front(), kept.string()));
+          jobs_counted(std::ssize(got.missing)), got.missing.front(),
+          kept.empty() ? "the results folder" : kept));
     }
-  } else if (fs::exists(kept)) {
-    text += fmt::format(" The outputs are in {}.", kept.string());
+  } else if (!kept.empty()) {
+    text += fmt::format(" The outputs are in {}.", kept);
   }
-  print(context, json, text);
+  cli::print(context, at, text);
   std::fflush(stdout);
   if (!faults.empty()) throw std::runtime_error(fmt::to_string(fmt::join(faults, "\n")));
 }

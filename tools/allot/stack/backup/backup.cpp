@@ -155,7 +155,7 @@ class Saving {
     for (const MovableFolder& folder : folders) {
       manifest["folders"][folder.option] = folder.name;
       if (!project::lies_inside(folder.source, home)) left_out_.insert(home / folder.name);
-      for (const char* unfinished : {".staging", ".partial", ".unpacked"})
+      for (const char* unfinished : {".staging", ".partial", ".unpacked", ".submitters"})
         left_out_.insert(folder.source / unfinished);
     }
     left_out_.insert({home / project::private_database_folder, home / project::database_setup_file,

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string>
 
-namespace allot::batches {
+namespace allot::cli {
 
 // A line on standard error, if that is a terminal. It is wiped at the end.
 class ProgressBar {
@@ -15,11 +15,12 @@ class ProgressBar {
 
   [[nodiscard]] static bool is_visible();
 
-  void show(std::size_t done, std::size_t total, const std::string& remark = "");
+  void show(double done, double total, const std::string& label);
+  void show_jobs(std::size_t done, std::size_t total, const std::string& remark = "");
   void wipe();
 
  private:
   bool shown_ = false;
 };
 
-}  // namespace allot::batches
+}  // namespace allot::cli

@@ -6,15 +6,18 @@
 #include <string>
 #include <vector>
 
+#include "api/json.h"
 #include "base/files.h"
-#include "db/batches/job_records.h"
 
-namespace allot::project {
+namespace allot::batches {
 
 inline constexpr const char* manifest_name = "manifest.csv";
 
+// The name of the file or folder that the job was made from, if any.
+[[nodiscard]] std::string source_of(const api::Json& job);
+
 // Adds those of the job's row that `columns` lacks.
-void add_columns_of(const db::JobRecord& job, std::vector<std::string>& columns);
+void add_columns_of(const api::Json& job, std::vector<std::string>& columns);
 
 // The first job in the folder's manifest, or nothing if there is none. Throws if the folder has a
 // file of that name which is not a manifest.
@@ -25,7 +28,7 @@ class Manifest {
   Manifest(const fs::path& folder, std::vector<std::string> columns);
 
   // `folder` is empty if its outputs were not copied.
-  void add(const db::JobRecord& job, const std::string& folder);
+  void add(const api::Json& job, const std::string& folder);
 
   // Until then, an earlier manifest stays as it is.
   void finish();
@@ -39,4 +42,4 @@ class Manifest {
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};
 };
 
-}  // namespace allot::project
+}  // namespace allot::batches

@@ -1,4 +1,4 @@
-#include "project/batches/manifest.h"
+#include "batches/manifest.h"
 
 #include <algorithm>
 #include <array>
@@ -7,21 +7,16 @@
 #include <csv.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
-#include "base/format.h"
 #include "base/text.h"
-#include "project/batches/causes.h"
 
-namespace allot::project {
+namespace allot::batches {
 namespace {
 
 constexpr std::array columns_before{"job", "input", "folder"};
 constexpr std::array columns_behind{"state", "host", "version", "run_seconds", "reason"};
 
-nlohmann::ordered_json cells_of(const db::JobRecord& job) {
-  return nlohmann::ordered_json::parse(job.row.empty() ? "{}" : job.row);
-}
+api::Json cells_of(const api::Json& job) { return job.value("row", api::Json::object()); }
 
 // A spreadsheet would take the others for formulas.
 std::string as_text(const std::string& cell) {
@@ -48,8 +43,12 @@ std::string first_job_listed_in(const fs::path& folder) {
   return std::getline(file >> std::ws, line, ',') ? line : "";
 }
 
-void add_columns_of(const db::JobRecord& job, std::vector<std::string>& columns) {
-  const nlohmann::ordered_json cells = cells_of(job);
+std::string source_of(const api::Json& job) {
+  return job.contains("row") ? "" : api::text_or_empty(job.at("input"));
+}
+
+void add_columns_of(const api::Json& job, std::vector<std::string>& columns) {
+  const api::Json cells = cells_of(job);
   for (const auto& cell : cells.items()) {
     if (std::ranges::count(columns, cell.key()) == 0) columns.push_back(cell.key());
   }
@@ -70,20 +69,19 @@ Manifest::Manifest(const fs::path& folder, std::vector<std::string> columns)
   write(heading);
 }
 
-void Manifest::add(const db::JobRecord& job, const std::string& folder) {
-  std::vector<std::string> cells{job.name, job.input,
+void Manifest::add(const api::Json& job, const std::string& folder) {
+  std::vector<std::string> cells{job.at("name"), source_of(job),
                                  as_text(folder) == folder ? folder : "./" + folder};
-  const nlohmann::ordered_json row = cells_of(job);
+  const api::Json row = cells_of(job);
   for (const std::string& column : columns_) cells.push_back(row.value(column, ""));
-  cells.emplace_back(state_name(job));
+  const std::string state = job.at("state");
+  cells.push_back(state);
 
-  db::Attempt run{.host = job.host, .version = job.version, .elapsed = job.run_time};
-  if (job.status == JobStatus::failed && !job.attempts.empty()) run = job.attempts.back();
-  const bool has_run = run.host != HostId{};
-  cells.push_back(has_run ? std::to_string(number(run.host)) : "");
-  cells.push_back(has_run ? version_text(run.version) : "");
-  cells.push_back(has_run ? fmt::format("{:.2f}", run.elapsed.count()) : "");
-  cells.push_back(reason_of(job));
+  const bool has_run = (state == "done" || state == "failed") && !job.at("host").is_null();
+  cells.push_back(has_run ? job.at("host").dump() : "");
+  cells.push_back(has_run ? api::text_or_empty(job.at("version")) : "");
+  cells.push_back(has_run ? fmt::format("{:.2f}", job.at("run_seconds").get<double>()) : "");
+  cells.push_back(api::text_or_empty(job.at("reason")));
   write(cells);
 }
 
@@ -105,4 +103,4 @@ void Manifest::finish() {
   fs::rename(draft_, path_);
 }
 
-}  // namespace allot::project
+}  // namespace allot::batches
