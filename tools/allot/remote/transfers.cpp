@@ -48,8 +48,8 @@ std::runtime_error has_changed(const fs::path& path) {
                             " changed while it was being sent; nothing was submitted");
 }
 
-Json missing_among(Link& link, const Json& digests) {
-  return link.ask({Operation::query_files, {}, {}, {{"sha256", digests}}}).at("missing");
+api::Call query_for(const Json& digests) {
+  return {Operation::query_files, {}, {}, {{"sha256", digests}}};
 }
 
 void send_bundle(Link& link, std::span<const Upload> files, Meter& meter) {
@@ -65,7 +65,7 @@ void send_bundle(Link& link, std::span<const Upload> files, Meter& meter) {
 void send_in_pieces(Link& link, const Upload& file, Meter& meter) {
   const std::uintmax_t start = meter.done();
   link.persist([&] {
-    const Json missing = missing_among(link, Json::array({file.sha256}));
+    const Json missing = link.send(query_for(Json::array({file.sha256})), {}).at("missing");
     for (Json state = missing.empty() ? Json{{"whole", true}} : missing.at(0);
          state.at("whole") == false;) {
       const std::uintmax_t offset = std::min(state.at("received").get<std::uintmax_t>(), file.size);
@@ -194,7 +194,8 @@ Sent send_files(Link& link, const std::map<std::string, LocalFile>& files, doubl
   db::in_batches(
       digests,
       [&](auto some) {
-        for (const Json& state : missing_among(link, std::vector(some.begin(), some.end()))) {
+        const Json reply = link.ask(query_for(std::vector(some.begin(), some.end())));
+        for (const Json& state : reply.at("missing")) {
           const Upload file{files.at(state.at("sha256")), state.at("sha256"), state.at("received")};
           const bool is_small = file.size <= largest_bundled_file;
           (is_small ? small : large).push_back(file);
