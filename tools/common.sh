@@ -8,7 +8,7 @@ cmake_options=()
 build_packages=(g++ cmake ninja-build libarchive-dev libboost-dev libcli11-dev libcrypt-dev
   libcsv-dev libcurl4-openssl-dev libfcgi-dev libfmt-dev libhowardhinnant-date-dev
   libkainjow-mustache-dev libmysqlcppconn-dev libpugixml-dev libspdlog-dev libssl-dev
-  liburiparser-dev nlohmann-json3-dev tzdata zlib1g-dev)
+  liburiparser-dev nettle-dev nlohmann-json3-dev tzdata zlib1g-dev)
 server_packages=(mariadb-server-core mariadb-client nginx lego)
 # shellcheck disable=SC2034 # For the scripts that source this.
 galera_packages=(mariadb-server galera-4 rsync iproute2)

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
@@ -16,6 +17,7 @@ namespace {
 using Columns = nlohmann::json;
 
 constexpr std::int64_t positions_per_page = 512;  // It is part of the stored format.
+constexpr std::string_view between_outputs{"\0", 1};
 
 // Names need not be UTF-8.
 Columns as_bytes(const std::string& text) { return Columns::binary({text.begin(), text.end()}); }
@@ -43,6 +45,8 @@ std::string pack_page(std::span<const JobRecord> jobs) {
     columns["essence"].push_back(remains.essence);
     columns["wrapped"].push_back(remains.needs_wrapper);
     columns["quoted"].push_back(number(remains.quoted));
+    columns["outputs"].push_back(
+        as_bytes(fmt::to_string(fmt::join(remains.outputs, between_outputs))));
   }
   std::string bytes;
   Columns::to_cbor(columns, bytes);
@@ -61,6 +65,9 @@ std::vector<JobRecord> unpack_page(const std::string& bytes) {
       return std::string(field(name).get_binary().begin(), field(name).get_binary().end());
     };
     position += field("step").get<std::int64_t>();
+    // Earlier releases stored none.
+    const std::string joined = columns.contains("outputs") ? text("outputs") : "";
+    const std::vector<std::string_view> outputs = split(joined, between_outputs);
     jobs[i] = {.position = position,
                .name = text("name"),
                .input = text("input"),
@@ -70,8 +77,12 @@ std::vector<JobRecord> unpack_page(const std::string& bytes) {
                .version = field("version"),
                .run_time = Seconds{field("centiseconds").get<double>() / 100},
                .answer = {field("files"), field("bytes")},
-               .purged = {{text("reason"), field("attempts"), field("essence"), field("wrapped"),
-                           field("quoted").get<HostId>()}}};
+               .purged = {{text("reason"),
+                           field("attempts"),
+                           field("essence"),
+                           field("wrapped"),
+                           field("quoted").get<HostId>(),
+                           {outputs.begin(), outputs.end()}}}};
     jobs[i].has_canonical_result = jobs[i].status == JobStatus::done;
   }
   return jobs;

@@ -170,7 +170,8 @@ std::string batch_name(Connection& connection, int batch) {
 }
 
 std::vector<Batch> newest_batches(Connection& connection, std::size_t most) {
-  std::vector<Batch> batches = select_batches(connection, Sql("TRUE"), most);
+  std::vector<Batch> batches =
+      select_batches(connection, Sql("state <> {}", BatchState::retired), most);
   for (int id = std::numeric_limits<int>::max(); batches.size() < 2 * most;) {
     id = connection.value<int>(Sql("SELECT MAX(batch) FROM workunit WHERE batch < {}", id));
     if (id <= 0) break;
@@ -184,10 +185,10 @@ std::vector<Batch> newest_batches(Connection& connection, std::size_t most) {
 
 std::vector<Batch> newest_batches_of(Connection& connection, UserId owner,
                                      const std::string& prefix, int before, std::size_t most) {
-  return select_batches(
-      connection,
-      Sql("user_id = {} AND id < {} AND LEFT(name, {}) = {}", owner, before, prefix.size(), prefix),
-      most);
+  return select_batches(connection,
+                        Sql("user_id = {} AND id < {} AND LEFT(name, {}) = {} AND state <> {}",
+                            owner, before, prefix.size(), prefix, BatchState::retired),
+                        most);
 }
 
 std::optional<Batch> batch_holding(Connection& connection, WorkunitId job) {

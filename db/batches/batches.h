@@ -54,6 +54,8 @@ struct Batch {
 [[nodiscard]] std::optional<Batch> batch_titled(Connection& connection, const std::string& title);
 
 [[nodiscard]] std::string batch_name(Connection& connection, int batch);
+
+// This and the next leave out those that are retired.
 [[nodiscard]] std::vector<Batch> newest_batches(Connection& connection, std::size_t most);
 
 // The newest with ids below `before` that have that owner, and whose names start with `prefix`.

@@ -53,11 +53,12 @@ struct JobRecord {
   // A job that Allot has purged has no id and no attempts. If it failed, `host`, `version` and
   // `run_time` are those of its last attempt.
   struct Remains {
-    std::string reason;          // Why it has no answer.
-    int attempts = 0;            // How many it had.
-    std::uint32_t essence = 0;   // A digest of what decided its answer,
-    bool needs_wrapper = false;  // in this form.
-    HostId quoted{};             // Whose words the reason may hold.
+    std::string reason;                // Why it has no answer.
+    int attempts = 0;                  // How many it had.
+    std::uint32_t essence = 0;         // A digest of what decided its answer,
+    bool needs_wrapper = false;        // in this form.
+    HostId quoted{};                   // Whose words the reason may hold.
+    std::vector<std::string> outputs;  // The paths in its answer, by their numbers.
   };
   std::optional<Remains> purged;
 

@@ -13,7 +13,13 @@
 namespace allot::db {
 
 // The numbers are those of the stock `batch.state`.
-enum class BatchState : std::uint8_t { forming = 0, in_progress = 1, complete = 2, aborted = 3 };
+enum class BatchState : std::uint8_t {
+  forming = 0,
+  in_progress = 1,
+  complete = 2,
+  aborted = 3,
+  retired = 4
+};
 
 struct BatchProgress {
   std::int64_t jobs = 0;

@@ -7,6 +7,8 @@
 namespace allot::db {
 namespace {
 
+constexpr int retired_batches_kept = 1000;  // Of each owner.
+
 // In the scheduler's order of locks.
 void delete_workunits(Connection& connection, std::span<const WorkunitId> jobs) {
   const auto results =
@@ -16,6 +18,20 @@ void delete_workunits(Connection& connection, std::span<const WorkunitId> jobs) 
   unindex_inputs(connection, results);
   connection.execute(Sql("DELETE FROM workunit WHERE id IN ({})", jobs));
   end_postponement(connection, jobs);
+}
+
+void clear_batch(Connection& connection, int batch, const Sql& last_step) {
+  in_batches(
+      connection.column<WorkunitId>(Sql("SELECT id FROM allot_job WHERE batch_id = {}", batch)),
+      [&](auto purged) { remove_jobs(connection, purged); });
+  Transaction transaction(connection);
+  connection.execute(Sql("DELETE FROM allot_archive WHERE batch_id = {}", batch));
+  connection.execute(Sql("DELETE FROM allot_outlook WHERE batch_id = {}", batch));
+  connection.execute(Sql("DELETE FROM allot_pause WHERE batch_id = {}", batch));
+  connection.execute(Sql("DELETE FROM allot_batch_class WHERE batch_id = {}", batch));
+  connection.execute(Sql("DELETE FROM allot_batch_use WHERE batch_id = {}", batch));
+  connection.execute(last_step);
+  transaction.commit();
 }
 
 }  // namespace
@@ -86,17 +102,20 @@ void remove_jobs(Connection& connection, std::span<const WorkunitId> jobs) {
 }
 
 void remove_batch(Connection& connection, int batch) {
-  in_batches(
-      connection.column<WorkunitId>(Sql("SELECT id FROM allot_job WHERE batch_id = {}", batch)),
-      [&](auto purged) { remove_jobs(connection, purged); });
-  Transaction transaction(connection);
-  connection.execute(Sql("DELETE FROM allot_archive WHERE batch_id = {}", batch));
-  connection.execute(Sql("DELETE FROM allot_outlook WHERE batch_id = {}", batch));
-  connection.execute(Sql("DELETE FROM allot_pause WHERE batch_id = {}", batch));
-  connection.execute(Sql("DELETE FROM allot_batch_class WHERE batch_id = {}", batch));
-  connection.execute(Sql("DELETE FROM allot_batch_use WHERE batch_id = {}", batch));
-  connection.execute(Sql("DELETE FROM batch WHERE id = {}", batch));
-  transaction.commit();
+  clear_batch(connection, batch, Sql("DELETE FROM batch WHERE id = {}", batch));
+}
+
+void retire_batch(Connection& connection, const Batch& batch) {
+  clear_batch(connection, batch.id,
+              Sql("UPDATE batch SET state = {}, njobs = 0, nerror_jobs = 0 WHERE id = {}",
+                  BatchState::retired, batch.id));
+  // No quota bounds these rows.
+  const auto oldest =
+      connection.column<int>(Sql("SELECT id FROM batch WHERE user_id = {} AND state = {} AND njobs "
+                                 "= 0 ORDER BY id DESC LIMIT {}, 100",
+                                 batch.owner, BatchState::retired, retired_batches_kept));
+  connection.execute(Sql("DELETE FROM batch WHERE id IN ({}) AND id <> {} AND state = {}", oldest,
+                         batch.id, BatchState::retired));
 }
 
 bool has_namesake(Connection& connection, const Batch& batch) {

@@ -35,6 +35,9 @@ void drop_jobs(Connection& connection, std::span<const WorkunitId> jobs);
 void remove_jobs(Connection& connection, std::span<const WorkunitId> jobs);
 void remove_batch(Connection& connection, int batch);
 
+// As remove_batch(), but the batch's own row stays, and says that it is retired.
+void retire_batch(Connection& connection, const Batch& batch);
+
 // Whether another batch has the same name.
 [[nodiscard]] bool has_namesake(Connection& connection, const Batch& batch);
 

@@ -6,6 +6,7 @@
 #include "web/account_pages.h"
 #include "web/pages/pages.h"
 #include "web/pages/public_pages.h"
+#include "web/submitters/stock/routes.h"
 #include "web/upload_handler.h"
 #include "wire/limits.h"
 
@@ -18,6 +19,7 @@ using enum Route::Caller;
 
 constexpr bool blocks = true;
 constexpr bool at_once = false;
+constexpr bool not_on_stock = true;
 constexpr std::size_t form_bytes = 8192;
 
 void banner(Services& services, const http::Exchange& exchange, const http::Deliver& deliver) {
@@ -51,6 +53,13 @@ constexpr std::array route_table{
     Route{get, site, "login_token_lookup.php", account, blocks, 0, look_up_login_token},
     Route{get, site, "account_finish.php", account, blocks, 0, welcome_page},
     Route{get, site, "get_passwd.php", anyone, blocks, 0, lost_password_page},
+    Route{post, site, "submit_rpc_handler.php", submitter, blocks, stock::longest_rpc_body,
+          stock::submit_rpc_handler, not_on_stock},
+    Route{post, site, "job_file.php", submitter, blocks, Route::unlimited, stock::job_file,
+          not_on_stock},
+    Route{get, site, "get_output.php", submitter, blocks, 0, stock::get_output, not_on_stock},
+    Route{any, site, "server_status.php", anyone, blocks, form_bytes, stock::server_status,
+          not_on_stock},
     Route{get, site, "", anyone, blocks, 0, master_page},
     Route{get, program, "", anyone, at_once, 0, banner},
     Route{get, program, "cgi", anyone, at_once, 0, banner},

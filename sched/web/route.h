@@ -82,6 +82,11 @@ struct Route {
   bool blocks = true;  // It may wait for the disk or the database, and so gets a thread.
   std::size_t body_limit = 0;
   std::variant<PageHandler, StreamHandler> handler;
+  bool needs_life_cycle = false;  // Without that, the address is left to the stock pages.
+
+  [[nodiscard]] bool exists_in(const config::Project& project) const {
+    return !needs_life_cycle || project.options.life_cycle;
+  }
 };
 
 // The first that matches a request serves it.

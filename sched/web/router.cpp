@@ -13,7 +13,7 @@ namespace {
 // of the scheduler.
 bool is_under_master_url(const config::Project* project, std::string_view path,
                          const Route& route) {
-  if (project == nullptr) return false;
+  if (project == nullptr || !route.exists_in(*project)) return false;
   const std::string own = http::Url(project::under(project->options.master_url, route.name)).path;
   return route.place == Route::Place::folder ? path.starts_with(own) : path == own;
 }

@@ -182,10 +182,12 @@ struct NginxSite {
 };
 
 // The program's folder takes each route that needs no more than the scheduler's does.
-std::string locations_for(const project::MasterUrl& url, const NginxSite& site) {
+std::string locations_for(const config::Project& project, const NginxSite& site) {
+  const project::MasterUrl url(project.options.master_url);
   const std::string pass = fmt::format(nginx_pass, site.backend) + site.parameters;
   std::string own_locations;
   for (const Route& route : routes()) {
+    if (!route.exists_in(project)) continue;
     if (route.place == Route::Place::program && route.body_limit <= scheduler_route.body_limit)
       continue;
     const std::string path = url.path + path_of(route);
@@ -212,7 +214,8 @@ std::string locations_for(const project::MasterUrl& url, const NginxSite& site) 
 }
 
 // Without "retry=0", Apache would refuse requests for a minute after each restart of the scheduler.
-std::string proxy_lines(const project::MasterUrl& url, const std::string& backend) {
+std::string proxy_lines(const config::Project& project, const std::string& backend) {
+  const project::MasterUrl url(project.options.master_url);
   const auto line = [&](std::string_view path, bool is_slow = false) {
     return fmt::format("ProxyPass \"{0}{1}\" \"{2}/{1}\" retry=0{3}\n", url.path, path, backend,
                        is_slow ? fmt::format(" timeout={}", longest_submission) : "");
@@ -220,6 +223,7 @@ std::string proxy_lines(const project::MasterUrl& url, const std::string& backen
   std::string lines = line(program_folder);
   std::string master_page;
   for (const Route& route : routes()) {
+    if (!route.exists_in(project)) continue;
     if (is_master_page(route)) {
       master_page = fmt::format(apache_master_page, fmt::arg("url", url.text()),
                                 fmt::arg("pattern", replace_all(url.path, ".", "[.]")),
@@ -267,7 +271,7 @@ std::string private_site(const config::Project& project, const PrivateSite& site
       .pages = "html",
       .privacy = std::string(nginx_no_referrer),
       .parameters = url.secure ? "" : fmt::format("\n    fastcgi_param {} 1;", clear_text_mark)};
-  return text + server_block(site, url.port, url.secure, tls + locations_for(url, locations));
+  return text + server_block(site, url.port, url.secure, tls + locations_for(project, locations));
 }
 
 std::string own_site(const config::Project& project) {
@@ -283,15 +287,15 @@ std::string own_site(const config::Project& project) {
     return "# For the project's `server` block. A query or a referrer can hold a key, so these\n"
            "# requests are not logged. These locations inherit no add_header, so repeat yours in "
            "them.\n" +
-           locations_for(url, {.backend = '"' + address + '"',
-                               .downloads = downloads,
-                               .pages = pages,
-                               .privacy = fmt::format("{}{}", nginx_quiet, nginx_no_referrer)});
+           locations_for(project, {.backend = '"' + address + '"',
+                                   .downloads = downloads,
+                                   .pages = pages,
+                                   .privacy = fmt::format("{}{}", nginx_quiet, nginx_no_referrer)});
   }
   return fmt::format(
       apache_lines, fmt::arg("path", url.path), fmt::arg("program_folder", program_folder),
       fmt::arg("routes",
-               proxy_lines(url, is_socket ? address + "|fcgi://allot" : "fcgi://" + address)),
+               proxy_lines(project, is_socket ? address + "|fcgi://allot" : "fcgi://" + address)),
       fmt::arg("downloads", quotable(downloads)), fmt::arg("pages", quotable(pages)));
 }
 

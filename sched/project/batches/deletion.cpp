@@ -17,6 +17,7 @@
 #include "project/results/answers.h"
 #include "project/results/outputs.h"
 #include "project/results/templates.h"
+#include "project/submitters/physical_files.h"
 
 namespace allot::project {
 namespace {
@@ -34,7 +35,7 @@ class Deletion {
     }
     remove_purged_jobs();
     if (!batch_.name.empty() && !db::has_namesake(connection_, batch_)) remove_folders();
-    db::remove_batch(connection_, batch_.id);
+    if (batch_.owner != UserId{}) release_physical_files(project_, batch_.owner, batch_.id);
     return deleted_;
   }
 
@@ -127,17 +128,29 @@ class Deletion {
   Deleted deleted_;
 };
 
-}  // namespace
-
-Deleted delete_batch(db::Connection& connection, const config::Project& project,
-                     const db::Batch& batch) {
+Deleted empty_batch(db::Connection& connection, const config::Project& project,
+                    const db::Batch& batch, const std::function<void()>& last_step) {
   const db::Lease lease(connection, lease_of_batch(batch.name), Seconds{5});
   if (!lease)
     throw SubmitError(SubmitError::Kind::conflict, "a submission to this batch is still running");
   const db::Lease no_backup(connection, db::deletions_lane, Seconds{1800});
   if (!no_backup)
     throw SubmitError(SubmitError::Kind::busy, "a backup, or another deletion, is still running");
-  return Deletion(connection, project, batch).run();
+  const Deleted deleted = Deletion(connection, project, batch).run();
+  last_step();
+  return deleted;
+}
+
+}  // namespace
+
+Deleted delete_batch(db::Connection& connection, const config::Project& project,
+                     const db::Batch& batch) {
+  return empty_batch(connection, project, batch, [&] { db::remove_batch(connection, batch.id); });
+}
+
+Deleted retire_batch(db::Connection& connection, const config::Project& project,
+                     const db::Batch& batch) {
+  return empty_batch(connection, project, batch, [&] { db::retire_batch(connection, batch); });
 }
 
 }  // namespace allot::project

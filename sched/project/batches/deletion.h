@@ -19,4 +19,8 @@ struct Deleted {
 Deleted delete_batch(db::Connection& connection, const config::Project& project,
                      const db::Batch& batch);
 
+// The same, but an empty batch stays, whose state tells the stock clients that it is retired.
+Deleted retire_batch(db::Connection& connection, const config::Project& project,
+                     const db::Batch& batch);
+
 }  // namespace allot::project

@@ -39,9 +39,13 @@ db::JobRecord remains_of(const config::Project& project, db::JobRecord job,
     job.run_time = job.attempts.back().elapsed;
   }
   const db::Attempt* told = job.status == JobStatus::failed ? telling_attempt(job) : nullptr;
-  job.purged = {reason, static_cast<int>(job.attempts.size()),
+  const Result* answer = job.status == JobStatus::done ? workunit.canonical_result() : nullptr;
+  job.purged = {reason,
+                static_cast<int>(job.attempts.size()),
                 job.status == JobStatus::done ? digest_of_essence(project, workunit) : 0,
-                workunit.rules.needs_wrapper, told != nullptr ? told->host : HostId{}};
+                workunit.rules.needs_wrapper,
+                told != nullptr ? told->host : HostId{},
+                answer != nullptr ? answer_names(project, *answer) : std::vector<std::string>{}};
   return job;
 }
 

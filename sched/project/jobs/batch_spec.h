@@ -2,7 +2,9 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,7 +28,15 @@ struct JobSpec {
   std::string input;  // The name of the file or folder that it is made from,
   std::string row;    // or its row of a table, as a JSON object.
 
+  // Each of these outranks what the batch has.
+  std::string name;  // The whole of it.
+  std::optional<double> estimate;
+  std::optional<double> priority;
+  std::shared_ptr<const InputTemplate> input_template;
+  std::shared_ptr<const OutputTemplate> output_template;
+
   [[nodiscard]] std::string name_with(const std::string& stem) const {
+    if (!name.empty()) return name;
     return label.empty() ? stem : stem + '_' + label;
   }
 };
@@ -55,14 +65,30 @@ struct BatchSpec {
 
   JobList jobs;
   std::vector<InputSpec> shared_inputs;
+  // The sources of jobs' own inputs that several of them have. Each is published once.
+  std::set<fs::path> common_files;
   std::vector<std::string> outputs;  // Files, folders or patterns.
   Bytes output_limit{1e8};
   Figures figures;
+  int version = 0;  // The number of the only version that is to run the jobs, if there is one.
   bool trusted_only = false;
   bool resumable = false;
 
   std::optional<InputTemplate> input_template;
   std::optional<OutputTemplate> output_template;  // Unless there are `outputs`.
+
+  [[nodiscard]] Figures figures_for(const JobSpec& job) const {
+    Figures asked = figures;
+    if (job.estimate) asked.estimate = job.estimate;
+    if (job.priority) asked.priority = job.priority;
+    return asked;
+  }
+
+  // Null if the job has none.
+  [[nodiscard]] const InputTemplate* template_for(const JobSpec& job) const {
+    if (job.input_template) return job.input_template.get();
+    return input_template ? &*input_template : nullptr;
+  }
 };
 
 }  // namespace allot::project

@@ -16,8 +16,8 @@ using ElementNames = std::vector<std::string_view>;
 
 class InputTemplateReader {
  public:
-  explicit InputTemplateReader(const fs::path& file)
-      : source_(file, read_file(file)), read_{.name = file.string()} {}
+  InputTemplateReader(const fs::path& file, std::string text)
+      : source_(file, std::move(text)), read_{.name = file.string()} {}
 
   InputTemplate read() && {
     const xml::Element root = source_.inside("input_template");
@@ -112,6 +112,12 @@ std::vector<const InputTemplate::File*> InputTemplate::places() const {
   return open;
 }
 
-InputTemplate read_input_template(const fs::path& file) { return InputTemplateReader(file).read(); }
+InputTemplate read_input_template(const fs::path& file) {
+  return read_input_template(file, read_file(file));
+}
+
+InputTemplate read_input_template(const fs::path& name, std::string text) {
+  return InputTemplateReader(name, std::move(text)).read();
+}
 
 }  // namespace allot::project

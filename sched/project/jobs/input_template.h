@@ -17,8 +17,9 @@ struct InputTemplate {
     std::string checksums;             // For such a file.
     bool gzip = false;                 // Clients fetch a compressed copy.
     std::string flags;
-    std::string open_name;  // Empty for the file's own name.
-    std::string reference;  // The rest of its <file_ref>.
+    std::string open_name;       // Empty for the file's own name.
+    std::string reference;       // The rest of its <file_ref>.
+    bool is_submitters = false;  // Its open name is, which must then pass as any input's does.
   };
 
   std::string name;  // Of its file, for messages.
@@ -35,5 +36,6 @@ struct InputTemplate {
 
 // Throws config::Unusable, with the file and line, for a broken one.
 [[nodiscard]] InputTemplate read_input_template(const fs::path& file);
+[[nodiscard]] InputTemplate read_input_template(const fs::path& name, std::string text);
 
 }  // namespace allot::project

@@ -17,6 +17,7 @@ struct JobInput {
   fs::path source;
   StagedFile file;                    // Unset for one that stays on another server.
   std::optional<StagedFile> gzipped;  // If its template asks for that.
+  bool is_shared = false;             // Other jobs may have it too.
 };
 
 enum class Folders : std::uint8_t {

@@ -10,6 +10,7 @@
 #include "project/admin_xml.h"
 #include "project/files/downloads.h"
 #include "project/files/storage.h"
+#include "project/results/outputs.h"
 #include "wrapping/archive.h"
 
 namespace allot::project {
@@ -69,12 +70,15 @@ JobMaker::JobMaker(const config::Project& project, const BatchSpec& spec, AppId 
                    Abilities abilities, TimePoint now)
     : project_(project),
       spec_(spec),
+      app_(app),
+      now_(now),
       abilities_(std::move(abilities)),
       template_(spec.input_template.value_or(InputTemplate{})),
       warnings_(template_.warnings),
       outputs_(settle_outputs()),
       writer_(project),
-      common_(settle_figures(spec.figures, template_.figures, warnings_)) {
+      common_(bare_job({}, warnings_)) {
+  if (spec.outputs.empty() && spec.output_template) check_outputs(outputs_);
   if (spec.resumable && !gives_instructions()) throw unsupported("--resumable needs the wrapper");
   if (!abilities_.earlier_wrapper.empty()) {
     warnings_.push_back("a restarted task will find the files of its first run, because " +
@@ -84,13 +88,41 @@ JobMaker::JobMaker(const config::Project& project, const BatchSpec& spec, AppId 
   for (InputTemplate::File& file : template_.files) {
     if (!file.fixed_name.empty()) file.checksums = fixed_source(file);
   }
-  Workunit& workunit = common_.workunit;
-  workunit.app = app;
-  workunit.rules.trusted_only = spec.trusted_only;
+}
+
+// With all that does not follow from its name, its arguments or its inputs.
+db::NewJob JobMaker::bare_job(const JobSpec& job, std::vector<std::string>& warnings) const {
+  db::NewJob bare = settle_figures(spec_.figures_for(job), template_of(job).figures, warnings);
+  bare.figures.pinned_number = spec_.version;
+  Workunit& workunit = bare.workunit;
+  workunit.app = app_;
+  workunit.rules.trusted_only = spec_.trusted_only;
   workunit.rules.needs_wrapper = gives_instructions();
-  workunit.output_template = outputs_.stored_name();
+  workunit.output_template = outputs_for(job).stored_name();
   // With its results made here, the life cycle has nothing to do for a job until one is sent.
-  workunit.transition_time = project.options.life_cycle ? policy::idle_until(workunit, now) : now;
+  workunit.transition_time =
+      project_.options.life_cycle ? policy::idle_until(workunit, now_) : now_;
+  return bare;
+}
+
+const InputTemplate& JobMaker::template_of(const JobSpec& job) const {
+  return job.input_template ? *job.input_template : template_;
+}
+
+const OutputTemplate& JobMaker::outputs_for(const JobSpec& job) const {
+  return job.output_template ? *job.output_template : outputs_;
+}
+
+// The client may put a link where a template's output is to be, and takes away what is there.
+void JobMaker::check_outputs(const OutputTemplate& outputs) const {
+  if (!spec_.requester.submitter) return;
+  for (const std::string& name : outputs.names()) {
+    const auto is_same = [&](const std::string& own) { return lower(own) == lower(name); };
+    if (std::ranges::none_of(abilities_.own_files, is_same)) continue;
+    throw SubmitError(
+        Fault::invalid,
+        fmt::format("the output {} has the name of one of the app's own files", printable(name)));
+  }
 }
 
 SubmitError JobMaker::unsupported(std::string_view what) const {
@@ -138,7 +170,8 @@ std::string JobMaker::mark_of(const StagedFile& file) const {
 }
 
 std::string JobMaker::shared_name(const JobInput& input) const {
-  return fmt::format("{}_{}", mark_of(input.file), plain_name(input.place.name));
+  return fmt::format("{}{}_{}", spec_.requester.submitter ? submitted_input_prefix : "",
+                     mark_of(input.file), plain_name(input.place.name));
 }
 
 // Where a client gets a file that the template names, and how it checks it.
@@ -149,45 +182,63 @@ std::string JobMaker::fixed_source(const InputTemplate::File& file) const {
          checksums_of(measure(content_of(list_inputs({&staged, 1}, Folders::packed, {}).at(0))));
 }
 
-const InputTemplate::File* JobMaker::place_at(std::size_t index) const {
-  const auto places = template_.places();
+const InputTemplate::File* JobMaker::place_at(const JobSpec& job, std::size_t index) const {
+  const auto places = template_of(job).places();
   return index < places.size() ? places[index] : nullptr;
 }
 
-std::vector<JobInput> JobMaker::list(std::span<const InputSpec> inputs,
+std::vector<JobInput> JobMaker::list(const JobSpec& job, std::span<const InputSpec> inputs,
                                      std::size_t first_place) const {
-  const auto places = template_.places();
+  const auto places = template_of(job).places();
   const Folders by_itself = gives_instructions() ? Folders::packed : Folders::listed;
-  return list_inputs(inputs, spec_.input_template ? Folders::visible : by_itself,
+  return list_inputs(inputs, spec_.template_for(job) != nullptr ? Folders::visible : by_itself,
                      std::span(places).subspan(std::min(first_place, places.size())));
 }
 
+void JobMaker::read_shared(JobInput& input, bool gzip, Staging* staging) const {
+  input.is_shared = true;
+  // An earlier batch has often published it.
+  input.file = measure(content_of(input));
+  if (staging != nullptr && !staging->adopt(hashed_name(project_, shared_name(input))))
+    input.file = staging->stage(content_of(input));
+  if (!gzip) return;
+  const Content packed = gzipped(content_of(input));
+  input.gzipped = staging != nullptr ? staging->stage(packed) : measure(packed);
+}
+
+void JobMaker::read_common(JobInput& input, bool gzip, Staging* staging) {
+  CommonFiles& known = staging != nullptr ? staged_common_ : measured_common_;
+  const auto [entry, is_new] = known.try_emplace({input.source, input.place.name, gzip}, input);
+  if (is_new) read_shared(entry->second, gzip, staging);
+  input = entry->second;
+}
+
 void JobMaker::read_shared_inputs(Staging* staging) {
-  shared_ = list(spec_.shared_inputs, 0);
+  const JobSpec any_job;
+  shared_ = list(any_job, spec_.shared_inputs, 0);
   for (std::size_t i = 0; i < shared_.size(); ++i) {
-    JobInput& input = shared_[i];
-    const InputTemplate::File* place = place_at(i);
-    if (place != nullptr && !place->folders.empty()) continue;
-    // An earlier batch has often published it.
-    input.file = measure(content_of(input));
-    if (staging != nullptr && !staging->adopt(hashed_name(project_, shared_name(input))))
-      input.file = staging->stage(content_of(input));
-    if (place == nullptr || !place->gzip) continue;
-    const Content packed = gzipped(content_of(input));
-    input.gzipped = staging != nullptr ? staging->stage(packed) : measure(packed);
+    const InputTemplate::File* place = place_at(any_job, i);
+    shared_[i].is_shared = true;
+    if (place == nullptr || place->folders.empty())
+      read_shared(shared_[i], place != nullptr && place->gzip, staging);
   }
 }
 
-std::vector<JobInput> JobMaker::read_own_inputs(const JobSpec& job, Staging* staging) const {
+std::vector<JobInput> JobMaker::read_own_inputs(const JobSpec& job, Staging* staging) {
   const auto take = [&](const Content& content) {
     return staging != nullptr ? staging->stage(content) : measure(content);
   };
-  std::vector<JobInput> inputs = list(job.inputs, shared_.size());
+  std::vector<JobInput> inputs = list(job, job.inputs, shared_.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const InputTemplate::File* place = place_at(shared_.size() + i);
+    const InputTemplate::File* place = place_at(job, shared_.size() + i);
     if (place != nullptr && !place->folders.empty()) continue;
+    const bool gzip = place != nullptr && place->gzip;
+    if (spec_.common_files.contains(inputs[i].source)) {
+      read_common(inputs[i], gzip, staging);
+      continue;
+    }
     inputs[i].file = take(content_of(inputs[i]));
-    if (place != nullptr && place->gzip) inputs[i].gzipped = take(gzipped(content_of(inputs[i])));
+    if (gzip) inputs[i].gzipped = take(gzipped(content_of(inputs[i])));
   }
   return inputs;
 }
@@ -195,6 +246,8 @@ std::vector<JobInput> JobMaker::read_own_inputs(const JobSpec& job, Staging* sta
 std::vector<Publication> JobMaker::shared_files() const {
   std::vector<Publication> files;
   for (const JobInput& input : shared_)
+    add_publications(files, input, hashed_name(project_, shared_name(input)));
+  for (const auto& [key, input] : staged_common_)
     add_publications(files, input, hashed_name(project_, shared_name(input)));
   return files;
 }
@@ -246,9 +299,9 @@ void JobMaker::describe_input(Description& text, const JobInput& input,
                        checksums_of(input.file);
   if (input.gzipped) source += xml::element("gzipped_nbytes", input.gzipped->size);
   if (place != nullptr) {
-    if (place->open_name.empty()) claim_name(text, own_name, true);
-    text.add(stored_name, source, place->flags,
-             place->open_name.empty() ? own_name : place->open_name, place->reference, shared);
+    const std::string& open_name = place->open_name.empty() ? own_name : place->open_name;
+    if (place->open_name.empty() || place->is_submitters) claim_name(text, open_name, true);
+    text.add(stored_name, source, place->flags, open_name, place->reference, shared);
   } else if (gives_instructions()) {
     if (input.place.name != ".") {
       claim_name(text, input.place.name, false);
@@ -272,12 +325,13 @@ std::string JobMaker::command_line(const Description& text, const JobSpec& job) 
     instructions.arguments = job.arguments;
     instructions.resumable = spec_.resumable;
     instructions.cpus = common_.workunit.rules.cpus;
-    outputs_.instruct(instructions);
+    outputs_for(job).instruct(instructions);
     return wrapping::encode(instructions);
   }
   try {
     // A template's own line is written for the client, quotes and all.
-    return client_line(job.arguments, abilities_.runs_on_windows && template_.command_line.empty());
+    return client_line(job.arguments,
+                       abilities_.runs_on_windows && template_of(job).command_line.empty());
   } catch (const std::invalid_argument& error) {
     throw unsupported(fmt::format("{}. A client cannot carry that", error.what()));
   }
@@ -287,22 +341,31 @@ MadeJob JobMaker::make(const JobSpec& job, const std::vector<JobInput>& own_inpu
                        const std::string& name, int batch) {
   if (name.size() > longest_job_name)
     throw SubmitError(Fault::too_large, "this is too long for a job's name: " + name);
+  // By BOINC's rule its inputs would stay for good, and past any quota.
+  if (spec_.requester.submitter && contains(name, "nodelete"))
+    throw SubmitError(Fault::forbidden,
+                      R"(only the admin's jobs may have "nodelete" in their names)");
+  const InputTemplate& form = template_of(job);
   const std::size_t count = shared_.size() + own_inputs.size();
-  if (const std::size_t places = template_.places().size();
-      spec_.input_template && places != count) {
+  if (const std::size_t places = form.places().size();
+      spec_.template_for(job) != nullptr && places != count) {
     throw SubmitError(Fault::invalid, fmt::format("{} takes {} input files, and a job has {}",
-                                                  template_.name, places, count));
+                                                  form.name, places, count));
   }
 
-  MadeJob made{common_};
+  if (job.output_template) check_outputs(*job.output_template);
+  const bool differs = job.estimate || job.priority || job.input_template || job.output_template;
+  std::vector<std::string> unheard;
+  MadeJob made{differs ? bare_job(job, unheard) : common_};
   made.rows.input = job.input;
   made.rows.row = job.row;
   double input_bytes = 0;
   Description text;
   std::size_t next = 0;
   const auto describe_next = [&](const InputTemplate::File* place) {
-    const bool shared = next < shared_.size();
-    const JobInput& input = shared ? shared_[next] : own_inputs[next - shared_.size()];
+    const JobInput& input =
+        next < shared_.size() ? shared_[next] : own_inputs[next - shared_.size()];
+    const bool shared = input.is_shared;
     const std::string stored_name =
         shared ? shared_name(input)
                : fmt::format("{:.12}_{}_{}", mark_of(input.file), name, next - shared_.size());
@@ -312,7 +375,7 @@ MadeJob JobMaker::make(const JobSpec& job, const std::vector<JobInput>& own_inpu
     input_bytes += static_cast<double>(input.file.size);
     ++next;
   };
-  for (const InputTemplate::File& file : template_.files) {
+  for (const InputTemplate::File& file : form.files) {
     if (file.fixed_name.empty()) {
       describe_next(&file);
     } else {
@@ -322,7 +385,7 @@ MadeJob JobMaker::make(const JobSpec& job, const std::vector<JobInput>& own_inpu
   }
   while (next < count) describe_next(nullptr);
   // The client counts an input and its copy in the task's folder, and aborts a task past its bound.
-  if (!spec_.figures.disk && !template_.figures.disk)
+  if (!spec_.figures.disk && !form.figures.disk)
     made.rows.figures.disk = std::max(made.rows.figures.disk, Bytes{3 * input_bytes});
 
   Workunit& workunit = made.rows.workunit;
@@ -330,7 +393,7 @@ MadeJob JobMaker::make(const JobSpec& job, const std::vector<JobInput>& own_inpu
   workunit.name = name;
   workunit.xml = fmt::format("{}<workunit>\n<command_line>\n{}\n</command_line>\n{}{}</workunit>\n",
                              text.files, xml::escape(command_line(text, job)), text.references,
-                             template_.other_elements);
+                             form.other_elements);
   if (workunit.xml.size() > longest_description) {
     throw SubmitError(Fault::too_large,
                       fmt::format("the arguments and the list of files of {} take {} bytes, and "
@@ -339,8 +402,9 @@ MadeJob JobMaker::make(const JobSpec& job, const std::vector<JobInput>& own_inpu
   }
   for (int result = 0; result < workunit.target_nresults; ++result) {
     const std::string task = fmt::format("{}_{}", name, result);
-    workunit.results.push_back(
-        {.name = task, .xml = writer_.write(outputs_, task), .priority = workunit.priority});
+    workunit.results.push_back({.name = task,
+                                .xml = writer_.write(outputs_for(job), task),
+                                .priority = workunit.priority});
   }
   return made;
 }

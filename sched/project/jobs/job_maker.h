@@ -1,8 +1,10 @@
 // From a submission to the rows and files of its jobs.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "db/batches/batches.h"
@@ -34,7 +36,7 @@ class JobMaker {
 
   // Without `staging`, these two only measure the files. The first must come before any job.
   void read_shared_inputs(Staging* staging);
-  [[nodiscard]] std::vector<JobInput> read_own_inputs(const JobSpec& job, Staging* staging) const;
+  [[nodiscard]] std::vector<JobInput> read_own_inputs(const JobSpec& job, Staging* staging);
 
   [[nodiscard]] std::vector<Publication> shared_files() const;
   [[nodiscard]] const OutputTemplate& outputs() const { return outputs_; }
@@ -52,9 +54,15 @@ class JobMaker {
 
   [[nodiscard]] SubmitError unsupported(std::string_view what) const;
   [[nodiscard]] OutputTemplate settle_outputs() const;
-  [[nodiscard]] std::vector<JobInput> list(std::span<const InputSpec> inputs,
+  void check_outputs(const OutputTemplate& outputs) const;
+  [[nodiscard]] db::NewJob bare_job(const JobSpec& job, std::vector<std::string>& warnings) const;
+  [[nodiscard]] const InputTemplate& template_of(const JobSpec& job) const;
+  [[nodiscard]] const OutputTemplate& outputs_for(const JobSpec& job) const;
+  [[nodiscard]] std::vector<JobInput> list(const JobSpec& job, std::span<const InputSpec> inputs,
                                            std::size_t first_place) const;
-  [[nodiscard]] const InputTemplate::File* place_at(std::size_t index) const;
+  [[nodiscard]] const InputTemplate::File* place_at(const JobSpec& job, std::size_t index) const;
+  void read_shared(JobInput& input, bool gzip, Staging* staging) const;
+  void read_common(JobInput& input, bool gzip, Staging* staging);
   [[nodiscard]] std::string mark_of(const StagedFile& file) const;
   [[nodiscard]] std::string shared_name(const JobInput& input) const;
   [[nodiscard]] std::string fixed_source(const InputTemplate::File& file) const;
@@ -65,6 +73,8 @@ class JobMaker {
 
   const config::Project& project_;
   const BatchSpec& spec_;
+  AppId app_;
+  TimePoint now_;
   Abilities abilities_;
   InputTemplate template_;  // Empty if there is none.
   std::vector<std::string> warnings_;
@@ -72,6 +82,11 @@ class JobMaker {
   ResultWriter writer_;
   db::NewJob common_;
   std::vector<JobInput> shared_;
+
+  // The common files that have been read, by source, name and compression.
+  using CommonFiles = std::map<std::tuple<fs::path, std::string, bool>, JobInput>;
+  CommonFiles staged_common_;
+  CommonFiles measured_common_;
 };
 
 }  // namespace allot::project

@@ -12,7 +12,7 @@ namespace allot::project {
 Preview preview(db::Connection& connection, const config::Project& project, BatchSpec spec,
                 std::size_t most) {
   check_and_complete(connection, project, spec);
-  const App app = find_app(connection, spec.app);
+  const App app = app_to_run(connection, spec);
   convert_runtime(connection, app.id, spec.figures, Remember::no);
   JobMaker maker(project, spec, app.id, abilities_of(app), current_time());
   maker.read_shared_inputs(nullptr);

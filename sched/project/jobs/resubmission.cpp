@@ -102,9 +102,9 @@ void Resubmission::require_same(const JobSpec& job, const db::NewJob& made,
       difference(essence_of(project_, same_form ? made.workunit : in_form_of(job, stored.workunit)),
                  essence_of(project_, stored.workunit));
   if (!change) {
-    change = changed_figure(spec_.figures,
-                            spec_.input_template ? spec_.input_template->figures : Figures{}, made,
-                            stored);
+    const InputTemplate* form = spec_.template_for(job);
+    change = changed_figure(spec_.figures_for(job), form != nullptr ? form->figures : Figures{},
+                            made, stored);
   }
   if (!change) return;
   throw SubmitError(

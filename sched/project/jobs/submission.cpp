@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "db/allot/dedicated_hosts.h"
 #include "db/batches/archive.h"
@@ -67,6 +68,18 @@ void follow_batch(db::Connection& connection, BatchSpec& spec) {
     spec.trusted_only = spec.trusted_only || db::is_trusted_only(connection, batch->id);
 }
 
+// A job's own name is checked, and stored, as its batch's is.
+void adopt_own_names(BatchSpec& spec) {
+  spec.jobs.at = [at = std::move(spec.jobs.at),
+                  prefix = spec.requester.prefix()](std::size_t index) {
+    JobSpec job = at(index);
+    if (job.name.empty()) return job;
+    require_plain_name(job.name, "the name of a job");
+    job.name.insert(0, prefix);
+    return job;
+  };
+}
+
 class Submission {
  public:
   Submission(db::Connection& connection, const config::Project& project, const BatchSpec& spec,
@@ -75,7 +88,7 @@ class Submission {
         project_(project),
         spec_(spec),
         progress_(progress),
-        app_(find_app(connection, spec.app)),
+        app_(app_to_run(connection, spec)),
         room_(spec.requester.submitter ? room_left(connection, *spec.requester.submitter)
                                        : std::numeric_limits<double>::infinity()),
         staging_(connection, project, room_),
@@ -109,6 +122,7 @@ class Submission {
     if (result_.added > 0) publish(maker_.shared_files());
     if (const auto& submitter = spec_.requester.submitter; submitter && result_.added > 0)
       charge(*submitter, batch);
+    for (const auto& outputs : own_outputs_) outputs->store(project_);
     if (spec_.batch) db::count_into_batch(connection_, batch.id, result_.added - run_again_);
     staging_.commit(transaction);
     if (spec_.batch) {
@@ -195,6 +209,7 @@ class Submission {
          ++index) {
       const JobSpec job = spec_.jobs.at(index);
       auto inputs = own_inputs_.extract(index);
+      if (job.output_template) own_outputs_.insert(job.output_template);
       jobs.push_back(maker_.make(job, inputs ? inputs.mapped() : std::vector<JobInput>{},
                                  job.name_with(stem_in(batch)), batch.id));
     }
@@ -287,6 +302,7 @@ class Submission {
   std::string name_;  // Of the batch. Empty if it is to be made up.
   std::string description_;
   std::map<std::size_t, std::vector<JobInput>> own_inputs_;
+  std::set<std::shared_ptr<const OutputTemplate>> own_outputs_;
   std::map<std::string, db::JobRecord> purged_;  // Of ours, by their lower-case names.
   std::int64_t archived_ = 0;                    // All the batch's, when those were read.
   std::size_t run_again_ = 0;
@@ -302,11 +318,31 @@ void check_and_complete(db::Connection& connection, const config::Project& proje
   if (!spec.job_name.empty()) require_plain_name(spec.job_name, "the name of a job");
   if (spec.batch && !spec.batch->empty()) require_plain_name(*spec.batch, "the name of a batch");
   hold_to_rights(connection, spec);
+  adopt_own_names(spec);
   check_labels(connection, project, spec);
   follow_batch(connection, spec);
 }
 
+App app_to_run(db::Connection& connection, const BatchSpec& spec) {
+  App app = find_app(connection, spec.app);
+  if (spec.version == 0) return app;
+  std::erase_if(app.versions, [&](const AppVersion& version) {
+    return version.number != spec.version || version.deprecated || version.recalled ||
+           version.number < app.min_version;
+  });
+  if (app.versions.empty()) {
+    throw SubmitError(
+        SubmitError::Kind::not_found,
+        fmt::format("{} has no version {} in use", app.name, version_text(spec.version)));
+  }
+  return app;
+}
+
 std::string lease_of_batch(const std::string& batch) { return "submit_" + md5_hex(lower(batch)); }
+
+std::string lease_of_submitter(const Requester& requester) {
+  return "submitter_" + requester.prefix();
+}
 
 Submitted submit(db::Connection& connection, const config::Project& project, BatchSpec spec,
                  const ProgressReporter& progress) {
@@ -317,7 +353,7 @@ Submitted submit(db::Connection& connection, const config::Project& project, Bat
     // Each would otherwise count on the same room.
     std::optional<db::Lease> turn;
     if (spec.requester.submitter &&
-        !turn.emplace(connection, "submitter_" + spec.requester.prefix(), Seconds{20}))
+        !turn.emplace(connection, lease_of_submitter(spec.requester), Seconds{20}))
       throw SubmitError(busy, "another submission of yours is still running");
     const Descriptor files_stay = share_folder(project.directory);
     return Submission(connection, project, spec, progress).run();

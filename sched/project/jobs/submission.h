@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "db/core/connection.h"
+#include "model/catalog.h"
 #include "project/jobs/batch_spec.h"
 #include "project/jobs/submit_error.h"
 
@@ -27,8 +28,14 @@ using ProgressReporter = std::function<void(std::size_t done, std::size_t total)
 void check_and_complete(db::Connection& connection, const config::Project& project,
                         BatchSpec& spec);
 
+// With only those of its versions that may run the jobs.
+[[nodiscard]] App app_to_run(db::Connection& connection, const BatchSpec& spec);
+
 // The name of the lease that a submission to the batch holds.
 [[nodiscard]] std::string lease_of_batch(const std::string& batch);
+
+// And of the one by which a submitter's submissions take turns.
+[[nodiscard]] std::string lease_of_submitter(const Requester& requester);
 
 // Creates all the jobs, ready to send, or none and none of their files. A refusal is a SubmitError.
 // If the caller dies before this returns, the same submission can be made again and nothing is

@@ -154,6 +154,15 @@ std::vector<std::string> paths_for_scripts(const config::Project& project, const
   return paths;
 }
 
+std::vector<std::string> answer_names(const config::Project& project, const Result& result) {
+  std::vector<std::string> names;
+  for (const Output& output : outputs_of(project, result)) {
+    if (!output.logical_name.ends_with('/'))
+      names.push_back(output.logical_name + (output.gzipped ? ".gz" : ""));
+  }
+  return names;
+}
+
 // We name a file that several jobs share by its checksum.
 std::vector<InputFile> inputs_of(const config::Project& project, const std::string& workunit_xml) {
   const xml::Document document(workunit_xml);
@@ -162,8 +171,10 @@ std::vector<InputFile> inputs_of(const config::Project& project, const std::stri
     const std::string name = info["name"].text();
     if (!is_safe_file_name(name)) continue;
     const bool stays = info["no_delete"].flag();
-    files.push_back({name, info["url"].text() == input_url(project, name),
-                     !stays || name.starts_with(info["md5_cksum"].text() + '_'), stays});
+    const bool is_ours = name.starts_with(info["md5_cksum"].text() + '_') ||
+                         name.starts_with(submitted_input_prefix);
+    files.push_back(
+        {name, info["url"].text() == input_url(project, name), !stays || is_ours, stays});
   }
   return files;
 }

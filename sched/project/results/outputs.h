@@ -47,6 +47,13 @@ void unpack(const config::Project& project, const Output& output, const fs::path
 [[nodiscard]] std::vector<std::string> paths_for_scripts(const config::Project& project,
                                                          const Result& result);
 
+// The paths in the folder of that result's answer, by the numbers of its outputs.
+[[nodiscard]] std::vector<std::string> answer_names(const config::Project& project,
+                                                    const Result& result);
+
+// A submitter's shared inputs are named so, since their names must not tell their checksums.
+inline constexpr std::string_view submitted_input_prefix = "allot_shared_";
+
 struct InputFile {
   std::string name;
   bool is_served_here = false;

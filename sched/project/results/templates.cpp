@@ -55,8 +55,10 @@ std::string with_stems(std::string_view text, std::string_view before, std::stri
 
 }  // namespace
 
-OutputTemplate::OutputTemplate(const fs::path& file) {
-  AdminXml source(file, with_marks(read_file(file)));
+OutputTemplate::OutputTemplate(const fs::path& file) : OutputTemplate(file, read_file(file)) {}
+
+OutputTemplate::OutputTemplate(const fs::path& file, std::string_view text) {
+  AdminXml source(file, with_marks(text));
   const xml::Element root = source.inside("output_template");
   for (const xml::Element& child : root.children()) {
     if (child.name() != "file_info" && child.name() != "result")

@@ -27,6 +27,7 @@ class OutputTemplate {
 
   // Throws config::Unusable, with the file and line, for a broken one.
   explicit OutputTemplate(const fs::path& file);
+  OutputTemplate(const fs::path& file, std::string_view text);
 
   // For files that the program leaves in its folder under these names.
   OutputTemplate(const std::vector<std::string>& names, Bytes limit,

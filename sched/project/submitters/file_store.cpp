@@ -7,8 +7,10 @@
 #include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/digest.h"
+#include "base/format.h"
 #include "project/files/storage.h"
 #include "project/submitters/quota.h"
 
@@ -17,7 +19,6 @@ namespace {
 
 constexpr std::chrono::days store_period{7};
 constexpr std::chrono::days workspace_period{1};
-constexpr double least_file_cost = 4096;
 
 fs::path root_of_stores(const config::Project& project) {
   return project.directory / project.options.upload_dir / ".submitters";
@@ -36,7 +37,19 @@ Descriptor claim_file(const fs::path& path, int flags) {
   return file && flock(file.get(), LOCK_EX | LOCK_NB) == 0 ? std::move(file) : Descriptor();
 }
 
+// A named file is promised until its time of modification, and while it has a second link.
+bool is_promised(const fs::path& path) {
+  struct stat status{};
+  return path.filename().native().starts_with(named_file_prefix) &&
+         lstat(path.c_str(), &status) == 0 &&
+         (status.st_nlink > 1 || status.st_mtim.tv_sec > std::time(nullptr));
+}
+
 }  // namespace
+
+fs::path store_folder(const config::Project& project, UserId owner) {
+  return root_of_stores(project) / std::to_string(number(owner));
+}
 
 bool is_sha256(std::string_view text) {
   return text.size() == 64 && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
@@ -49,7 +62,7 @@ std::string file_sha256(const fs::path& path) {
 }
 
 FileStore::FileStore(const config::Project& project, UserId owner)
-    : project_(project), folder_(root_of_stores(project) / std::to_string(number(owner))) {
+    : project_(project), folder_(store_folder(project, owner)) {
   if (fs::create_directories(folder_))
     fs::permissions(folder_, fs::perms::others_all, fs::perm_options::remove);
 }
@@ -76,15 +89,30 @@ FileStore::State FileStore::look_up(const std::string& sha256) const {
 void FileStore::make_room(double bytes, double room, const fs::path& spared) const {
   if (bytes > room) throw quota_exceeded(room);
   std::multimap<std::pair<std::time_t, std::int64_t>, std::pair<fs::path, double>> by_last_use;
+  double promised = 0;
+  double cached = 0;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
     struct stat status{};
     if (lstat(entry.path().c_str(), &status) != 0 || !S_ISREG(status.st_mode) || entry == spared)
       continue;
     const double cost =
         cost_of(static_cast<std::uintmax_t>(std::max(status.st_size, 512 * status.st_blocks)));
-    by_last_use.insert({{status.st_mtim.tv_sec, status.st_mtim.tv_nsec}, {entry, cost}});
-    bytes += cost;
+    if (is_promised(entry)) {
+      promised += cost;
+    } else {
+      by_last_use.insert({{status.st_mtim.tv_sec, status.st_mtim.tv_nsec}, {entry, cost}});
+      cached += cost;
+    }
   }
+  if (bytes + promised > room) {
+    throw SubmitError(
+        SubmitError::Kind::over_quota,
+        fmt::format("this would pass your disk quota. Your batches leave {} of it, and uploaded "
+                    "files that are still to be kept take {}; retire their batches, wait for their "
+                    "delete_time, or ask the admin for more",
+                    short_size(room), short_size(promised)));
+  }
+  bytes += promised + cached;
   for (const auto& [time, file] : by_last_use) {
     if (bytes <= room) break;
     if (claim_file(file.first, 0) && fs::remove(file.first)) bytes -= file.second;
@@ -154,12 +182,24 @@ fs::path FileStore::make_workspace() const {
   return workspace;
 }
 
+// The mark has the size and no blocks. Once its lock is gone, it is evicted as any file is.
+Descriptor FileStore::reserve(const fs::path& mark, std::uintmax_t bytes, double room) const {
+  const Descriptor turn = lock_folder(folder_);
+  make_room(cost_of(bytes), room, {});
+  Descriptor claimed = claim_file(mark, O_CREAT);
+  if (!claimed || ftruncate(claimed.get(), static_cast<off_t>(bytes)) != 0)
+    throw_errno("cannot write " + mark.string());
+  return claimed;
+}
+
 std::size_t sweep_file_stores(const config::Project& project) {
   std::size_t removed = 0;
   std::error_code none;
   for (const fs::directory_entry& store : fs::directory_iterator(root_of_stores(project), none)) {
     const Descriptor turn = lock_folder(store);
     for (const fs::directory_entry& entry : fs::directory_iterator(store)) {
+      if (is_promised(entry) || entry.path().filename().native().starts_with(batch_hold_prefix))
+        continue;
       std::error_code gone;
       const fs::file_time_type used = entry.last_write_time(gone);
       const auto period = entry.is_directory(gone) ? workspace_period : store_period;

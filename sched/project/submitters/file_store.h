@@ -2,6 +2,7 @@
 //
 // It is a cache, since a submission copies what it needs. A file goes when it has not been used for
 // a week, or sooner when its owner's quota is wanted for another. The folder is the only record.
+// It also holds the files of physical_files.h, which stay for as long as they have been promised.
 #pragma once
 
 #include <cstdint>
@@ -14,8 +15,18 @@
 
 namespace allot::project {
 
+// What the smallest file counts against the quota, in bytes.
+inline constexpr double least_file_cost = 4096;
+
 [[nodiscard]] bool is_sha256(std::string_view text);
 [[nodiscard]] std::string file_sha256(const fs::path& path);
+
+// How the names start of a store's named files, and of the folders that hold them for batches.
+inline constexpr std::string_view named_file_prefix = "named.";
+inline constexpr std::string_view batch_hold_prefix = "batch.";
+
+// It need not exist.
+[[nodiscard]] fs::path store_folder(const config::Project& project, UserId owner);
 
 // Every member throws SubmitError for a refusal, or NoRoom. `room` is what the owner's batches
 // leave of the quota, in bytes.
@@ -42,6 +53,10 @@ class FileStore {
 
   // A new empty folder beside the files, on their disk. Its maker removes it.
   [[nodiscard]] fs::path make_workspace() const;
+
+  // Counts that many bytes against the quota for as long as the descriptor is open. It makes the
+  // file `mark` in the store's folder, which the caller removes.
+  [[nodiscard]] Descriptor reserve(const fs::path& mark, std::uintmax_t bytes, double room) const;
 
  private:
   // Call it with the folder's lock.
