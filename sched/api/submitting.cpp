@@ -8,6 +8,7 @@
 #include "project/submitters/file_store.h"
 #include "project/submitters/quota.h"
 #include "project/submitters/rights.h"
+#include "project/submitters/vetting.h"
 
 namespace allot::api {
 namespace {
@@ -123,7 +124,11 @@ Json take_submission(const Desk& desk, const Call& call) {
   try {
     RemoteSubmission given = read_submission(call.body, workspace.path());
     std::ignore = project::app_for(desk.connection, desk.requester, given.request.spec.app);
-    // TEMPLATES
+    project::BatchSpec& spec = given.request.spec;
+    if (!given.input_template.empty())
+      spec.input_template = project::vet_input_template(given.input_template);
+    if (!given.output_template.empty())
+      spec.output_template = project::vet_output_template(given.output_template);
     workspace.lay_out(std::exchange(given.layout, {}));
     Json json = submit(desk, std::move(given.request));
     for (Json& warning : json["warnings"]) warning = retold(warning);
