@@ -13,6 +13,7 @@
 #include "wrapper/outputs.h"
 #include "wrapper/program.h"
 #include "wrapper/slot.h"
+#include "wrapper/version_folder.h"
 
 namespace {
 
@@ -32,6 +33,7 @@ wrapping::Instructions instructions_in(std::span<char*> arguments) {
 }
 
 void set_environment(const wrapping::Instructions& job) {
+  wrapper::point_search_paths_at_version();
   if (fs::exists(wrapper::library_folder)) {
     std::string folders = fs::absolute(wrapper::library_folder);
     if (const char* others = std::getenv("LD_LIBRARY_PATH"); others != nullptr && *others != '\0')

@@ -20,21 +20,30 @@ bool gets_new_jobs(const AppVersion& version, const App& app) {
   });
 }
 
+// As a task's folder has them. Of a bundled folder, only its own name is known.
+std::set<std::string> files_of(const AppVersion& version) {
+  std::set<std::string> names;
+  const xml::Document document(version.xml);
+  for (const xml::Element& reference : document.top()["app_version"].children("file_ref")) {
+    const std::string name = reference["open_name"].text();
+    names.insert(name.empty() ? reference["file_name"].text() : name);
+  }
+  for (const xml::Element& name : document.top()["app_version"].children(bundled_name_element))
+    names.insert(wrapping::percent_decoded(name.text()));
+  return names;
+}
+
 }  // namespace
 
 Abilities abilities_of(const App& app) {
   Abilities abilities;
   for (const AppVersion& version : app.versions) {
+    if (!version.deprecated && version.damage.empty())
+      abilities.files_of_any_version.merge(files_of(version));
     if (!gets_new_jobs(version, app)) continue;
-    bool wrapped = false;
-    const xml::Document document(version.xml);
-    for (const xml::Element& reference : document.top()["app_version"].children("file_ref")) {
-      const std::string name = reference["open_name"].text();
-      wrapped = wrapped || name == wrapping::program_file;
-      if (!name.empty()) abilities.own_files.insert(name);
-    }
-    for (const xml::Element& name : document.top()["app_version"].children(bundled_name_element))
-      abilities.own_files.insert(wrapping::percent_decoded(name.text()));
+    std::set<std::string> files = files_of(version);
+    const bool wrapped = files.contains(wrapping::program_file);
+    abilities.own_files.merge(files);
     abilities.wrapped = abilities.wrapped || wrapped;
     abilities.runs_on_windows = abilities.runs_on_windows || contains(version.platform, "windows");
     if (version.takes_instructions) continue;

@@ -16,6 +16,10 @@ struct Abilities {
   std::string obstacle;         // Why they do not take instructions, as a clause.
   std::string earlier_wrapper;  // Names one whose wrapper takes none, if there is one.
   std::set<std::string> own_files;
+
+  // Also of the earlier versions, which hosts get during a roll-out or when a later one is
+  // withdrawn.
+  std::set<std::string> files_of_any_version;
 };
 
 [[nodiscard]] Abilities abilities_of(const App& app);

@@ -13,6 +13,10 @@
 namespace allot::project {
 namespace {
 
+bool is_plain(const fs::path& path) {
+  return !fs::is_directory(path) && plain_name(own_name_of(path)) == own_name_of(path);
+}
+
 class ReleaseMaker {
  public:
   explicit ReleaseMaker(const NewVersion& wanted)
@@ -70,8 +74,12 @@ class ReleaseMaker {
                                   " is no allot-wrapper of this release");
     release_.api_version = "7.5.0";  // The first whose client adds no arguments of its own.
     const std::string program = plain_name(own_name_of(wanted_.files.at(0)));
-    add(wrapping::program_file,
-        fmt::format("{}\n{}", program, wanted_.resumable ? wrapping::resumable_line : ""), true);
+    std::string listing =
+        fmt::format("{0}\n{1}\n{0}\n", program, wanted_.resumable ? wrapping::resumable_line : "");
+    for (const fs::path& path : std::span(wanted_.files).subspan(1)) {
+      if (is_plain(path)) listing += own_name_of(path) + '\n';
+    }
+    add(wrapping::program_file, listing, true);
 
     NamedFiles bundled;
     for (const fs::path& path : wanted_.files) {
@@ -81,7 +89,7 @@ class ReleaseMaker {
                                     name);
       if (&path == wanted_.files.data()) {
         add(program, runnable(path), false);
-      } else if (!fs::is_directory(path) && plain_name(name) == name) {
+      } else if (is_plain(path)) {
         add(name, read_file(path), false);
       } else {
         bundled[name] = path;

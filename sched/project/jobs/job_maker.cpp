@@ -10,6 +10,7 @@
 #include "project/admin_xml.h"
 #include "project/files/downloads.h"
 #include "project/files/storage.h"
+#include "project/jobs/input_safety.h"
 #include "wrapping/archive.h"
 
 namespace allot::project {
@@ -48,6 +49,13 @@ void add_publications(std::vector<Publication>& files, const JobInput& input,
 bool is_client_name(const std::string& name) {
   return survives_client_state(name) && trim(name) == name && name.size() < 250 &&
          !contains(name, "\\") && !wrapping::is_reserved(fs::path(name).begin()->native());
+}
+
+void keep_off_own_files(const std::string& name, const Abilities& abilities) {
+  if (!replaces_own_file(name, abilities)) return;
+  throw SubmitError(
+      Fault::invalid,
+      fmt::format("the input {} has the name of one of the app's own files", printable(name)));
 }
 
 }  // namespace
@@ -211,11 +219,7 @@ void JobMaker::claim_name(Description& text, const std::string& name, bool throu
     throw SubmitError(Fault::invalid, shown + " would lie outside the task's folder");
   if (!text.names.insert(name).second)
     throw SubmitError(Fault::invalid, "a job would have two input files named " + shown);
-  if (abilities_.own_files.contains(name)) {
-    throw SubmitError(
-        Fault::invalid,
-        fmt::format("the input {} has the name of one of the app's own files", shown));
-  }
+  keep_off_own_files(name, abilities_);
   const bool is_overwritten =
       !abilities_.earlier_wrapper.empty() && name == wrapping::standard_output;
   if (through_client && (is_overwritten || !is_client_name(name))) {
@@ -228,6 +232,8 @@ void JobMaker::describe_input(Description& text, const JobInput& input,
                               const InputTemplate::File* place, const std::string& stored_name,
                               bool shared) const {
   const std::string own_name = input.source.filename();
+  if (place != nullptr)
+    keep_off_own_files(place->open_name.empty() ? own_name : place->open_name, abilities_);
   if (place != nullptr && !place->folders.empty()) {
     if (!is_safe_file_name(own_name) || !is_client_name(own_name))
       throw SubmitError(Fault::invalid, printable(own_name) + " cannot be the name of a file");
