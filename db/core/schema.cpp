@@ -36,6 +36,10 @@ constexpr auto migrations = std::to_array<std::string_view>({
 #include "embedded/migration_11.inc"
     ,
 #include "embedded/migration_12.inc"
+    ,
+#include "embedded/migration_13.inc"
+    ,
+#include "embedded/migration_14.inc"
 });
 
 constexpr int latest_version = migrations.size();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "db/allot/fleet_use.h"
 #include "model/hosts/records.h"
 
 namespace allot::db {
@@ -62,10 +63,13 @@ Sql stream_column(Sharing sharing) {
 }  // namespace
 
 QueueRules queue_rules(Connection& connection, const Settings& settings) {
-  const auto apps =
-      connection.column<AppId>(Sql("SELECT id FROM app WHERE locality_scheduling = 1"));
+  // The same statement says whether there is a submitter, by an id that no app has.
+  Sql query("SELECT id FROM app WHERE locality_scheduling = 1");
+  if (wants_fair_shares(settings)) query += Sql(" UNION ALL (SELECT 0 FROM user_submit LIMIT 1)");
+  auto apps = connection.column<AppId>(query);
+  const bool has_submitter = std::erase(apps, AppId{}) > 0;
   return {.order = settings.feeder.order,
-          .sharing = settings.feeder.sharing,
+          .sharing = has_submitter ? Sharing::submitters : settings.feeder.sharing,
           .reliable_priority = settings.reliability.priority,
           .user_filter = settings.user_filter,
           .batch_acceleration = settings.batch_acceleration,

@@ -6,6 +6,7 @@
 #include "db/allot/allowances.h"
 #include "db/allot/damaged_jobs.h"
 #include "db/allot/dedicated_hosts.h"
+#include "db/allot/fleet_use.h"
 #include "db/allot/frontier.h"
 #include "db/allot/holdings.h"
 #include "db/allot/queue.h"
@@ -61,6 +62,8 @@ void sweep_runtimes(const StepContext& step) {
 void sweep_batches(const StepContext& step) {
   db::sweep_outcomes(step.connection, step.now);
   project::sweep_staging(step.connection, step.project);
+  if (db::wants_fair_shares(step.project.options.scheduling))
+    db::measure_fleet_use(step.connection, step.now);
 }
 
 void finish_batches(const StepContext& step) {

@@ -8,6 +8,7 @@
 #include "model/hosts/records.h"
 #include "model/hosts/request.h"
 #include "model/jobs/batch_outlook.h"
+#include "model/jobs/fleet_use.h"
 #include "model/plan.h"
 #include "model/runtime.h"
 #include "model/settings.h"
@@ -51,6 +52,9 @@ struct Snapshot {
   std::vector<Node> rivals;
 
   const Outlooks* outlooks = nullptr;
+
+  // Set if submitters share the fleet by their computing. A job's stream is then its owner.
+  const FleetUse* fleet_use = nullptr;
 
   // Null for a batch that nobody looks after.
   [[nodiscard]] const BatchOutlook* outlook_of(int batch) const {

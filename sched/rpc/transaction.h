@@ -107,6 +107,7 @@ class Transaction {
   db::Newcomers newcomers_{connection_};
   db::HostAppVersionsByHost host_versions_;
   Outlooks outlooks_;
+  std::optional<FleetUse> fleet_use_;
   std::deque<Member> members_;
   std::vector<std::pair<RequestContext*, Status>> turned_away_;
   GroupOutcome outcome_;

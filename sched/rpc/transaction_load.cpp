@@ -4,6 +4,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "db/allot/fleet_use.h"
 #include "db/batches/outlooks.h"
 #include "db/stock/accounts.h"
 #include "db/stock/hosts.h"
@@ -100,6 +101,10 @@ void Transaction::ask_about_hosts() {
   db::lock_host_app_versions(connection_, all, host_versions_);
   holdings_.load(continuing);
   if (settings().finish_batches) db::defer_outlooks(connection_, outlooks_);
+  if (db::wants_fair_shares(settings()) && context_.cached.rules.sharing == Sharing::submitters &&
+      !context_.cached.queues.empty()) {
+    db::defer_fleet_use(connection_, fleet_use_.emplace());
+  }
   if (settings().keeps_samples()) runtimes_.ask_for_models(connection_, snapshots());
 }
 
@@ -122,12 +127,14 @@ void Transaction::load_held_tasks(const policy::ResultsByName& reported) {
         ending.insert(result->second.id);
     }
   }
-  auto held =
-      holdings_.tasks_of(wanting_work, ending, {.credentials = settings().has_reservations});
+  auto held = holdings_.tasks_of(wanting_work, ending,
+                                 {.sharing = fleet_use_ ? Sharing::submitters : Sharing::none,
+                                  .credentials = settings().has_reservations});
   const bool short_of_space = !wanting_work.empty() && project::is_short_of_space(context_.project);
   connection_.settle();
   for (Member& member : members_) {
     member.snapshot.outlooks = &outlooks_;
+    member.snapshot.fleet_use = fleet_use_ ? &*fleet_use_ : nullptr;
     member.snapshot.server_is_short_of_space = short_of_space;
     member.snapshot.host_versions = host_versions_[member.host()];
     member.snapshot.held = std::move(held[member.host()]);

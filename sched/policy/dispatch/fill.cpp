@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 
+#include "policy/dispatch/fair_shares.h"
 #include "policy/dispatch/holders.h"
 #include "policy/dispatch/lineup.h"
 #include "policy/versions/redundancy.h"
@@ -26,18 +28,24 @@ class Filler {
         supply_(supply),
         unasked_(unasked),
         fill_{resource},
-        lineup_(planner) {}
+        lineup_(planner) {
+    if (snapshot_.fleet_use != nullptr && !unasked)
+      shares_ = std::make_unique<FairShares>(planner, resource);
+  }
 
   Fill run() && {
     open_cursors();
     Verdict full = planner_.limits().room_on(fill_.resource).verdict();
     while (is_open() && !full) {
-      Cursor* cursor = lineup_.next([&](Cursor& next) { return next.assessed || assess(next); });
-      if (cursor == nullptr) break;
-      step(*cursor);
+      const auto usable = [&](Cursor& next) { return next.assessed || assess(next); };
+      Cursor* cursor =
+          shares_ ? by_share(lineup_.first_of_each_party(usable)) : lineup_.next(usable);
+      if (cursor != nullptr) step(*cursor);
       full = paced_ ? paced_ : planner_.limits().room_on(fill_.resource).verdict();
+      if (cursor == nullptr) break;
     }
-    if (!paced_) propose_searches();
+    // A party whose known jobs ran out has lost a turn, whoever was paced after that.
+    if (!paced_ || shares_) propose_searches();
     fill_.left = wanted();
     if (wanted().open()) fill_.stopped_by = full ? *full : what_stopped_it();
     return std::move(fill_);
@@ -81,6 +89,34 @@ class Filler {
     return false;
   }
 
+  // A job that cannot go is passed first, so that the draw is among jobs that can. One that is
+  // paced ends the fill whether or not it would win, or its party alone would pay for the pacing.
+  Cursor* by_share(const std::vector<Cursor*>& firsts) {
+    for (Cursor* cursor : firsts) {
+      if (cursor->drained() ? !can_search(*cursor) : is_taken(cursor->job())) return cursor;
+    }
+    std::vector<Task> offers;
+    for (Cursor* cursor : firsts) {
+      Offer offer = planner_.preview(supply_.claims.pinned(cursor->job()), fill_.resource);
+      auto* task = std::get_if<Task>(&offer);
+      if (task == nullptr) return cursor;
+      offers.push_back(std::move(*task));
+    }
+    if (offers.empty()) return nullptr;
+    const auto turn = shares_->choose(offers);
+    if (const auto* index = std::get_if<std::size_t>(&turn)) return firsts[*index];
+    paced_ = std::get<Refusal>(turn);
+    return nullptr;
+  }
+
+  [[nodiscard]] bool is_taken(const SendableResult& job) const {
+    return supply_.claims.taken.contains(job.result) || planner_.has_sent(job.result);
+  }
+
+  [[nodiscard]] bool can_search(const Cursor& cursor) const {
+    return cursor.queue->more && !supply_.searched.contains({fill_.resource, cursor.queue->bucket});
+  }
+
   void step(Cursor& cursor) {
     const Appeal appeal = lineup_.appeal_of(cursor);
     const bool too_late = snapshot_.settings.in_passes && !appeal.selected && has_sent_selected_;
@@ -91,7 +127,7 @@ class Filler {
     }
     const SendableResult job = supply_.claims.pinned(cursor.job());
     ++cursor.next;
-    if (supply_.claims.taken.contains(job.result) || planner_.has_sent(job.result)) return;
+    if (is_taken(job)) return;
 
     Offer offer = has_copy(job) ? Refusal{Reason::has_copy} : planner_.offer(job, fill_.resource);
     if (auto* task = std::get_if<Task>(&offer)) {
@@ -140,8 +176,7 @@ class Filler {
   }
 
   void keep_for_search(Cursor cursor, const Appeal& appeal) {
-    if (!cursor.queue->more || supply_.searched.contains({fill_.resource, cursor.queue->bucket}))
-      return;
+    if (!can_search(cursor)) return;
     cursor.search.count = tasks_wanted(cursor);
     drained_.push_back({cursor, appeal, planner_.plan().tasks.size()});
   }
@@ -163,9 +198,8 @@ class Filler {
 
   // Whether the request was met by jobs that had a lesser claim, or that took the stream's turn.
   [[nodiscard]] bool is_overtaken(const Drained& drained) const {
-    const bool sharing = snapshot_.settings.feeder.sharing != Sharing::none;
     return (least_appeal_sent_ && drained.appeal > *least_appeal_sent_) ||
-           (sharing && planner_.plan().tasks.size() > drained.tasks_before);
+           (is_shared(snapshot_) && planner_.plan().tasks.size() > drained.tasks_before);
   }
 
   // A drained bucket is searched if the request is still open, or if it was overtaken.
@@ -219,6 +253,7 @@ class Filler {
   bool unasked_;
   Fill fill_;
   Lineup lineup_;
+  std::unique_ptr<FairShares> shares_;
   std::vector<Drained> drained_;
   std::optional<Appeal> least_appeal_sent_;
   bool has_sent_selected_ = false;

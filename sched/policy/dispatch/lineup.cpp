@@ -1,9 +1,12 @@
 #include "policy/dispatch/lineup.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <numbers>
 #include <tuple>
+
+#include "policy/dispatch/fair_shares.h"
 
 namespace allot::policy {
 
@@ -52,17 +55,21 @@ std::int64_t Lineup::stream_at(const Appeal& best, double& point) const {
   return shares.rbegin()->first;
 }
 
-Cursor* Lineup::first_of(const Appeal& best, std::optional<std::int64_t> stream) {
+bool Lineup::stands_before(const Cursor& a, const Cursor& b) const {
   const auto order = [&](const Cursor& cursor) {
     return std::tuple(planner_.file_rank(cursor.queue->file), cursor.job().place(),
                       cursor.job().result);
   };
+  return order(a) < order(b);
+}
+
+Cursor* Lineup::first_of(const Appeal& best, std::optional<std::int64_t> stream) {
   Cursor* first = nullptr;
   for (Cursor& cursor : cursors_) {
     if (!is_active(cursor) || (stream && cursor.job().stream != stream) ||
         appeal_of(cursor) != best)
       continue;
-    if (first == nullptr || order(cursor) < order(*first)) first = &cursor;
+    if (first == nullptr || stands_before(cursor, *first)) first = &cursor;
   }
   return first;
 }
@@ -81,6 +88,36 @@ Cursor* Lineup::next(const std::function<bool(Cursor&)>& usable) {
     }
   }
   return nullptr;
+}
+
+std::vector<Cursor*> Lineup::first_of_each_party(const std::function<bool(Cursor&)>& usable) {
+  for (;;) {
+    std::map<UserId, std::pair<Appeal, Cursor*>> best;
+    bool any_selected = false;
+    for (Cursor& cursor : cursors_) {
+      if (!is_active(cursor)) continue;
+      const Appeal appeal = appeal_of(cursor);
+      any_selected = any_selected || appeal.selected;
+      auto& [most, first] =
+          best[party_of(UserId{cursor.job().stream}, *planner_.snapshot().fleet_use)];
+      if (first != nullptr && (appeal == most ? !stands_before(cursor, *first) : appeal < most))
+        continue;
+      most = appeal;
+      first = &cursor;
+    }
+    std::vector<Cursor*> firsts;
+    bool all_usable = true;
+    for (const auto& [party, entry] : best) {
+      if (entry.first.selected != any_selected) continue;
+      if (usable(*entry.second)) {
+        firsts.push_back(entry.second);
+      } else {
+        remove(*entry.second);
+        all_usable = false;
+      }
+    }
+    if (all_usable) return firsts;
+  }
 }
 
 }  // namespace allot::policy

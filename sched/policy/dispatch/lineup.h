@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <list>
+#include <vector>
 
 #include "model/plan.h"
 #include "policy/dispatch/matching.h"
@@ -43,12 +44,18 @@ class Lineup {
   // removed.
   [[nodiscard]] Cursor* next(const std::function<bool(Cursor&)>& usable);
 
+  // For fair shares: the most appealing job of each party, with the same removals. Those of apps
+  // that the volunteer has not selected are left out while there are others.
+  [[nodiscard]] std::vector<Cursor*> first_of_each_party(
+      const std::function<bool(Cursor&)>& usable);
+
   [[nodiscard]] Appeal appeal_of(const Cursor& cursor) const;
 
  private:
   [[nodiscard]] bool is_active(const Cursor& cursor) const;
   [[nodiscard]] std::optional<Appeal> best_appeal() const;
   [[nodiscard]] std::int64_t stream_at(const Appeal& best, double& point) const;
+  [[nodiscard]] bool stands_before(const Cursor& a, const Cursor& b) const;
   [[nodiscard]] Cursor* first_of(const Appeal& best, std::optional<std::int64_t> stream);
 
   const Planner& planner_;

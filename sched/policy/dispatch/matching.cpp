@@ -117,6 +117,10 @@ Appeal appeal_of_job(Appeal of_bucket, const SendableResult& job, FileKey file, 
   return of_bucket;
 }
 
+bool is_shared(const Snapshot& snapshot) {
+  return snapshot.settings.feeder.sharing != Sharing::none || snapshot.fleet_use != nullptr;
+}
+
 double share_of(const SendableResult& job, const Snapshot& snapshot) {
   const Feeder& feeder = snapshot.settings.feeder;
   if (!feeder.apps.empty() && !feeder.apps.contains(job.app)) return 0;

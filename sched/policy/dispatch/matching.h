@@ -35,6 +35,9 @@ struct Appeal {
 [[nodiscard]] Appeal appeal_of_job(Appeal of_bucket, const SendableResult& job, FileKey file,
                                    bool full_locality, const Snapshot& snapshot);
 
+// Whether streams take turns, by the feeder's shares or by fair ones.
+[[nodiscard]] bool is_shared(const Snapshot& snapshot);
+
 // The weight of the job's stream among those that share the hosts. 0 gets nothing.
 [[nodiscard]] double share_of(const SendableResult& job, const Snapshot& snapshot);
 

@@ -69,7 +69,7 @@ Planner::Planner(const Snapshot& snapshot, Rng& rng, Plan& plan, int sent_to_acc
       disk_left_(disk_allowance(snapshot)),
       wanted_(snapshot.request.demands),
       full_locality_(draw_full_locality(snapshot.settings.locality, rng)),
-      first_turn_(snapshot.settings.feeder.sharing == Sharing::none ? 0 : draw_fraction(rng)) {
+      first_turn_(is_shared(snapshot) ? draw_fraction(rng) : 0) {
   for (const FileKey file : snapshot.files) files_.emplace(file, files_.size());
   if (plan.dedicated) wanted_ = dispatcher_.emplace(snapshot, *plan.dedicated).demands();
   for (Resource resource = 0; resource < wanted_.size(); ++resource) {
@@ -120,6 +120,10 @@ Offer Planner::offer(const SendableResult& job, Resource resource) {
           : Verdict{};
   if (kept) return *kept;
   return trial ? *trial : best;
+}
+
+Offer Planner::preview(const SendableResult& job, Resource resource) {
+  return best_offer(job, resource, Mode::job, VersionId{});
 }
 
 // One task at a time of each version that might be the fastest after all.

@@ -51,6 +51,9 @@ class Planner {
   // The job as a task of the best version that can take it, or the refusal that came closest.
   [[nodiscard]] Offer offer(const SendableResult& job, Resource resource);
 
+  // The same for a job that may not get its turn, and so is not left to a better host.
+  [[nodiscard]] Offer preview(const SendableResult& job, Resource resource);
+
   // Whether any job of the queue's bucket could be sent.
   [[nodiscard]] Offer offer_bucket(const JobQueue& queue, Resource resource);
 
