@@ -21,7 +21,7 @@ bool gets_new_jobs(const AppVersion& version, const App& app) {
 }
 
 // As a task's folder has them. Of a bundled folder, only its own name is known.
-std::set<std::string> files_of(const AppVersion& version) {
+std::set<std::string> file_names_of(const AppVersion& version) {
   std::set<std::string> names;
   const xml::Document document(version.xml);
   for (const xml::Element& reference : document.top()["app_version"].children("file_ref")) {
@@ -39,9 +39,9 @@ Abilities abilities_of(const App& app) {
   Abilities abilities;
   for (const AppVersion& version : app.versions) {
     if (!version.deprecated && version.damage.empty())
-      abilities.files_of_any_version.merge(files_of(version));
+      abilities.files_of_any_version.merge(file_names_of(version));
     if (!gets_new_jobs(version, app)) continue;
-    std::set<std::string> files = files_of(version);
+    std::set<std::string> files = file_names_of(version);
     const bool wrapped = files.contains(wrapping::program_file);
     abilities.own_files.merge(files);
     abilities.wrapped = abilities.wrapped || wrapped;

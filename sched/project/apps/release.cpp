@@ -13,7 +13,7 @@
 namespace allot::project {
 namespace {
 
-bool is_plain(const fs::path& path) {
+bool needs_no_bundle(const fs::path& path) {
   return !fs::is_directory(path) && plain_name(own_name_of(path)) == own_name_of(path);
 }
 
@@ -77,7 +77,7 @@ class ReleaseMaker {
     std::string listing =
         fmt::format("{0}\n{1}\n{0}\n", program, wanted_.resumable ? wrapping::resumable_line : "");
     for (const fs::path& path : std::span(wanted_.files).subspan(1)) {
-      if (is_plain(path)) listing += own_name_of(path) + '\n';
+      if (needs_no_bundle(path)) listing += own_name_of(path) + '\n';
     }
     add(wrapping::program_file, listing, true);
 
@@ -89,7 +89,7 @@ class ReleaseMaker {
                                     name);
       if (&path == wanted_.files.data()) {
         add(program, runnable(path), false);
-      } else if (is_plain(path)) {
+      } else if (needs_no_bundle(path)) {
         add(name, read_file(path), false);
       } else {
         bundled[name] = path;
