@@ -176,6 +176,8 @@ TEST_CASE_METHOD(BusyOffice, "a submission reaches no file but its sender's own"
   CHECK(refusal({{"table", folder() / "config.xml"}}) == "invalid");
   CHECK(refusal({{"inputs", {ann.input("data", "hers")}}}) == "missing_files");
   CHECK(refusal({{"inputs", {bob.input("run", "another program")}}}) == "invalid");
+  CHECK(refusal({{"inputs", {bob.input("random.py", "import os")}}}) == "invalid");
+  CHECK(refusal({{"inputs", {own}}, {"input_template", "<file_info/><workunit><file_ref><open_name>libc.so.6</open_name></file_ref></workunit>"}}) == "invalid");
   CHECK(refusal({{"outputs", {"../x"}}}) == "invalid");
   CHECK(refusal({{"batch", "../u1.mine"}}) == "invalid");
   CHECK(refusal({{"user", 1}}) == "invalid");

@@ -1,2 +1,2 @@
 allot_layer(support
-  USES base config context daemons db diagnose fleet model observe policy project rpc server simulator stack web wire wrapping)
+  USES api base config context daemons db diagnose fleet model observe policy project rpc server simulator stack web wire wrapping)
