@@ -81,7 +81,9 @@ StageCounts count_stages(Connection& connection, std::int64_t most) {
         Sql("SELECT COUNT(*) FROM (SELECT 1 FROM {} LIMIT {}) waiting", rows, most));
   };
   const Sql jobs("app a STRAIGHT_JOIN workunit w ON w.appid = a.id");
-  return {count(Sql("result WHERE file_delete_state = {}", Stage::ready)),
+  return {count(Sql("result WHERE server_state = {}", ServerState::unsent)),
+          count(Sql("result WHERE server_state = {}", ServerState::in_progress)),
+          count(Sql("result WHERE file_delete_state = {}", Stage::ready)),
           count(Sql("{} WHERE w.need_validate = 1", jobs)),
           count(Sql("{} WHERE w.assimilate_state = {}", jobs, Stage::ready)),
           count(Sql("workunit WHERE file_delete_state = {}", Stage::ready))};

@@ -51,8 +51,10 @@ struct TaskFacts {
 // compute.
 [[nodiscard]] Flops speed_of_fleet(Connection& connection, TimePoint since);
 
-// What waits for the life cycle. Each count stops at `most`.
+// Tasks, and jobs that wait for the life cycle. Each count stops at `most`.
 struct StageCounts {
+  std::int64_t unsent = 0;
+  std::int64_t in_progress = 0;
   std::int64_t tasks_to_delete = 0;
   std::int64_t to_validate = 0;
   std::int64_t to_assimilate = 0;

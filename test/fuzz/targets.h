@@ -29,9 +29,13 @@ extern const Target configuration;
 extern const Target plan_classes;
 extern const Target templates;
 extern const Target reservations;
+extern const Target stock_forms;
+extern const Target stock_requests;
+extern const Target submitted_templates;
 
-inline constexpr std::array all_targets{&requests,     &uploads,   &configuration,
-                                        &plan_classes, &templates, &reservations};
+inline constexpr std::array all_targets{&requests,     &uploads,        &configuration,
+                                        &plan_classes, &templates,      &reservations,
+                                        &stock_forms,  &stock_requests, &submitted_templates};
 
 // Throws std::logic_error, which no reader catches.
 void expect(bool holds, std::string_view what);

@@ -18,6 +18,7 @@ TEST_CASE_METHOD(WorkingProject,
 
 TEST_CASE_METHOD(WorkingProject, "each route is reached, and only by those that the table allows",
                  "[router]") {
+  configure("<allot_life_cycle/>");
   server::Instance server(folder(), rpc::Lifetime::one_request);
   for (const web::Route& route : web::routes()) {
     INFO(route.name);
@@ -36,6 +37,7 @@ TEST_CASE_METHOD(WorkingProject, "each route is reached, and only by those that 
 TEST_CASE_METHOD(WorkingProject, "a web server's lines pass on each route of the site",
                  "[router]") {
   const std::string server = GENERATE("nginx", "apache");
+  configure("<allot_life_cycle/>");
   configure("<allot_listen>:9000</allot_listen><allot_web_server>" + server +
             "</allot_web_server>");
   const std::string lines = web::own_site(config::load_project(folder()));

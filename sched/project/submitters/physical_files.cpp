@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/digest.h"
 #include "base/text.h"
 #include "project/files/storage.h"
@@ -66,8 +67,9 @@ void PhysicalFiles::keep(const std::string& name, const Promise& promise) const 
   const fs::path path = path_of(name);
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) throw_errno("cannot read " + path.string());
-  const timespec until{.tv_sec = std::max<std::time_t>(
-                           {status.st_mtim.tv_sec, number(promise.until), std::time(nullptr)})};
+  const timespec until{.tv_sec =
+                           std::max<std::time_t>({status.st_mtim.tv_sec, number(promise.until),
+                                                  number(later(current_time(), promise.period))})};
   if (utimensat(AT_FDCWD, path.c_str(), std::array{until, until}.data(), 0) != 0)
     throw_errno("cannot write " + path.string());
   if (promise.batch == 0) return;

@@ -14,10 +14,11 @@
 
 namespace allot::project {
 
-// How long files are to be kept. Whichever of the two lasts longer counts.
+// How long files are to be kept. Whichever lasts longest counts.
 struct Promise {
   TimePoint until;
-  int batch = 0;  // Until that one is deleted or retired.
+  int batch = 0;     // Until that one is deleted or retired.
+  Seconds period{};  // From when they are there.
 };
 
 // Throws SubmitError unless it can be the name of such a file.

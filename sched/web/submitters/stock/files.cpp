@@ -1,5 +1,4 @@
 // The calls of job_file.php.
-#include "base/clock.h"
 #include "db/batches/stock_facts.h"
 #include "project/submitters/physical_files.h"
 #include "project/submitters/quota.h"
@@ -15,10 +14,9 @@ constexpr Seconds promise_unasked{3600};
 
 project::Promise promise_for(const Call& call) {
   const Request& request = call.request;
-  if (request.batch_id == 0) {
-    return {request.delete_time == TimePoint{} ? later(current_time(), promise_unasked)
-                                               : request.delete_time};
-  }
+  if (request.batch_id == 0 && request.delete_time == TimePoint{})
+    return {.period = promise_unasked};
+  if (request.batch_id == 0) return {request.delete_time};
   const int batch = call.batch().id;
   if (db::facts_of_batch(call.visit.connection(), batch).state == db::BatchState::retired)
     throw SubmitError(SubmitError::Kind::conflict,

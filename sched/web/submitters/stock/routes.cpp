@@ -134,17 +134,23 @@ http::Response serve_output(Services& services, const http::Exchange& exchange) 
   }
 }
 
+// Anybody may ask. So long queues are taken from the census, which may be a minute old.
 std::string job_counts(db::Connection& connection, const config::Project& files) {
-  db::QueueDepth all;
-  for (const auto& [app, queue] :
-       diagnose::census_of(connection, files, diagnose::Age::recent).queues) {
-    all.unsent += queue.unsent;
-    all.in_progress += queue.in_progress;
-  }
   const db::StageCounts waiting = db::count_stages(connection, most_counted);
+  db::QueueDepth all;
+  if (std::max(waiting.unsent, waiting.in_progress) == most_counted) {
+    for (const auto& [app, queue] :
+         diagnose::census_of(connection, files, diagnose::Age::recent).queues) {
+      all.unsent += queue.unsent;
+      all.in_progress += queue.in_progress;
+    }
+  }
+  const auto best = [](std::int64_t now, std::int64_t lately) {
+    return now < most_counted ? now : std::max(now, lately);
+  };
   xml::Writer out;
-  out.field("results_ready_to_send", all.unsent);
-  out.field("results_in_progress", all.in_progress);
+  out.field("results_ready_to_send", best(waiting.unsent, all.unsent));
+  out.field("results_in_progress", best(waiting.in_progress, all.in_progress));
   out.field("results_need_file_delete", waiting.tasks_to_delete);
   out.field("wus_need_validate", waiting.to_validate);
   out.field("wus_need_assimilate", waiting.to_assimilate);
