@@ -1,5 +1,5 @@
 allot_layer(fuzz
-  USES base config db policy project support web wire)
+  USES api base config db policy project support web wire)
 
 add_executable(allot-fuzz EXCLUDE_FROM_ALL main.cpp)
 target_link_libraries(allot-fuzz PRIVATE allot_fuzz)

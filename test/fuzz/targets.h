@@ -32,10 +32,12 @@ extern const Target reservations;
 extern const Target stock_forms;
 extern const Target stock_requests;
 extern const Target submitted_templates;
+extern const Target submissions;
+extern const Target addresses;
 
-inline constexpr std::array all_targets{&requests,     &uploads,        &configuration,
-                                        &plan_classes, &templates,      &reservations,
-                                        &stock_forms,  &stock_requests, &submitted_templates};
+inline constexpr std::array all_targets{
+    &requests,    &uploads,        &configuration,       &plan_classes, &templates, &reservations,
+    &stock_forms, &stock_requests, &submitted_templates, &submissions,  &addresses};
 
 // Throws std::logic_error, which no reader catches.
 void expect(bool holds, std::string_view what);
