@@ -7,7 +7,6 @@
 #include "project/batches/names.h"
 #include "project/results/answers.h"
 #include "project/submitters/file_store.h"
-#include "project/submitters/quota.h"
 #include "wrapping/archive.h"
 
 namespace allot::api {
@@ -50,8 +49,7 @@ Json add_files(const Desk& desk, const Call& call) {
     if (!content.is_string()) throw fields.fault("contents", "takes only text and Base64");
     contents.push_back(content);
   }
-  const double room = project::room_left(desk.connection, desk.submitter());
-  return {{"sha256", FileStore(desk.project, desk.submitter().id).add(contents, room)}};
+  return {{"sha256", FileStore(desk.project, desk.submitter().id).add(contents, desk.submitter().disk_quota)}};
 }
 
 Json put_file(const Desk& desk, const Call& call,
@@ -63,7 +61,7 @@ Json put_file(const Desk& desk, const Call& call,
   return json_of_state(sha256, FileStore(desk.project, desk.submitter().id)
                                    .receive(sha256, call.whole("size", 0, 0, largest),
                                             call.whole("offset", 0, 0, largest), read,
-                                            project::room_left(desk.connection, desk.submitter())));
+                                            desk.submitter().disk_quota));
 }
 
 fs::path output_file(const Desk& desk, const Call& call) {
@@ -110,9 +108,7 @@ Json outputs_of(const Desk& desk, const db::Batch& batch, const db::JobRecord& j
     ++found.files;
     found.bytes += status.st_size;
   }
-  // An answer from before extents were noted is known only to have a file.
-  const bool is_whole = job.answer.files < 0 ? found.files > 0 : found == job.answer;
-  return is_whole ? list : Json();
+  return project::is_whole_answer(found, job.answer) ? list : Json();
 }
 
 }  // namespace allot::api

@@ -12,6 +12,8 @@ inline constexpr std::size_t most_json_keys = 100;  // Of one object.
 
 inline constexpr std::size_t most_names = 10'000;     // Of batches, jobs or files, in one list.
 inline constexpr std::size_t most_paths = 1'000'000;  // The files and folders of a submission.
+inline constexpr std::size_t most_argument_bytes = 65535;
+inline constexpr std::size_t most_table_cells = 8'000'000;
 inline constexpr std::size_t most_bundled_bytes = std::size_t{8} << 20U;  // Of outputs, in a reply.
 
 inline constexpr std::size_t most_batches_in_a_page = 100;

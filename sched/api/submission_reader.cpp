@@ -15,6 +15,15 @@ namespace {
 constexpr std::size_t most_inputs = 1000;  // A job's description holds fewer.
 constexpr std::size_t longest_label = 60;
 
+// They are worked through for each job, long before the first job is found to be too large.
+void require_short_arguments(const project::SubmitRequest& request) {
+  std::size_t bytes = request.command_line ? request.command_line->size() : 0;
+  for (const std::string& argument : request.sweep.arguments) bytes += argument.size() + 1;
+  if (bytes <= most_argument_bytes) return;
+  throw project::SubmitError(project::SubmitError::Kind::too_large,
+      fmt::format("the arguments take {} bytes, and the limit is {}; put some in an input file", bytes, most_argument_bytes));
+}
+
 class SubmissionReader {
  public:
   SubmissionReader(const Json& body, fs::path workspace)
@@ -38,6 +47,7 @@ class SubmissionReader {
     read_batch(request.spec);
     read_sweep(request.sweep);
     if (fields_.has("command_line")) request.command_line = fields_.text("command_line");
+    require_short_arguments(request);
     request.has_output_limit = fields_.has("output_limit");
     for (project::InputSpec& input : read_inputs(fields_))
       request.inputs.push_back(std::move(input.source));

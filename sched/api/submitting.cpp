@@ -1,5 +1,8 @@
 #include "api/submitting.h"
 
+#include <algorithm>
+
+#include "api/limits.h"
 #include "api/submission_reader.h"
 #include "base/text.h"
 #include "config/source_file.h"
@@ -39,6 +42,18 @@ Json preview_of(const Desk& desk, const project::BatchSpec& spec) {
           {"warnings", preview.warnings}};
 }
 
+// A table is held in memory, where a cell takes far more than its separator does in the file.
+void require_few_cells(const fs::path& table) {
+  std::size_t cells = 0;
+  project::stream_file(table, [&](std::string_view block) {
+    for (const char separator : {',', ';', '\t', '|', '\r', '\n'})
+      cells += static_cast<std::size_t>(std::ranges::count(block, separator));
+    if (cells <= most_table_cells) return;
+    throw SubmitError(SubmitError::Kind::too_large,
+                      fmt::format("{} has more than {} separators and line ends; split it into several batches", table.string(), most_table_cells));
+  });
+}
+
 // A submitter's files, under the names that a submission gives them.
 class Workspace {
  public:
@@ -62,8 +77,7 @@ class Workspace {
       bytes += static_cast<double>(std::max(size, least_bytes));
     }
     // The jobs may be in their batch already, and so need no room. This only bounds our work.
-    if (const db::Submitter& submitter = desk_.submitter(); bytes > submitter.disk_quota)
-      throw project::quota_exceeded(project::room_left(desk_.connection, submitter));
+    if (const double quota = desk_.submitter().disk_quota; bytes > quota) throw project::files_exceed_quota(quota);
     for (const auto& [path, placement] : layout) place(path_ / path, placement);
   }
 
@@ -117,6 +131,7 @@ Json submit(const Desk& desk, project::SubmitRequest request,
 }
 
 Json take_submission(const Desk& desk, const Call& call) {
+  const project::SubmittersTurn turn(desk.connection, desk.requester);
   const Workspace workspace(desk);
   const auto retold = [&](const std::string& text) {
     return desk.retold(without_workspace(text, workspace.path()));
@@ -130,6 +145,7 @@ Json take_submission(const Desk& desk, const Call& call) {
     if (!given.output_template.empty())
       spec.output_template = project::vet_output_template(given.output_template);
     workspace.lay_out(std::exchange(given.layout, {}));
+    if (!given.request.sweep.table.empty()) require_few_cells(given.request.sweep.table);
     Json json = submit(desk, std::move(given.request));
     for (Json& warning : json["warnings"]) warning = retold(warning);
     return json;

@@ -89,9 +89,8 @@ Json show_progress(const Desk& desk, const Call& call) {
   if (has_ended && !desk.project.options.life_cycle)
     db::record_batch_outcome(desk.connection, batch.id, current_time());
   json["hindrances"] = has_ended ? Json::array() : hindrances_of(desk, batch);
-  if (const fs::path kept = project::results_folder(desk.project, batch.name);
-      !desk.requester.submitter && fs::exists(kept))
-    json["results_folder"] = kept.string();
+  if (!desk.requester.submitter)
+    json["results_folder"] = project::results_folder(desk.project, batch.name).string();
   return json;
 }
 

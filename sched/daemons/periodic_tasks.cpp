@@ -235,7 +235,7 @@ constexpr std::array periodic_tasks{
     PeriodicTask{"relieve_silent_hosts", Seconds{10}, relieve_silent_hosts, has_reservations},
     PeriodicTask{"review_accounts", Seconds{10}, review_accounts},
     PeriodicTask{"renew_master_file", Seconds{10}, renew_master_file},
-    PeriodicTask{"hold_to_quotas", Seconds{30}, hold_to_quotas, always, "purge"},
+    PeriodicTask{"hold_to_quotas", Seconds{30}, hold_to_quotas, always, "quotas"},
     PeriodicTask{"sweep_file_stores", Seconds{3600}, sweep_file_stores, always, "purge"},
     PeriodicTask{"purge_jobs", Seconds{5}, purge_jobs, purges, "purge"},
     PeriodicTask{"remove_leftovers", Seconds{3600}, remove_leftovers, purges, "purge"},

@@ -276,7 +276,9 @@ TEST_CASE("the OpenAPI file has the routes, the errors and the limits that the s
                        {"json_keys", api::most_json_keys},
                        {"jobs_of_a_submission", project::most_jobs_of_a_submission},
                        {"paths_of_a_submission", api::most_paths},
-                       {"names_in_a_list", api::most_names},
+                       {"argument_bytes", api::most_argument_bytes},
+{"table_cells", api::most_table_cells},
+{"names_in_a_list", api::most_names},
                        {"bundled_output_bytes", api::most_bundled_bytes},
                        {"requests_at_once", web::Reception::seats_of_one}});
 }

@@ -132,6 +132,8 @@ TEST_CASE_METHOD(Office, "files, jobs and answers all count against the quota", 
   for (const char* batch : {"one", "two", "three"}) ann.post("batches", with(shared, batch));
   const double used = ann.get("account")["disk_used"];
   CHECK((used > 400'000 && used < 420'000));
+  std::ignore = ann.input("table", "x\n1\n");
+  CHECK(!ann.lacks(kept));
   const Json own{{"inputs", {third}}};
   CHECK(ann.submit({{"app", "app"}, {"jobs", {own, own}}}).error() == "over_quota");
   CHECK(ann.submit({{"app", "app"}, {"count", 300}}).error() == "over_quota");
@@ -146,6 +148,50 @@ TEST_CASE_METHOD(Office, "files, jobs and answers all count against the quota", 
   CHECK(ann.send("POST", "retry", R"({"names": ["two"]})").error() == "over_quota");
   CHECK(ann.send("DELETE", "batches/one").status == 200);
   CHECK(ann.post("retry", {{"names", {"two"}}})["resumed"] == Json{"two"});
+}
+
+TEST_CASE_METHOD(Office, "a small request that would fill the memory is refused", "[submitters]") {
+  const Json one = ann.input("one", "1");
+  Json entries = Json::array();
+  for (int i = 0; i < 1000; ++i) entries.push_back({{"path", fmt::format("job/{}", i)}, {"sha256", one["sha256"]}});
+  const std::vector<Json> bodies{
+      {{"count", 1'000'000}, {"arguments", {std::string(70'000, 'x')}}},
+      {{"each", {{"name", "in"}, {"entries", entries}}}, {"arguments", std::vector<std::string>(5000, "{input}")}},
+      {{"table", ann.input("t", "x\n" + std::string(500'000, 'y'))}, {"arguments", std::vector<std::string>(9000, "{x}")}},
+      {{"table", ann.input("t", "x" + std::string(8'000'001, ','))}, {"arguments", {"{x}"}}}};
+  for (Json body : bodies) {
+    body["app"] = "app";
+    CHECK(ann.submit(body).error() == "too_large");
+  }
+  // These take several lots, of far fewer jobs than usual.
+  CHECK(ann.post("batches", {{"app", "app"}, {"batch", "b"}, {"count", 300}, {"arguments", {std::string(60'000, 'x')}}})["jobs"] == 300);
+  CHECK(query("SELECT COUNT(DISTINCT name) FROM workunit") == 300);
+}
+
+TEST_CASE_METHOD(Office, "no spelling of an output makes a client upload its own files", "[submitters]") {
+  types("app add bare");
+  add_version("", "bare");
+  for (const char* name : {"init_data.xml", "INIT_DATA.XML", "init_data.xml.", "init_data.xml::$DATA", "INIT_D~1.XML"}) {
+    INFO(name);
+    CHECK(ann.submit({{"app", "bare"}, {"outputs", {name}}}).error() == "unsupported");
+    CHECK(ann.submit({{"app", "bare"}, {"inputs", {ann.input(name, "x")}}}).status != 200);
+  }
+  CHECK(ann.submit({{"app", "bare"}, {"outputs", {"my out.txt"}}}).status == 200);
+}
+
+TEST_CASE_METHOD(Office, "a deletion that waits for a submission holds nothing that the submission needs", "[submitters]") {
+  ann.post("batches", {{"app", "app"}, {"batch", "b"}});
+  Descriptor staging = project::share_folder(folder());
+  const auto asked = [&] { return query("SELECT COUNT(*) FROM information_schema.processlist WHERE state = 'User lock'") > 0; };
+  std::optional<db::Lease> lease(std::in_place, database(), project::lease_of_batch("u1.b"));
+  auto deletion = std::async(std::launch::async, [&] { return ann.send("DELETE", "batches/b"); });
+  CHECK(eventually(asked));
+  lease.reset();
+
+  CHECK(bool(db::Lease(database(), project::lease_of_batch("u1.b"), Seconds{10})));
+  CHECK(query("SELECT error_mask FROM workunit") == 0);
+  staging = Descriptor();
+  CHECK(deletion.get().status == 200);
 }
 
 TEST_CASE_METHOD(Office, "a file that nobody has used for a week goes", "[submitters]") {

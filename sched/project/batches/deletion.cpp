@@ -1,6 +1,8 @@
 #include "project/batches/deletion.h"
 
+#include <chrono>
 #include <set>
+#include <thread>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -27,12 +29,16 @@ class Deletion {
   Deletion(db::Connection& connection, const config::Project& project, const db::Batch& batch)
       : connection_(connection), project_(project), batch_(batch) {}
 
-  Deleted run() && {
+  // `alone` is the lock on the project's folder, which is let go as soon as may be.
+  Deleted run(Descriptor alone) && {
     db::cancel_batch(connection_, batch_.id, current_time());
     for (std::vector<WorkunitId> ids; !(ids = db::jobs_of_batch(connection_, batch_.id)).empty();) {
+      if (!alone) alone = lock_folder(project_.directory);
       remove_inputs(ids);
+      alone = Descriptor();
       db::in_batches(ids, [&](auto some) { remove_jobs(some); });
     }
+    alone = Descriptor();
     remove_purged_jobs();
     if (!batch_.name.empty() && !db::has_namesake(connection_, batch_)) remove_folders();
     if (batch_.owner != UserId{}) release_physical_files(project_, batch_.owner, batch_.id);
@@ -71,7 +77,6 @@ class Deletion {
         }
       }
     });
-    const Descriptor alone = lock_folder(project_.directory);
     db::each_other_job(connection_, batch_.id, [&](const auto& xml, const auto& outputs) {
       templates.erase(outputs);
       if (inputs.empty()) return;
@@ -128,29 +133,37 @@ class Deletion {
   Deleted deleted_;
 };
 
+// It waits with no lock in hand. A submission takes them in another order, and the life cycle
+// deletes no file while we have its lease.
 Deleted empty_batch(db::Connection& connection, const config::Project& project,
-                    const db::Batch& batch, const std::function<void()>& last_step) {
-  const db::Lease lease(connection, lease_of_batch(batch.name), Seconds{5});
-  if (!lease)
-    throw SubmitError(SubmitError::Kind::conflict, "a submission to this batch is still running");
-  const db::Lease no_backup(connection, db::deletions_lane, Seconds{1800});
-  if (!no_backup)
-    throw SubmitError(SubmitError::Kind::busy, "a backup, or another deletion, is still running");
-  const Deleted deleted = Deletion(connection, project, batch).run();
-  last_step();
-  return deleted;
+                    const db::Batch& batch, const Requester& requester, const std::function<void()>& last_step) {
+  using enum SubmitError::Kind;
+  const Seconds patience{requester.submitter ? 20 : 1800};  // A submitter holds one of few seats.
+  const auto start = std::chrono::steady_clock::now();
+  for (;; std::this_thread::sleep_for(std::chrono::milliseconds{200})) {
+    const db::Lease lease(connection, lease_of_batch(batch.name), Seconds{5});
+    if (!lease) throw SubmitError(busy, "a submission to this batch, or its deletion, is still running");
+    const db::Lease no_backup(connection, db::deletions_lane, Seconds{2});
+    if (Descriptor alone = no_backup ? try_to_lock_folder(project.directory) : Descriptor()) {
+      const Deleted deleted = Deletion(connection, project, batch).run(std::move(alone));
+      last_step();
+      return deleted;
+    }
+    if (std::chrono::steady_clock::now() - start > patience)
+      throw SubmitError(busy, "a submission, a backup or another deletion is still running");
+  }
 }
 
 }  // namespace
 
 Deleted delete_batch(db::Connection& connection, const config::Project& project,
-                     const db::Batch& batch) {
-  return empty_batch(connection, project, batch, [&] { db::remove_batch(connection, batch.id); });
+                     const db::Batch& batch, const Requester& requester) {
+  return empty_batch(connection, project, batch, requester, [&] { db::remove_batch(connection, batch.id); });
 }
 
 Deleted retire_batch(db::Connection& connection, const config::Project& project,
-                     const db::Batch& batch) {
-  return empty_batch(connection, project, batch, [&] { db::retire_batch(connection, batch); });
+                     const db::Batch& batch, const Requester& requester) {
+  return empty_batch(connection, project, batch, requester, [&] { db::retire_batch(connection, batch); });
 }
 
 }  // namespace allot::project

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "config/project.h"
-#include "db/batches/batches.h"
+#include "project/submitters/requester.h"
 
 namespace allot::project {
 
@@ -17,10 +17,10 @@ struct Deleted {
 // Cancels its jobs, and removes their rows, uploads and answers, and the inputs that no other job
 // uses. Files go before the rows that name them, so after an interruption it can be repeated.
 Deleted delete_batch(db::Connection& connection, const config::Project& project,
-                     const db::Batch& batch);
+                     const db::Batch& batch, const Requester& requester = {});
 
 // The same, but an empty batch stays, whose state tells the stock clients that it is retired.
 Deleted retire_batch(db::Connection& connection, const config::Project& project,
-                     const db::Batch& batch);
+                     const db::Batch& batch, const Requester& requester = {});
 
 }  // namespace allot::project

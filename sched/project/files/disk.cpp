@@ -118,6 +118,11 @@ Descriptor lock_folder(const fs::path& folder) {
   return lock;
 }
 
+Descriptor try_to_lock_folder(const fs::path& folder) {
+  Descriptor lock = open_folder(folder);
+  return flock(lock.get(), LOCK_EX | LOCK_NB) == 0 ? std::move(lock) : Descriptor();
+}
+
 Descriptor share_folder(const fs::path& folder) {
   Descriptor lock = open_folder(folder);
   if (flock(lock.get(), LOCK_SH) != 0) throw_errno("cannot lock " + folder.string());

@@ -71,7 +71,10 @@ class GuardedFile {
 // Waits until the process holds an exclusive lock on the folder, which it creates if need be.
 [[nodiscard]] Descriptor lock_folder(const fs::path& folder);
 
-// The same, but others may hold this lock too. Whoever gives jobs files that are published already
+// The same without waiting. It is empty if somebody holds a lock on the folder.
+[[nodiscard]] Descriptor try_to_lock_folder(const fs::path& folder);
+
+// As lock_folder(), but others may hold this lock too. Whoever gives jobs files that are published already
 // holds it on the project's folder, and whoever removes such files holds the exclusive one.
 [[nodiscard]] Descriptor share_folder(const fs::path& folder);
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
@@ -18,12 +16,6 @@ namespace allot::project {
 namespace {
 
 constexpr std::size_t most_spare_files = 200'000;
-
-// The lock of lock_folder(), unless a submission or a retry is under way.
-Descriptor try_to_be_alone(const config::Project& project) {
-  Descriptor lock(open(project.directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  return lock && flock(lock.get(), LOCK_EX | LOCK_NB) == 0 ? std::move(lock) : Descriptor();
-}
 
 // Strikes out those that a workunit after that one names. Returns false if it was interrupted.
 bool strike_out_used(const Housekeeping& step, WorkunitId after, db::JobFiles& files) {
@@ -67,13 +59,13 @@ bool was_written_between(const fs::path& path, TimePoint from, TimePoint to) {
 std::size_t remove_unused_inputs(const Housekeeping& step) {
   const db::JobFiles noted = db::spare_files(step.connection, most_spare_files);
   if (noted.empty()) return 0;
-  Descriptor alone = try_to_be_alone(step.project);
+  Descriptor alone = try_to_lock_folder(step.project.directory);
   if (!alone) return 0;
   const WorkunitId newest = db::newest_workunit(step.connection);
   alone = Descriptor();
   db::JobFiles unused = noted;
   if (!strike_out_used(step, {}, unused)) return 0;
-  alone = try_to_be_alone(step.project);
+  alone = try_to_lock_folder(step.project.directory);
   if (!alone || !strike_out_used(step, newest, unused)) return 0;
 
   std::size_t removed = 0;

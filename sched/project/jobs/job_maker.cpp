@@ -12,6 +12,7 @@
 #include "project/files/storage.h"
 #include "project/results/outputs.h"
 #include "project/jobs/input_safety.h"
+#include "project/submitters/vetting.h"
 #include "wrapping/archive.h"
 
 namespace allot::project {
@@ -86,7 +87,7 @@ JobMaker::JobMaker(const config::Project& project, const BatchSpec& spec, AppId 
       outputs_(settle_outputs()),
       writer_(project),
       common_(bare_job({}, warnings_)) {
-  if (spec.outputs.empty() && spec.output_template) check_outputs(outputs_);
+  if (spec.outputs.empty() ? spec.output_template.has_value() : !gives_instructions()) check_outputs(outputs_);
   if (spec.resumable && !gives_instructions()) throw unsupported("--resumable needs the wrapper");
   if (!abilities_.earlier_wrapper.empty()) {
     warnings_.push_back("a restarted task will find the files of its first run, because " +
@@ -133,6 +134,10 @@ void JobMaker::check_outputs(const OutputTemplate& outputs) const {
   }
 }
 
+bool JobMaker::may_have_client_use(const std::string& name) const {
+  return is_client_name(name) && (!spec_.requester.submitter || is_harmless_open_name(name));
+}
+
 SubmitError JobMaker::unsupported(std::string_view what) const {
   return {Fault::unsupported, fmt::format("{}, and {}", what, abilities_.obstacle)};
 }
@@ -151,7 +156,7 @@ OutputTemplate JobMaker::settle_outputs() const {
                       stays_inside(output) ? "is named twice" : "lies outside the task's folder"));
     }
     if (!gives_instructions() &&
-        (is_folder || wrapping::is_pattern(name) || !is_client_name(name))) {
+        (is_folder || wrapping::is_pattern(name) || !may_have_client_use(name))) {
       throw unsupported(fmt::format(R"(the output "{}" is no plain file that a client can name)",
                                     printable(output)));
     }
@@ -285,7 +290,7 @@ void JobMaker::claim_name(Description& text, const std::string& name, bool throu
   keep_off_own_files(name, abilities_);
   const bool is_overwritten =
       !abilities_.earlier_wrapper.empty() && name == wrapping::standard_output;
-  if (through_client && (is_overwritten || !is_client_name(name))) {
+  if (through_client && (is_overwritten || !may_have_client_use(name))) {
     const std::string what = fmt::format(R"(a client cannot give a file the name "{}")", shown);
     throw gives_instructions() ? SubmitError(Fault::invalid, what) : unsupported(what);
   }

@@ -52,6 +52,7 @@ class JobMaker {
  private:
   struct Description;
 
+  [[nodiscard]] bool may_have_client_use(const std::string& name) const;
   [[nodiscard]] SubmitError unsupported(std::string_view what) const;
   [[nodiscard]] OutputTemplate settle_outputs() const;
   void check_outputs(const OutputTemplate& outputs) const;

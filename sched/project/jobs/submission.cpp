@@ -25,6 +25,7 @@ namespace allot::project {
 namespace {
 
 constexpr std::size_t jobs_per_lot = 1000;
+constexpr std::size_t bytes_per_lot = 8'000'000;
 
 std::string batch_name_of(const BatchSpec& spec) {
   return spec.batch.value_or("").empty() ? spec.job_name : spec.batch.value_or("");
@@ -46,12 +47,16 @@ void check_labels(db::Connection& connection, const config::Project& project,
   }
 }
 
-// About what its rows and its own inputs take.
-double disk_use_of(const MadeJob& job) {
+// About what its rows take.
+std::size_t bytes_of_rows(const db::NewJob& job) {
   constexpr std::size_t bytes_of_a_row = 1000;
-  const Workunit& workunit = job.rows.workunit;
-  std::uintmax_t bytes = bytes_of_a_row + workunit.xml.size() + job.rows.row.size();
-  for (const Result& result : workunit.results) bytes += bytes_of_a_row + result.xml.size();
+  std::size_t bytes = bytes_of_a_row + job.workunit.xml.size() + job.row.size();
+  for (const Result& result : job.workunit.results) bytes += bytes_of_a_row + result.xml.size();
+  return bytes;
+}
+
+double disk_use_of(const MadeJob& job) {
+  std::uintmax_t bytes = bytes_of_rows(job.rows);
   for (const Publication& input : job.files) bytes += input.file.size;
   return static_cast<double>(bytes);
 }
@@ -205,13 +210,14 @@ class Submission {
 
   std::vector<MadeJob> make_lot(std::size_t first, const db::Batch& batch) {
     std::vector<MadeJob> jobs;
-    for (std::size_t index = first; index < std::min(first + jobs_per_lot, spec_.jobs.size);
-         ++index) {
+    const std::size_t end = std::min(first + jobs_per_lot, spec_.jobs.size);
+    for (std::size_t index = first, bytes = 0; index < end && bytes < bytes_per_lot; ++index) {
       const JobSpec job = spec_.jobs.at(index);
       auto inputs = own_inputs_.extract(index);
       if (job.output_template) own_outputs_.insert(job.output_template);
       jobs.push_back(maker_.make(job, inputs ? inputs.mapped() : std::vector<JobInput>{},
                                  job.name_with(stem_in(batch)), batch.id));
+      bytes += bytes_of_rows(jobs.back().rows);
     }
     return jobs;
   }
@@ -222,10 +228,11 @@ class Submission {
       return std::async(std::launch::async, [&, first] { return make_lot(first, batch); });
     };
     auto next = start_making(0);
-    for (std::size_t first = 0; first < spec_.jobs.size; first += jobs_per_lot) {
+    for (std::size_t first = 0; first < spec_.jobs.size;) {
       std::vector<MadeJob> jobs = next.get();
-      next = start_making(first + jobs_per_lot);
+      next = start_making(first + jobs.size());
       add_lot(jobs, first, batch);
+      first += jobs.size();
       if (progress_) progress_(result_.added + result_.present, spec_.jobs.size);
     }
   }
@@ -340,8 +347,9 @@ App app_to_run(db::Connection& connection, const BatchSpec& spec) {
 
 std::string lease_of_batch(const std::string& batch) { return "submit_" + md5_hex(lower(batch)); }
 
-std::string lease_of_submitter(const Requester& requester) {
-  return "submitter_" + requester.prefix();
+SubmittersTurn::SubmittersTurn(db::Connection& connection, const Requester& requester) {
+  if (requester.submitter && !lease_.emplace(connection, "submitter_" + requester.prefix(), Seconds{20}))
+    throw SubmitError(SubmitError::Kind::busy, "another submission of yours is still running");
 }
 
 Submitted submit(db::Connection& connection, const config::Project& project, BatchSpec spec,
@@ -350,11 +358,7 @@ Submitted submit(db::Connection& connection, const config::Project& project, Bat
   try {
     check_and_complete(connection, project, spec);
     convert_runtime(connection, find_app(connection, spec.app).id, spec.figures, Remember::yes);
-    // Each would otherwise count on the same room.
-    std::optional<db::Lease> turn;
-    if (spec.requester.submitter &&
-        !turn.emplace(connection, lease_of_submitter(spec.requester), Seconds{20}))
-      throw SubmitError(busy, "another submission of yours is still running");
+    const SubmittersTurn turn(connection, spec.requester);
     const Descriptor files_stay = share_folder(project.directory);
     return Submission(connection, project, spec, progress).run();
   } catch (const UnknownApp& error) {

@@ -177,4 +177,9 @@ Extent extent_of(const fs::path& folder) {
   return extent;
 }
 
+// An answer from before extents were noted is known only to have a file.
+bool is_whole_answer(const Extent& found, const Extent& noted) {
+  return noted.files < 0 ? found.files > 0 : found == noted;
+}
+
 }  // namespace allot::project

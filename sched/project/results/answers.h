@@ -34,6 +34,7 @@ void drop_failed_uploads(db::Connection& connection, const config::Project& proj
                                              const std::string& batch, const std::string& job);
 
 [[nodiscard]] Extent extent_of(const fs::path& folder);
+[[nodiscard]] bool is_whole_answer(const Extent& found, const Extent& noted);
 
 // Where the answer of a purged job goes when another job takes its name, for the nth time.
 [[nodiscard]] fs::path folder_set_aside(fs::path folder, int ordinal);

@@ -87,7 +87,7 @@ FileStore::State FileStore::look_up(const std::string& sha256) const {
 
 // A file that is arriving counts with the space that has been reserved for it.
 void FileStore::make_room(double bytes, double room, const fs::path& spared) const {
-  if (bytes > room) throw quota_exceeded(room);
+  if (bytes > room) throw files_exceed_quota(room);
   std::multimap<std::pair<std::time_t, std::int64_t>, std::pair<fs::path, double>> by_last_use;
   double promised = 0;
   double cached = 0;
@@ -117,7 +117,7 @@ void FileStore::make_room(double bytes, double room, const fs::path& spared) con
     if (bytes <= room) break;
     if (claim_file(file.first, 0) && fs::remove(file.first)) bytes -= file.second;
   }
-  if (bytes > room) throw quota_exceeded(room);
+  if (bytes > room) throw files_exceed_quota(room);
 }
 
 FileStore::State FileStore::receive(const std::string& sha256, std::uintmax_t size,

@@ -19,6 +19,11 @@ SubmitError quota_exceeded(double room) {
                   short_size(std::max(0.0, room)))};
 }
 
+SubmitError files_exceed_quota(double quota) {
+  return {SubmitError::Kind::over_quota,
+          fmt::format("the files take more than the {} that your disk quota has for them; ask the admin for more", short_size(std::max(0.0, quota)))};
+}
+
 std::vector<int> pause_batches_past_quota(db::Connection& connection) {
   std::vector<int> paused;
   for (const db::Submitter& submitter : db::load_submitters(connection)) {

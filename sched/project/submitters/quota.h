@@ -15,6 +15,8 @@ namespace allot::project {
 // With the cure.
 [[nodiscard]] SubmitError quota_exceeded(double room);
 
+[[nodiscard]] SubmitError files_exceed_quota(double quota);
+
 // Answers cannot be turned away, so this is what bounds them. Returns the batches that it has
 // paused.
 std::vector<int> pause_batches_past_quota(db::Connection& connection);

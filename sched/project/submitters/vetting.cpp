@@ -50,21 +50,6 @@ const Grammar& output_grammar() {
   return grammar;
 }
 
-// The client writes it unescaped, and may run where neither case nor a last dot counts. The files
-// that it keeps beside a task include one with the volunteer's key.
-bool is_harmless_open_name(const std::string& name) {
-  const auto fits = [](unsigned char c) {
-    return (c < 128 && std::isalnum(c) != 0) || c == '_' || c == '-' || c == '.' || c == '+' ||
-           c == ' ';
-  };
-  const auto is_part = [&](std::string_view part) {
-    return trim(part) == part && !part.ends_with('.') && std::ranges::all_of(part, fits);
-  };
-  const std::vector<std::string_view> parts = split(name, "/");
-  return !parts.empty() && name.size() <= 200 && fmt::to_string(fmt::join(parts, "/")) == name &&
-         std::ranges::all_of(parts, is_part) && !wrapping::is_reserved(lower(parts.front()));
-}
-
 void vet_value(AdminXml& source, const xml::Element& element, std::string_view parent) {
   const std::string_view name = element.name();
   const auto require = [&](bool holds, const std::string& what) {
@@ -144,6 +129,19 @@ auto vetted(const char* title, std::string_view text, const Grammar& grammar, co
 }
 
 }  // namespace
+
+bool is_harmless_open_name(const std::string& name) {
+  const auto fits = [](unsigned char c) {
+    return (c < 128 && std::isalnum(c) != 0) || c == '_' || c == '-' || c == '.' || c == '+' ||
+           c == ' ';
+  };
+  const auto is_part = [&](std::string_view part) {
+    return trim(part) == part && !part.ends_with('.') && std::ranges::all_of(part, fits);
+  };
+  const std::vector<std::string_view> parts = split(name, "/");
+  return !parts.empty() && name.size() <= 200 && fmt::to_string(fmt::join(parts, "/")) == name &&
+         std::ranges::all_of(parts, is_part) && !wrapping::is_reserved(lower(parts.front()));
+}
 
 InputTemplate vet_input_template(std::string_view text) {
   InputTemplate form = vetted(

@@ -31,11 +31,12 @@ bool names_input(const std::string& word) {
 
 Arguments expanded(const Arguments& patterns, std::size_t number, const Arguments& files) {
   Arguments arguments;
+  Expansion expansion;
   for (const std::string& pattern : patterns) {
     if (pattern == "{input}") {
       // A program would take "-n" for an option.
       for (const std::string& file : files)
-        arguments.push_back((file.starts_with('-') ? "./" : "") + file);
+        arguments.push_back((file.starts_with('-') ? "./" : "") + expansion.of(file));
       continue;
     }
     std::string& argument = arguments.emplace_back();
@@ -43,7 +44,7 @@ Arguments expanded(const Arguments& patterns, std::size_t number, const Argument
       if (!is_input_mark(piece)) {
         argument += piece.is_mark ? std::to_string(number) : piece.text;
       } else if (files.size() == 1) {
-        argument += files.front();
+        argument += expansion.of(files.front());
       } else {
         throw senseless(
             fmt::format("a job has {} files, so {{input}} must be an argument of its own, and not "
@@ -148,6 +149,13 @@ class FolderSweep {
 };
 
 }  // namespace
+
+const std::string& Expansion::of(const std::string& text) {
+  constexpr std::size_t most_bytes = 1'000'000;
+  bytes_ += text.size() + 1;
+  if (bytes_ <= most_bytes) return text;
+  throw SubmitError(SubmitError::Kind::too_large, "a job's arguments would take over a megabyte; put them in an input file");
+}
 
 JobList jobs_of(const Sweep& sweep, const std::optional<InputTemplate>& input_template,
                 std::size_t shared_inputs, const Abilities& abilities) {

@@ -19,6 +19,16 @@ struct Sweep {
   bool decimal_comma = false;  // A cell such as 0,5 becomes 0.5.
 };
 
+// Counts the bytes that are put in place of a job's marks, which could otherwise fill the memory.
+// Throws SubmitError once they are far more than a job can have.
+class Expansion {
+ public:
+  [[nodiscard]] const std::string& of(const std::string& text);
+
+ private:
+  std::size_t bytes_ = 0;
+};
+
 // The template, if any, names the files. Throws SubmitError, here or when a job is described.
 [[nodiscard]] JobList jobs_of(const Sweep& sweep,
                               const std::optional<InputTemplate>& input_template = {},

@@ -52,10 +52,11 @@ class TableSweep {
   [[nodiscard]] JobSpec job(std::size_t index) const {
     const std::vector<std::string>& cells = table_.rows[index].cells;
     JobSpec job{.label = std::to_string(index + 1)};
+    Expansion expansion;
     for (const std::vector<Part>& parts : patterns_) {
       std::string& argument = job.arguments.emplace_back();
       for (const Part& part : parts) {
-        if (part.column) argument += cells[*part.column];
+        if (part.column) argument += expansion.of(cells[*part.column]);
         argument += part.is_number ? job.label : part.text;
       }
     }

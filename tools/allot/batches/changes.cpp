@@ -44,7 +44,15 @@ void remove(const Context& context, const std::string& batch, bool confirmed) {
     fmt::print(stderr, "{} Delete them, with their inputs and outputs? [y/N] ", summary_of(at));
     cli::require_yes();
   }
-  const Json gone = service->ask({Operation::delete_batch, {batch}});
+  Json gone;
+  try {
+    gone = service->ask({Operation::delete_batch, {batch}});
+  } catch (const project::SubmitError& error) {
+    // The call was repeated after its reply had been lost, or somebody else was quicker.
+    if (error.kind() != project::SubmitError::Kind::not_found) throw;
+    cli::print(context, {{"jobs", at.at("jobs")}}, fmt::format("Deleted {}.", shown(at, "name")));
+    return;
+  }
   cli::print(context, gone,
              fmt::format("Deleted {}, with {} and {}. That freed {}.", shown(at, "name"),
                          jobs_counted(count_in(gone, "jobs")), counted(gone.at("files"), "file"),

@@ -112,7 +112,7 @@ std::string describe_failed(Service& service, const std::string& batch) {
              shown(jobs.front(), "name"), printable(batch));
 }
 
-std::vector<std::string> faults_of(Service& service, const Json& at) {
+std::vector<std::string> faults_of(Service& service, const std::string& batch, const Json& at) {
   std::vector<std::string> faults;
   if (count_in(at, "done") < count_in(at, "jobs")) {
     const std::int64_t unknown = count_in(at, "unknown");
@@ -120,7 +120,7 @@ std::vector<std::string> faults_of(Service& service, const Json& at) {
         "{} failed, {} cancelled, {} unfinished{}{}", count_in(at, "failed"),
         count_in(at, "cancelled"), count_in(at, "unfinished"),
         unknown > 0 ? fmt::format(", {} purged with their outcome unknown", unknown) : "",
-        count_in(at, "failed") > 0 ? describe_failed(service, at.at("name")) : ""));
+        count_in(at, "failed") > 0 ? describe_failed(service, batch) : ""));
   } else if (count_in(at, "jobs") == 0) {
     faults.emplace_back("the batch has no jobs, or their rows have been purged");
   }
@@ -138,7 +138,7 @@ void wait(const Context& context, const std::string& name, Seconds timeout,
       fmt::format("{} of {} done.", count_in(at, "done"), jobs_counted(count_in(at, "jobs")));
   if (const std::string pace = pace_of(at); count_in(at, "unfinished") > 0 && !pace.empty())
     text += fmt::format(" The rate is {}.", pace);
-  std::vector<std::string> faults = faults_of(*service, at);
+  std::vector<std::string> faults = faults_of(*service, name, at);
 
   const std::string kept = at.value("results_folder", "");
   if (!folder.empty()) {
@@ -155,7 +155,7 @@ void wait(const Context& context, const std::string& name, Seconds timeout,
           jobs_counted(std::ssize(got.missing)), got.missing.front(),
           kept.empty() ? "the results folder" : kept));
     }
-  } else if (!kept.empty()) {
+  } else if (!kept.empty() && fs::exists(kept)) {
     text += fmt::format(" The outputs are in {}.", kept);
   }
   cli::print(context, at, text);

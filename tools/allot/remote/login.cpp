@@ -39,7 +39,7 @@ std::optional<Login> saved_login() {
 
 Login completed(Login login) {
   login.url = safe_url(login.url);
-  if (const std::string file = variable("ALLOT_CA_FILE"); !file.empty())
+  if (const std::string file = variable("ALLOT_CA_FILE"); !file.empty() && login.authorities.empty())
     login.authorities = fs::absolute(file);
   if (login.key.empty())
     throw std::runtime_error(

@@ -139,6 +139,33 @@ Json body_of(const project::SubmitRequest& request, InputLister& lister) {
   return body;
 }
 
+// A batch that has no name is known again by an id, which we keep until we have heard of the batch.
+class RequestNote {
+ public:
+  // A note that is locked is that of a command which still runs, and so makes a batch of its own.
+  explicit RequestNote(const std::string& request) {
+    const fs::path folder = user_folder("XDG_STATE_HOME", ".local/state") / "requests";
+    const Descriptor turn = project::lock_folder(folder);
+    for (int ordinal = 1; !lock_; ++ordinal) {
+      path_ = folder / fmt::format("{}_{}", sha256_hex(request), ordinal);
+      fs::create_directory(path_);
+      lock_ = project::try_to_lock_folder(path_);
+    }
+    if (!fs::exists(path_ / "id")) write_file(path_ / "id", random_token());
+  }
+
+  [[nodiscard]] std::string id() const { return read_file(path_ / "id"); }
+
+  void remove() const {
+    const Descriptor turn = project::lock_folder(path_.parent_path());
+    fs::remove_all(path_);
+  }
+
+ private:
+  fs::path path_;
+  Descriptor lock_;
+};
+
 // What the server would refuse only after the files had been sent.
 void check_first(const project::BatchSpec& spec, const Json& account) {
   if (!spec.job_class.empty() || spec.owner != UserId{})
@@ -164,23 +191,15 @@ Json submit(Link& link, const project::SubmitRequest& request) {
     throw std::runtime_error(
         "the list of these files is too long for one submission; split it into several");
 
-  // A batch that has no name is known again by an id, which we keep until we have heard of the
-  // batch.
-  fs::path note;
-  if (!request.dry_run && call.body["batch"] == "") {
-    note = user_folder("XDG_STATE_HOME", ".local/state") / "requests" /
-           sha256_hex(link.login().url + api::to_wire(call.body));
-    if (!fs::exists(note)) write_file(note, random_token());
-    call.body["request_id"] = read_file(note);
-  }
+  std::optional<RequestNote> note;
+  if (!request.dry_run && call.body["batch"] == "")
+    call.body["request_id"] = note.emplace(link.login().url + api::to_wire(call.body)).id();
 
-  const double room =
-      account.at("disk_quota").get<double>() - account.at("disk_used").get<double>();
   Sent sent;
   Json reply;
   // Another submission of the same account may have pushed a file out of the server's store.
   for (int attempts_left = 2; reply.is_null(); --attempts_left) {
-    const Sent more = send_files(link, lister.files(), room);
+    const Sent more = send_files(link, lister.files(), account.at("disk_quota"));
     sent = {sent.files + more.files, sent.bytes + more.bytes};
     try {
       reply = link.ask(call);
@@ -188,7 +207,7 @@ Json submit(Link& link, const project::SubmitRequest& request) {
       if (error.kind() != SubmitError::Kind::missing_files || attempts_left == 0) throw;
     }
   }
-  if (!note.empty()) fs::remove(note);
+  if (note) note->remove();
   reply["sent_files"] = sent.files;
   reply["sent_bytes"] = sent.bytes;
   return reply;

@@ -180,7 +180,7 @@ class Fetcher {
 
 }  // namespace
 
-Sent send_files(Link& link, const std::map<std::string, LocalFile>& files, double room) {
+Sent send_files(Link& link, const std::map<std::string, LocalFile>& files, double quota) {
   std::vector<std::string> digests;
   double all_bytes = 0;
   for (const auto& [sha256, file] : files) {
@@ -206,7 +206,7 @@ Sent send_files(Link& link, const std::map<std::string, LocalFile>& files, doubl
       },
       api::most_names);
   // The later ones would only push the earlier ones out.
-  if (sent.files > 0 && all_bytes > room) throw project::quota_exceeded(room);
+  if (sent.files > 0 && all_bytes > quota) throw project::files_exceed_quota(quota);
   in_bundles<Upload>(small, [&](auto some) { send_bundle(link, some, meter); });
   for (const Upload& file : large) send_in_pieces(link, file, meter);
   return sent;

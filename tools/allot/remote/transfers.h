@@ -20,9 +20,8 @@ struct Sent {
   std::uintmax_t bytes = 0;
 };
 
-// Sends those that the server lacks, or the rest of each. They are listed by their SHA-256. `room`
-// is what is left of the quota.
-Sent send_files(Link& link, const std::map<std::string, LocalFile>& files, double room);
+// Sends those that the server lacks, or the rest of each. They are listed by their SHA-256.
+Sent send_files(Link& link, const std::map<std::string, LocalFile>& files, double quota);
 
 // One file of a job's answer, and where it is to go.
 struct Download {
