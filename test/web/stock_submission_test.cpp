@@ -402,7 +402,7 @@ TEST_CASE_METHOD(StockClients, "each stock route serves the owner, and nobody el
       {calling("retire_batch", batch), no_batch, stock_success}};
 
   const std::string volunteer = new_computer().key;
-  const std::string weak = query<std::string>(
+  const auto weak = query<std::string>(
       "SELECT CONCAT(id, '_', MD5(CONCAT(authenticator, passwd_hash))) FROM user WHERE "
       "authenticator = '" +
       ann + "'");
@@ -534,6 +534,23 @@ TEST_CASE_METHOD(StockClients,
   }
   CHECK_THAT(rpc(ann, "query_batches", std::string(web::stock::longest_request, 'x')),
              Has("a request can have 64 MiB"));
+}
+
+TEST_CASE_METHOD(StockClients,
+                 "the stock calls reach a submitter's other batches, and none of the admin's",
+                 "[stock_submission]") {
+  project::submit(database(), files(),
+                  {.app = "app",
+                   .batch = "mine",
+                   .requester = {db::load_submitters(database()).at(0)},
+                   .outputs = {"zed", "abc"}});
+  run_next_task();
+  CHECK(texts_in(rpc(ann, "query_batch", tag("batch_name", "mine")), "name") ==
+        Texts{"mine", "mine"});
+  CHECK(download(ann, "result_file", "mine_0", 1) == "a\n");
+
+  project::submit(database(), files(), {.app = "app", .batch = "admins", .owner = id_of(ann)});
+  CHECK_THAT(rpc(ann, "retire_batch", tag("batch_id", 2)), Has("you have no batch 2"));
 }
 
 TEST_CASE("a submitter's template may name only its job's own files and figures",

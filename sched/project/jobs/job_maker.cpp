@@ -47,6 +47,15 @@ bool is_client_name(const std::string& name) {
          !contains(name, "\\") && !wrapping::is_reserved(fs::path(name).begin()->native());
 }
 
+void check_job_name(const std::string& name, const Requester& requester) {
+  if (name.size() > longest_job_name)
+    throw SubmitError(Fault::too_large, "this is too long for a job's name: " + name);
+  // By BOINC's rule its inputs would stay for good, and past any quota.
+  if (requester.submitter && contains(name, "nodelete"))
+    throw SubmitError(Fault::forbidden,
+                      R"(only the admin's jobs may have "nodelete" in their names)");
+}
+
 }  // namespace
 
 struct JobMaker::Description {
@@ -339,12 +348,7 @@ std::string JobMaker::command_line(const Description& text, const JobSpec& job) 
 
 MadeJob JobMaker::make(const JobSpec& job, const std::vector<JobInput>& own_inputs,
                        const std::string& name, int batch) {
-  if (name.size() > longest_job_name)
-    throw SubmitError(Fault::too_large, "this is too long for a job's name: " + name);
-  // By BOINC's rule its inputs would stay for good, and past any quota.
-  if (spec_.requester.submitter && contains(name, "nodelete"))
-    throw SubmitError(Fault::forbidden,
-                      R"(only the admin's jobs may have "nodelete" in their names)");
+  check_job_name(name, spec_.requester);
   const InputTemplate& form = template_of(job);
   const std::size_t count = shared_.size() + own_inputs.size();
   if (const std::size_t places = form.places().size();

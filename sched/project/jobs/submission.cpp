@@ -263,8 +263,7 @@ class Submission {
         }
         job.position = revived.emplace_back(record.position);
       }
-      use_.own += disk_use_of(jobs[i]);
-      if (use_.own > room_) throw quota_exceeded(room_);
+      count_against_quota(jobs[i]);
       publish(jobs[i].files);
       names.push_back(job.workunit.name);
       rows.push_back(std::move(job));
@@ -275,6 +274,11 @@ class Submission {
     run_again_ += revived.size();
     db::insert_jobs(connection_, rows, current_time());
     result_.added += rows.size();
+  }
+
+  void count_against_quota(const MadeJob& job) {
+    use_.own += disk_use_of(job);
+    if (use_.own > room_) throw quota_exceeded(room_);
   }
 
   void charge(const db::Submitter& submitter, const db::Batch& batch) {
