@@ -10,6 +10,7 @@
 #include "project/admin_xml.h"
 #include "project/files/downloads.h"
 #include "project/files/storage.h"
+#include "project/jobs/input_safety.h"
 #include "project/results/outputs.h"
 #include "wrapping/archive.h"
 
@@ -54,6 +55,13 @@ void check_job_name(const std::string& name, const Requester& requester) {
   if (requester.submitter && contains(name, "nodelete"))
     throw SubmitError(Fault::forbidden,
                       R"(only the admin's jobs may have "nodelete" in their names)");
+}
+
+void keep_off_own_files(const std::string& name, const Abilities& abilities) {
+  if (!replaces_own_file(name, abilities)) return;
+  throw SubmitError(
+      Fault::invalid,
+      fmt::format("the input {} has the name of one of the app's own files", printable(name)));
 }
 
 }  // namespace
@@ -198,10 +206,13 @@ const InputTemplate::File* JobMaker::place_at(const JobSpec& job, std::size_t in
 
 std::vector<JobInput> JobMaker::list(const JobSpec& job, std::span<const InputSpec> inputs,
                                      std::size_t first_place) const {
-  const auto places = template_of(job).places();
+  const auto all_places = template_of(job).places();
+  const auto places = std::span(all_places).subspan(std::min(first_place, all_places.size()));
   const Folders by_itself = gives_instructions() ? Folders::packed : Folders::listed;
-  return list_inputs(inputs, spec_.template_for(job) != nullptr ? Folders::visible : by_itself,
-                     std::span(places).subspan(std::min(first_place, places.size())));
+  std::vector<JobInput> listed = list_inputs(
+      inputs, spec_.template_for(job) != nullptr ? Folders::visible : by_itself, places);
+  if (spec_.requester.submitter) require_harmless_inputs(listed, places, abilities_);
+  return listed;
 }
 
 void JobMaker::read_shared(JobInput& input, bool gzip, Staging* staging) const {
@@ -280,11 +291,7 @@ void JobMaker::claim_name(Description& text, const std::string& name, bool throu
     throw SubmitError(Fault::invalid, shown + " would lie outside the task's folder");
   if (!text.names.insert(name).second)
     throw SubmitError(Fault::invalid, "a job would have two input files named " + shown);
-  if (abilities_.own_files.contains(name)) {
-    throw SubmitError(
-        Fault::invalid,
-        fmt::format("the input {} has the name of one of the app's own files", shown));
-  }
+  keep_off_own_files(name, abilities_);
   const bool is_overwritten =
       !abilities_.earlier_wrapper.empty() && name == wrapping::standard_output;
   if (through_client && (is_overwritten || !is_client_name(name))) {
@@ -297,6 +304,8 @@ void JobMaker::describe_input(Description& text, const JobInput& input,
                               const InputTemplate::File* place, const std::string& stored_name,
                               bool shared) const {
   const std::string own_name = input.source.filename();
+  if (place != nullptr)
+    keep_off_own_files(place->open_name.empty() ? own_name : place->open_name, abilities_);
   if (place != nullptr && !place->folders.empty()) {
     if (!is_safe_file_name(own_name) || !is_client_name(own_name))
       throw SubmitError(Fault::invalid, printable(own_name) + " cannot be the name of a file");
