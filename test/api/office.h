@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/endpoints.h"
+#include "base/text.h"
 #include "support/catch.h"
 #include "support/researcher.h"
 

@@ -98,7 +98,7 @@ TEST_CASE_METHOD(Lobby, "the pages that the Manager opens are there, and give no
     if (is_down) configure("<db_host>" + (folder() / "no.sock").string() + "</db_host>");
     const http::Response welcome = page("account_finish.php", {{"auth", key}});
     CHECK(welcome.status == 200);
-    CHECK_THAT(welcome.text(), Has("Welcome to Test") && !Has(key) &&
+    CHECK_THAT(welcome.headers + welcome.body, Has("Welcome to Test") && !Has(key) &&
                                    Has("Referrer-Policy: no-referrer") &&
                                    Has("Cache-Control: no-store"));
     CHECK_THAT(page("get_passwd.php").body, Has("the key as the password"));

@@ -40,11 +40,8 @@ class NameFinder {
 
   [[nodiscard]] std::optional<db::JobRecord> purged_job() const {
     if (!requester_.submitter) return db::archived_job(connection_, stored_);
-    for (const db::Batch& batch : newest_batches(std::numeric_limits<int>::max())) {
-      auto jobs = db::archived_jobs_named(connection_, batch.id, {lower(stored_)});
-      if (!jobs.empty()) return std::move(jobs.begin()->second);
-    }
-    return std::nullopt;
+    auto found = purged_job_of(connection_, requester_, name_);
+    return found ? std::optional(std::move(found->record)) : std::nullopt;
   }
 
   [[nodiscard]] std::string nearest_batch() const {
@@ -79,6 +76,20 @@ SubmitError unknown_name(const std::string& message) {
 }
 
 }  // namespace
+
+std::optional<FoundJob> purged_job_of(db::Connection& connection, const Requester& requester, const std::string& name) {
+  constexpr int all = std::numeric_limits<int>::max();
+  const std::string wanted = lower(requester.stored_name(name));
+  std::optional<FoundJob> found;
+  if (!requester.submitter) return found;
+  for (const db::Batch& batch : db::newest_batches_of(connection, requester.submitter->id, requester.prefix(), all, all)) {
+    db::each_archived_job(connection, batch.id, [&](const db::JobRecord& job) {
+      if (lower(job.name) == wanted) found = {batch, job};
+    });
+    if (found) break;
+  }
+  return found;
+}
 
 db::Batch batch_named(db::Connection& connection, const Requester& requester,
                       const std::string& name) {

@@ -18,6 +18,14 @@ namespace allot::project {
 [[nodiscard]] db::JobRecord job_named(db::Connection& connection, const Requester& requester,
                                       const std::string& name);
 
+struct FoundJob {
+  db::Batch batch;
+  db::JobRecord record;
+};
+
+// Among a submitter's batches. This one throws nothing.
+[[nodiscard]] std::optional<FoundJob> purged_job_of(db::Connection& connection, const Requester& requester, const std::string& name);
+
 struct Named {
   std::vector<db::Batch> batches;
   std::vector<WorkunitId> jobs;

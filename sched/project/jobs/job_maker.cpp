@@ -10,9 +10,9 @@
 #include "project/admin_xml.h"
 #include "project/files/downloads.h"
 #include "project/files/storage.h"
-#include "project/results/outputs.h"
 #include "project/jobs/input_safety.h"
 #include "project/submitters/vetting.h"
+#include "project/results/outputs.h"
 #include "wrapping/archive.h"
 
 namespace allot::project {
@@ -47,6 +47,15 @@ void add_publications(std::vector<Publication>& files, const JobInput& input,
 bool is_client_name(const std::string& name) {
   return survives_client_state(name) && trim(name) == name && name.size() < 250 &&
          !contains(name, "\\") && !wrapping::is_reserved(fs::path(name).begin()->native());
+}
+
+void check_job_name(const std::string& name, const Requester& requester) {
+  if (name.size() > longest_job_name)
+    throw SubmitError(Fault::too_large, "this is too long for a job's name: " + name);
+  // By BOINC's rule its inputs would stay for good, and past any quota.
+  if (requester.submitter && contains(name, "nodelete"))
+    throw SubmitError(Fault::forbidden,
+                      R"(only the admin's jobs may have "nodelete" in their names)");
 }
 
 void keep_off_own_files(const std::string& name, const Abilities& abilities) {
@@ -205,8 +214,8 @@ std::vector<JobInput> JobMaker::list(const JobSpec& job, std::span<const InputSp
   const auto all_places = template_of(job).places();
   const auto places = std::span(all_places).subspan(std::min(first_place, all_places.size()));
   const Folders by_itself = gives_instructions() ? Folders::packed : Folders::listed;
-  std::vector<JobInput> listed =
-      list_inputs(inputs, spec_.template_for(job) != nullptr ? Folders::visible : by_itself, places);
+  std::vector<JobInput> listed = list_inputs(
+      inputs, spec_.template_for(job) != nullptr ? Folders::visible : by_itself, places);
   if (spec_.requester.submitter) require_harmless_inputs(listed, places, abilities_);
   return listed;
 }
@@ -353,12 +362,7 @@ std::string JobMaker::command_line(const Description& text, const JobSpec& job) 
 
 MadeJob JobMaker::make(const JobSpec& job, const std::vector<JobInput>& own_inputs,
                        const std::string& name, int batch) {
-  if (name.size() > longest_job_name)
-    throw SubmitError(Fault::too_large, "this is too long for a job's name: " + name);
-  // By BOINC's rule its inputs would stay for good, and past any quota.
-  if (spec_.requester.submitter && contains(name, "nodelete"))
-    throw SubmitError(Fault::forbidden,
-                      R"(only the admin's jobs may have "nodelete" in their names)");
+  check_job_name(name, spec_.requester);
   const InputTemplate& form = template_of(job);
   const std::size_t count = shared_.size() + own_inputs.size();
   if (const std::size_t places = form.places().size();

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "db/core/connection.h"
+#include "db/core/lease.h"
 #include "model/catalog.h"
 #include "project/jobs/batch_spec.h"
 #include "project/jobs/submit_error.h"
@@ -34,8 +34,15 @@ void check_and_complete(db::Connection& connection, const config::Project& proje
 // The name of the lease that a submission to the batch holds.
 [[nodiscard]] std::string lease_of_batch(const std::string& batch);
 
-// And of the one by which a submitter's submissions take turns.
-[[nodiscard]] std::string lease_of_submitter(const Requester& requester);
+// A submitter's submissions take turns, since each would otherwise count on the same room. It throws
+// SubmitError if the turn is long in coming. A session that has it may take it again.
+class SubmittersTurn {
+ public:
+  SubmittersTurn(db::Connection& connection, const Requester& requester);
+
+ private:
+  std::optional<db::Lease> lease_;
+};
 
 // Creates all the jobs, ready to send, or none and none of their files. A refusal is a SubmitError.
 // If the caller dies before this returns, the same submission can be made again and nothing is

@@ -1,5 +1,7 @@
 #include "web/submitters/admission.h"
 
+#include <algorithm>
+
 #include "base/address.h"
 #include "base/text.h"
 #include "project/files/disk.h"
@@ -63,6 +65,24 @@ std::shared_ptr<void> Reception::take_seat(UserId user) {
             --taken_[user];
             freed_.notify_all();
           }};
+}
+
+std::function<std::size_t(std::span<char>)> body_reader(const http::Exchange& exchange) {
+  return
+      [&exchange, left = exchange.announced_size().value_or(SIZE_MAX)](std::span<char> to) mutable {
+        const std::size_t got = left > 0 ? exchange.read(to.first(std::min(to.size(), left))) : 0;
+        left -= got;
+        return got;
+      };
+}
+
+void deliver_privately(const http::Deliver& deliver, http::Response response) {
+  response.headers += "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n";
+  deliver(response);
+}
+
+void log_change(ProjectContext& context, const db::Submitter& submitter, std::string_view what) {
+  context.log().line(Level::info, "[submit] [USER#{}] {}", number(submitter.id), printable(std::string(head(what, 600))));
 }
 
 std::optional<SubmitError> refusal_for(const project::Requester& requester,

@@ -57,6 +57,14 @@ class Reception {
   int all_taken_ = 0;
 };
 
+// Reads the request's body up to its announced length, past which the input need not end.
+[[nodiscard]] std::function<std::size_t(std::span<char>)> body_reader(const http::Exchange& exchange);
+
+void deliver_privately(const http::Deliver& deliver, http::Response response);
+
+// For what has changed a submitter's jobs, so that the admin can tell who did it.
+void log_change(ProjectContext& context, const db::Submitter& submitter, std::string_view what);
+
 // What a submitter is told of the exception that is being handled, with own names for stored ones.
 // Nothing if it is the server's fault, which then goes to the log alone.
 [[nodiscard]] std::optional<project::SubmitError> refusal_for(const project::Requester& requester,

@@ -63,14 +63,9 @@ http::Response file_response(const fs::path& path, std::string_view range) {
   return response;
 }
 
-// Under CGI, the input need not end with the body.
-std::function<std::size_t(std::span<char>)> body_reader(const http::Exchange& exchange) {
-  return
-      [&exchange, left = exchange.announced_size().value_or(SIZE_MAX)](std::span<char> to) mutable {
-        const std::size_t got = left > 0 ? exchange.read(to.first(std::min(to.size(), left))) : 0;
-        left -= got;
-        return got;
-      };
+bool changes_jobs(api::Operation operation) {
+  using api::Operation;
+  return operation == Operation::submit || operation == Operation::cancel || operation == Operation::retry || operation == Operation::delete_batch;
 }
 
 http::Response answer_call(Services& services, const http::Exchange& exchange,
@@ -94,14 +89,11 @@ http::Response answer_call(Services& services, const http::Exchange& exchange,
   api::Json reply = call.operation == api::Operation::put_file
                         ? api::put_file(desk, call, body_reader(exchange))
                         : endpoint.serve(desk, call);
-  // What has changed somebody's jobs, so that the admin can tell who did it.
-  if (const auto operation = call.operation;
-      (operation == api::Operation::submit && !reply.contains("dry_run")) ||
-      operation == api::Operation::cancel || operation == api::Operation::retry ||
-      operation == api::Operation::delete_batch) {
-    services.project.log().line(Level::info, "[submit] [USER#{}] {} {}: {}",
-                                number(visit.submitter().id), endpoint.method,
-                                api::address_of(call), head(api::to_wire(reply), 300));
+  if (changes_jobs(call.operation) && !reply.contains("dry_run")) {
+    log_change(services.project, visit.submitter(),
+               fmt::format("{} {}{}: {}", endpoint.method, api::address_of(call),
+                           call.body.contains("names") ? ' ' + std::string(head(api::to_wire(call.body["names"]), 300)) : "",
+                           api::to_wire(reply)));
   }
   return {json_type, api::to_wire(std::move(reply)) + '\n'};
 }
@@ -123,8 +115,7 @@ void serve_api(Services& services, const http::Exchange& exchange, const http::D
           api_error(500, "internal", "the server has failed; the admin finds why in its log");
     }
   }
-  response.headers += "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n";
-  deliver(response);
+  deliver_privately(deliver, std::move(response));
 }
 
 }  // namespace allot::web

@@ -1,11 +1,7 @@
 #include "web/submitters/stock/lookup.h"
 
-#include <limits>
-
 #include "base/text.h"
-#include "db/batches/archive.h"
 #include "db/stock/life_cycle.h"
-#include "project/batches/names.h"
 #include "project/files/downloads.h"
 #include "project/results/answers.h"
 #include "project/results/outputs.h"
@@ -23,20 +19,6 @@ std::optional<FoundJob> job_if_reached(Visit& visit, WorkunitId id) {
   std::optional<db::JobRecord> record = db::job_record(visit.connection(), id);
   if (!record) return std::nullopt;
   return FoundJob{std::move(*batch), std::move(*record)};
-}
-
-std::optional<FoundJob> purged_job_called(Visit& visit, const std::string& stored) {
-  constexpr int all = std::numeric_limits<int>::max();
-  const std::string wanted = lower(stored);
-  std::optional<FoundJob> found;
-  for (const db::Batch& batch : db::newest_batches_of(visit.connection(), visit.submitter().id,
-                                                      visit.requester().prefix(), all, all)) {
-    db::each_archived_job(visit.connection(), batch.id, [&](const db::JobRecord& job) {
-      if (lower(job.name) == wanted) found = {batch, job};
-    });
-    if (found) break;
-  }
-  return found;
 }
 
 }  // namespace
@@ -66,7 +48,7 @@ FoundJob job_called(Visit& visit, const std::string& name) {
     for (const WorkunitId id : db::jobs_named(visit.connection(), {&stored, 1})) {
       if (auto job = job_if_reached(visit, id)) return std::move(*job);
     }
-    if (auto job = purged_job_called(visit, stored)) return std::move(*job);
+    if (auto job = project::purged_job_of(visit.connection(), visit.requester(), name)) return std::move(*job);
   }
   throw none_such("job named " + name);
 }

@@ -5,23 +5,19 @@
 #include <string>
 #include <vector>
 
-#include "db/batches/job_records.h"
+#include "project/batches/names.h"
 #include "web/submitters/admission.h"
 
 namespace allot::web::stock {
 
 using Visit = Reception::Visit;
+using project::FoundJob;
 
 // BOINC lets a batch have any name. One that is not plain stands for a plain one that resembles it.
 [[nodiscard]] std::string own_batch_name(std::string_view given);
 
 [[nodiscard]] db::Batch batch_numbered(Visit& visit, int id);
 [[nodiscard]] db::Batch batch_called(Visit& visit, const std::string& name);
-
-struct FoundJob {
-  db::Batch batch;
-  db::JobRecord record;
-};
 
 // Only the second finds a purged job.
 [[nodiscard]] FoundJob job_numbered(Visit& visit, WorkunitId id);

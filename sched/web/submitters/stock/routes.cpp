@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/ranges.h>
+
 #include "base/digest.h"
 #include "base/text.h"
 #include "diagnose/reports.h"
@@ -22,10 +24,11 @@ constexpr std::int64_t most_counted = 10'000;
 struct Procedure {
   std::string_view name;
   void (*serve)(const Call&);  // Null for the one that needs no key.
+  bool changes_jobs = false;
 };
 
-constexpr std::array batch_procedures{Procedure{"abort_batch", abort_batch},
-                                      Procedure{"abort_jobs", abort_jobs},
+constexpr std::array batch_procedures{Procedure{"abort_batch", abort_batch, true},
+                                      Procedure{"abort_jobs", abort_jobs, true},
                                       Procedure{"create_batch", create_batch},
                                       Procedure{"estimate_batch", estimate_batch},
                                       Procedure{"get_templates", get_templates},
@@ -35,28 +38,12 @@ constexpr std::array batch_procedures{Procedure{"abort_batch", abort_batch},
                                       Procedure{"query_batches", query_batches},
                                       Procedure{"query_completed_job", query_completed_job},
                                       Procedure{"query_job", query_job},
-                                      Procedure{"retire_batch", retire_batch},
+                                      Procedure{"retire_batch", retire_batch, true},
                                       Procedure{"set_expire_time", set_expire_time},
-                                      Procedure{"submit_batch", submit_batch}};
+                                      Procedure{"submit_batch", submit_batch, true}};
 
 constexpr std::array file_procedures{Procedure{"query_files", query_files},
                                      Procedure{"upload_files", upload_files}};
-
-void deliver_privately(const http::Deliver& deliver, http::Response response) {
-  response.headers += "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n";
-  deliver(response);
-}
-
-// Past the length that was announced, the input need not end.
-FormReader form_of(const http::Exchange& exchange) {
-  return {
-      exchange["CONTENT_TYPE"],
-      [&exchange, left = exchange.announced_size().value_or(SIZE_MAX)](std::span<char> to) mutable {
-        const std::size_t got = left == 0 ? 0 : exchange.read(to.first(std::min(left, to.size())));
-        left -= got;
-        return got;
-      }};
-}
 
 // Until the field ends, or `text` has more than `enough`.
 void read_on(FormReader& form, std::string& text, std::size_t enough) {
@@ -78,7 +65,7 @@ std::string serve_call(Services& services, const http::Exchange& exchange,
   std::string_view name = "reply";
   project::Requester requester;
   try {
-    FormReader form = form_of(exchange);
+    FormReader form(exchange["CONTENT_TYPE"], body_reader(exchange));
     if (form.next_field() != "request")
       throw SubmitError(SubmitError::Kind::invalid, R"(the form's first field must be "request")");
     std::string text;
@@ -104,7 +91,13 @@ std::string serve_call(Services& services, const http::Exchange& exchange,
     const Request request = read_request(std::exchange(text, {}));
     xml::Writer out;
     procedure->serve({visit, request, form, exchange.announced_size(), out});
-    return reply_to(name, std::move(out).take());
+    const std::string reply = std::move(out).take();
+    if (procedure->changes_jobs) {
+      log_change(services.project, visit.submitter(),
+                 fmt::format("{} {} [{}] [{}]: {}", name, request.batch_id, fmt::join(request.batch_names, " "),
+                             fmt::join(request.job_names, " "), replace_all(reply, "\n", "")));
+    }
+    return reply_to(name, reply);
   } catch (const std::exception&) {
     const std::optional<SubmitError> refusal = refusal_for(requester, services.project);
     return error_reply(name, refusal ? refusal->what() : own_fault);

@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "db/batches/stock_facts.h"
-#include "db/core/lease.h"
 #include "db/stock/admin.h"
 #include "project/apps/abilities.h"
 #include "project/jobs/submission.h"
@@ -110,8 +109,7 @@ void create_batch(const Call& call) {
   const project::Requester requester = call.visit.requester();
   const UserId owner = call.visit.submitter().id;
   const App app = app_of(call);
-  const db::Lease turn(connection, project::lease_of_submitter(requester), Seconds{20});
-  if (!turn) throw SubmitError(SubmitError::Kind::busy, "a submission of yours is still running");
+  const project::SubmittersTurn turn(connection, requester);
   if (db::empty_batches_of(connection, owner) >= most_empty_batches) {
     throw SubmitError(
         SubmitError::Kind::over_quota,
