@@ -75,6 +75,12 @@ BatchOverview batch_overview(Connection& connection, int batch, bool own_life_cy
   return overview;
 }
 
+std::string identity_of_batch(Connection& connection, int batch) {
+  return fmt::format(
+      "{}-{}", batch,
+      connection.value<std::int64_t>(Sql("SELECT create_time FROM batch WHERE id = {}", batch)));
+}
+
 Endings endings_over_time(Connection& connection, int batch, bool has_ended, int steps,
                           TimePoint now) {
   const auto [time, ends] = ends_of(batch, has_job_list(connection, batch));

@@ -28,6 +28,9 @@ struct BatchOverview : BatchProgress {
 [[nodiscard]] BatchOverview batch_overview(Connection& connection, int batch, bool own_life_cycle,
                                            TimePoint now);
 
+// Tells the batch from any other that has had its name, here or in another project.
+[[nodiscard]] std::string identity_of_batch(Connection& connection, int batch);
+
 // The jobs that were done or had failed in each of about so many steps, by the step's start.
 struct Endings {
   TimePoint start;

@@ -27,7 +27,7 @@ fs::path output_in(const Desk& desk, const db::Batch& batch, const std::string& 
     if (std::error_code none; is_inner_path(path) && fs::is_regular_file(file, none)) return file;
   }
   throw SubmitError(SubmitError::Kind::not_found,
-                    fmt::format("the job {} has no output {}", job, path));
+                    fmt::format("the batch has no job {} with an output {}", job, path));
 }
 
 }  // namespace
@@ -49,7 +49,9 @@ Json add_files(const Desk& desk, const Call& call) {
     if (!content.is_string()) throw fields.fault("contents", "takes only text and Base64");
     contents.push_back(content);
   }
-  return {{"sha256", FileStore(desk.project, desk.submitter().id).add(contents, desk.submitter().disk_quota)}};
+  return {
+      {"sha256",
+       FileStore(desk.project, desk.submitter().id).add(contents, desk.submitter().disk_quota)}};
 }
 
 Json put_file(const Desk& desk, const Call& call,
@@ -58,10 +60,10 @@ Json put_file(const Desk& desk, const Call& call,
   if (call.text("size").empty())
     throw SubmitError(SubmitError::Kind::invalid, "size, the whole file's in bytes, is required");
   const std::string& sha256 = call.names.at(0);
-  return json_of_state(sha256, FileStore(desk.project, desk.submitter().id)
-                                   .receive(sha256, call.whole("size", 0, 0, largest),
-                                            call.whole("offset", 0, 0, largest), read,
-                                            desk.submitter().disk_quota));
+  return json_of_state(
+      sha256, FileStore(desk.project, desk.submitter().id)
+                  .receive(sha256, call.whole("size", 0, 0, largest),
+                           call.whole("offset", 0, 0, largest), read, desk.submitter().disk_quota));
 }
 
 fs::path output_file(const Desk& desk, const Call& call) {

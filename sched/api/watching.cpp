@@ -20,6 +20,7 @@ Json overview_of(const Desk& desk, const db::Batch& batch) {
                                                   desk.project.options.life_cycle, current_time());
   const auto left = at.time_left();
   return {{"name", desk.requester.own_name(batch.title())},
+          {"identity", db::identity_of_batch(desk.connection, batch.id)},
           {"jobs", at.jobs},
           {"done", at.done},
           {"failed", at.failed},

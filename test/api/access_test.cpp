@@ -177,7 +177,10 @@ TEST_CASE_METHOD(BusyOffice, "a submission reaches no file but its sender's own"
   CHECK(refusal({{"inputs", {ann.input("data", "hers")}}}) == "missing_files");
   CHECK(refusal({{"inputs", {bob.input("run", "another program")}}}) == "invalid");
   CHECK(refusal({{"inputs", {bob.input("random.py", "import os")}}}) == "invalid");
-  CHECK(refusal({{"inputs", {own}}, {"input_template", "<file_info/><workunit><file_ref><open_name>libc.so.6</open_name></file_ref></workunit>"}}) == "invalid");
+  CHECK(refusal({{"inputs", {own}},
+                 {"input_template",
+                  "<file_info/><workunit><file_ref><open_name>libc.so.6</open_name></file_ref></"
+                  "workunit>"}}) == "invalid");
   CHECK(refusal({{"outputs", {"../x"}}}) == "invalid");
   CHECK(refusal({{"batch", "../u1.mine"}}) == "invalid");
   CHECK(refusal({{"user", 1}}) == "invalid");
@@ -185,8 +188,8 @@ TEST_CASE_METHOD(BusyOffice, "a submission reaches no file but its sender's own"
   CHECK(
       refusal({{"input_template",
                 "<file_info><physical_name>x</physical_name></"
-                "file_info><workunit><file_ref><open_name>x</open_name></file_ref></workunit>"}}) !=
-      "");
+                "file_info><workunit><file_ref><open_name>x</open_name></file_ref></workunit>"}}) ==
+      "invalid");
   CHECK(bob.send("POST", "batches", std::string(100, '[')).error() == "too_large");
   CHECK(bob.send("POST", "batches", "app=app").error() == "invalid");
   CHECK(bob.get("batches")["batches"].empty());
@@ -277,8 +280,8 @@ TEST_CASE("the OpenAPI file has the routes, the errors and the limits that the s
                        {"jobs_of_a_submission", project::most_jobs_of_a_submission},
                        {"paths_of_a_submission", api::most_paths},
                        {"argument_bytes", api::most_argument_bytes},
-{"table_cells", api::most_table_cells},
-{"names_in_a_list", api::most_names},
+                       {"table_cells", api::most_table_cells},
+                       {"names_in_a_list", api::most_names},
                        {"bundled_output_bytes", api::most_bundled_bytes},
                        {"requests_at_once", web::Reception::seats_of_one}});
 }

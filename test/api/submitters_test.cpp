@@ -38,6 +38,7 @@ TEST_CASE_METHOD(Office, "two submitters and the admin can have one batch name a
   CHECK(bob.get("account")["disk_used"] == 0);
   CHECK(ann.send("GET", "batches/b/outputs/b_2/stdout").text == "right");
   CHECK(ann.send("GET", "batches/b/outputs/b_2/stdout", "", "bytes=2-").text == "ght");
+  CHECK(ann.send("GET", "batches/b/outputs/b_2/stdout", "", "bytes=5-").status == 416);
   CHECK_THAT(ann.get("jobs/b_1").dump() + ann.get("batches").dump(), Has("b_1_0") && !Has("u1."));
   CHECK(json("status b")["done"] == 2);
 }
@@ -153,25 +154,33 @@ TEST_CASE_METHOD(Office, "files, jobs and answers all count against the quota", 
 TEST_CASE_METHOD(Office, "a small request that would fill the memory is refused", "[submitters]") {
   const Json one = ann.input("one", "1");
   Json entries = Json::array();
-  for (int i = 0; i < 1000; ++i) entries.push_back({{"path", fmt::format("job/{}", i)}, {"sha256", one["sha256"]}});
+  for (int i = 0; i < 1000; ++i)
+    entries.push_back({{"path", fmt::format("job/{}", i)}, {"sha256", one["sha256"]}});
   const std::vector<Json> bodies{
       {{"count", 1'000'000}, {"arguments", {std::string(70'000, 'x')}}},
-      {{"each", {{"name", "in"}, {"entries", entries}}}, {"arguments", std::vector<std::string>(5000, "{input}")}},
-      {{"table", ann.input("t", "x\n" + std::string(500'000, 'y'))}, {"arguments", std::vector<std::string>(9000, "{x}")}},
+      {{"each", {{"name", "in"}, {"entries", entries}}},
+       {"arguments", std::vector<std::string>(5000, "{input}")}},
+      {{"table", ann.input("t", "x\n" + std::string(500'000, 'y'))},
+       {"arguments", std::vector<std::string>(9000, "{x}")}},
       {{"table", ann.input("t", "x" + std::string(8'000'001, ','))}, {"arguments", {"{x}"}}}};
   for (Json body : bodies) {
     body["app"] = "app";
     CHECK(ann.submit(body).error() == "too_large");
   }
   // These take several lots, of far fewer jobs than usual.
-  CHECK(ann.post("batches", {{"app", "app"}, {"batch", "b"}, {"count", 300}, {"arguments", {std::string(60'000, 'x')}}})["jobs"] == 300);
+  CHECK(ann.post("batches", {{"app", "app"},
+                             {"batch", "b"},
+                             {"count", 300},
+                             {"arguments", {std::string(60'000, 'x')}}})["jobs"] == 300);
   CHECK(query("SELECT COUNT(DISTINCT name) FROM workunit") == 300);
 }
 
-TEST_CASE_METHOD(Office, "no spelling of an output makes a client upload its own files", "[submitters]") {
+TEST_CASE_METHOD(Office, "no spelling of an output makes a client upload its own files",
+                 "[submitters]") {
   types("app add bare");
   add_version("", "bare");
-  for (const char* name : {"init_data.xml", "INIT_DATA.XML", "init_data.xml.", "init_data.xml::$DATA", "INIT_D~1.XML"}) {
+  for (const char* name : {"init_data.xml", "INIT_DATA.XML", "init_data.xml.",
+                           "init_data.xml::$DATA", "INIT_D~1.XML"}) {
     INFO(name);
     CHECK(ann.submit({{"app", "bare"}, {"outputs", {name}}}).error() == "unsupported");
     CHECK(ann.submit({{"app", "bare"}, {"inputs", {ann.input(name, "x")}}}).status != 200);
@@ -179,10 +188,15 @@ TEST_CASE_METHOD(Office, "no spelling of an output makes a client upload its own
   CHECK(ann.submit({{"app", "bare"}, {"outputs", {"my out.txt"}}}).status == 200);
 }
 
-TEST_CASE_METHOD(Office, "a deletion that waits for a submission holds nothing that the submission needs", "[submitters]") {
+TEST_CASE_METHOD(Office,
+                 "a deletion that waits for a submission holds nothing that the submission needs",
+                 "[submitters]") {
   ann.post("batches", {{"app", "app"}, {"batch", "b"}});
   Descriptor staging = project::share_folder(folder());
-  const auto asked = [&] { return query("SELECT COUNT(*) FROM information_schema.processlist WHERE state = 'User lock'") > 0; };
+  const auto asked = [&] {
+    return query("SELECT COUNT(*) FROM information_schema.processlist WHERE state = 'User lock'") >
+           0;
+  };
   std::optional<db::Lease> lease(std::in_place, database(), project::lease_of_batch("u1.b"));
   auto deletion = std::async(std::launch::async, [&] { return ann.send("DELETE", "batches/b"); });
   CHECK(eventually(asked));
@@ -247,7 +261,7 @@ TEST_CASE("any bytes survive the way through JSON", "[submitters]") {
   for (int round = 0; round < 2000; ++round) {
     std::string bytes(random() % 9, '\0');
     std::ranges::generate(bytes, [&] {
-      return static_cast<char>(random() % 2 == 0 ? random() : "\"\\{[:,\xc3\xa9"[random() % 8]);
+      return random() % 2 == 0 ? static_cast<char>(random()) : "\"\\{[:,\xc3\xa9"[random() % 8];
     });
     const api::Json json{{"list", {bytes}}, {"row", {{"base64", "a cell"}}}};
     REQUIRE(api::from_wire(api::to_wire(json), api::Message::request) == json);

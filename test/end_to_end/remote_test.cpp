@@ -55,7 +55,7 @@ std::string noise(std::size_t size) {
 std::string listing_of(const fs::path& folder) {
   std::string listing;
   for (const std::string& path : wrapping::tree_of(folder)) {
-    if (path == "manifest.csv") continue;
+    if (path == "manifest.csv" || path == ".allot-batch") continue;
     const bool can_run =
         (fs::status(folder / path).permissions() & fs::perms::owner_exec) != fs::perms::none;
     listing +=
@@ -109,7 +109,11 @@ TEST_CASE_METHOD(
   CHECK_THAT(types("logs b_large"), Has("==> b_large_0 on host 1") && Has("oops"));
   CHECK_THAT(types("jobs b --state done"), Has("\nb_large "));
   CHECK_THAT(types("explain --batch b"), Has("No job waits"));
+  is_told("collect b here", "holds another batch");
   CHECK_THAT(types("delete b --yes"), Has("Deleted b, with 2 jobs"));
+  // The folder now has the only copy of those answers.
+  types(submission);
+  is_told("collect b afar", "holds another batch");
   CHECK_THAT(succeeds({"status", "b"}), Has("2 done"));
   types("logout");
   is_told("status", "allot login");

@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "project/files/storage.h"
 #include "support/catch.h"
-#include "support/servers/task_slot.h"
 #include "support/workshop.h"
 #include "wrapping/archive.h"
 #include "wrapping/instructions.h"
@@ -37,26 +36,6 @@ struct WrappedApp : Workshop {
     execute(fmt::format(
         "UPDATE app_version SET xml_doc = REPLACE(xml_doc, '{}', '') WHERE version_num = {}00",
         instructions_element, versions));
-  }
-
-  // A new host runs the next task.
-  void run_task(bool trusted = true) {
-    Volunteer host = new_volunteer(trusted);
-    host.computer.seconds = 1;
-    host.reply = call(host.computer);
-    host.computer.seconds = 0;
-    REQUIRE(host.reply.tasks().size() == 1);
-    const auto outputs = TaskSlot().run(host.reply, files());
-    host.computer.finish_all();
-    for (std::size_t i = 0; i < outputs.size(); ++i) {
-      if (!outputs[i]) continue;
-      const std::string content = outputs[i].value_or("");
-      REQUIRE(upload(fleet::upload_request(host.output(i), content)).message.empty());
-      host.computer.finished[0].files.push_back(
-          {host.output(i).name, content.size(), md5_hex(content)});
-    }
-    call(host.computer);
-    settle();
   }
 
   [[nodiscard]] Tree collected(const std::string& batch = "b") const {

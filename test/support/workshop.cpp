@@ -4,6 +4,7 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "daemons/life_cycle.h"
+#include "support/servers/task_slot.h"
 
 namespace allot::test {
 
@@ -100,6 +101,27 @@ Workshop::Volunteer Workshop::take_jobs(const std::string& output) {
 void Workshop::run_jobs(const std::string& output, int exit_status) {
   Volunteer volunteer = take_jobs(output);
   report(volunteer, output, exit_status);
+}
+
+void Workshop::run_task(bool trusted) {
+  Volunteer host = new_volunteer(trusted);
+  host.computer.seconds = 1;
+  host.reply = call(host.computer);
+  host.computer.seconds = 0;
+  if (host.reply.tasks().size() != 1) throw std::runtime_error("the host did not get one task");
+  const auto outputs = TaskSlot().run(host.reply, files());
+  host.computer.finish_all();
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (!outputs[i]) continue;
+    const std::string content = outputs[i].value_or("");
+    if (const auto reply = upload(fleet::upload_request(host.output(i), content));
+        !reply.message.empty())
+      throw std::runtime_error(reply.message + reply.cause);
+    host.computer.finished[0].files.push_back(
+        {host.output(i).name, content.size(), md5_hex(content)});
+  }
+  call(host.computer);
+  settle();
 }
 
 void Workshop::settle(Seconds ahead) {

@@ -48,6 +48,9 @@ class Workshop : public LiveProject {
   Volunteer take_jobs(const std::string& output);
   void run_jobs(const std::string& output, int exit_status = 0);
 
+  // A new host runs the next task, with the real wrapper.
+  void run_task(bool trusted = true);
+
   // Runs the life cycle until nothing is due at that time from now.
   void settle(Seconds ahead = Seconds{1});
 

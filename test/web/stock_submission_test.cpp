@@ -8,7 +8,6 @@
 #include "project/submitters/vetting.h"
 #include "support/catch.h"
 #include "support/researcher.h"
-#include "support/servers/task_slot.h"
 #include "web/site.h"
 #include "web/submitters/stock/request.h"
 #include "wrapping/archive.h"
@@ -186,25 +185,6 @@ struct StockClients : Researcher {
     return contents;
   }
 
-  // Through the real wrapper.
-  void run_next_task() {
-    Volunteer host = new_volunteer(true);
-    host.computer.seconds = 1;
-    host.reply = call(host.computer);
-    host.computer.seconds = 0;
-    REQUIRE(host.reply.tasks().size() == 1);
-    const auto outputs = TaskSlot().run(host.reply, files());
-    host.computer.finish_all();
-    for (std::size_t i = 0; i < outputs.size(); ++i) {
-      const std::string content = outputs[i].value_or("missing");
-      REQUIRE(upload(fleet::upload_request(host.output(i), content)).message.empty());
-      host.computer.finished[0].files.push_back(
-          {host.output(i).name, content.size(), md5_hex(content)});
-    }
-    call(host.computer);
-    settle();
-  }
-
   void tend(double day) { run_work(daemons::periodic_work, later(current_time(), day * one_day)); }
 
   std::string ann;
@@ -245,7 +225,7 @@ TEST_CASE_METHOD(StockClients, "a stock client takes a batch from its uploads to
                  "results_ready_to_send") == Texts{"3"});
   CHECK_THAT(download(ann, "result_file", "one_0"), Has("the job one has no answer yet"));
 
-  run_next_task();
+  run_task();
   const std::string details = batch + tag("get_job_details", 1) + tag("get_cpu_time", 1);
   const std::string midway = rpc(ann, "query_batch", details);
   CHECK(texts_in(midway, "name") == Texts{"first", "one", "first_2", "spare"});
@@ -253,7 +233,7 @@ TEST_CASE_METHOD(StockClients, "a stock client takes a batch from its uploads to
   CHECK(texts_in(midway, "state") == Texts{"1"});
   CHECK(texts_in(midway, "total_cpu_time").size() == 1);
   CHECK_THAT(rpc(ann, "abort_jobs", tag("job_name", "spare")), Has(stock_success));
-  run_next_task();
+  run_task();
   const std::string ended = rpc(ann, "query_batch", details);
   CHECK_THAT(ended, Has("<njobs>3</njobs>\n<fraction_done>1</fraction_done>\n<nerror_jobs>1</"
                         "nerror_jobs>\n<state>2</state>"));
@@ -309,8 +289,8 @@ TEST_CASE_METHOD(StockClients,
                               template_with_outputs({"zed", "stdout", "abc"}))));
   CHECK(query<std::string>("SELECT GROUP_CONCAT(rsc_memory_bound ORDER BY id) FROM workunit") ==
         "500000000,1234");
-  run_next_task();
-  run_next_task();
+  run_task();
+  run_task();
 
   for (const double day : {0.0, 31.0}) {
     tend(day);
@@ -358,7 +338,7 @@ TEST_CASE_METHOD(StockClients, "each stock route serves the owner, and nobody el
                         tag("job", tag("name", "j") + tag("command_line", "data") + staged("data") +
                                        input_file("inline", "")) +
                         tag("job", tag("name", "k")));
-  run_next_task();
+  run_task();
   const auto job = query<std::string>("SELECT MIN(id) FROM workunit");
   const std::string app = tag("app_name", "app");
 
@@ -438,7 +418,7 @@ TEST_CASE_METHOD(StockClients, "two submitters use the same names, and hostile o
     submit_batch(
         key, tag("batch_name", "b") + tag("job", tag("name", "j") + tag("command_line", "data") +
                                                      staged("data") + input_file("inline", "")));
-    run_next_task();
+    run_task();
   }
   for (const std::string& key : {ann, bob}) CHECK(download(key, "result_file", "j_0") == key);
 
@@ -544,7 +524,7 @@ TEST_CASE_METHOD(StockClients,
                    .batch = "mine",
                    .requester = {db::load_submitters(database()).at(0)},
                    .outputs = {"zed", "abc"}});
-  run_next_task();
+  run_task();
   CHECK(texts_in(rpc(ann, "query_batch", tag("batch_name", "mine")), "name") ==
         Texts{"mine", "mine"});
   CHECK(download(ann, "result_file", "mine_0", 1) == "a\n");

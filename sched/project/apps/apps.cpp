@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/format.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "base/xml_writer.h"
 #include "db/allot/backlog.h"
@@ -114,7 +115,11 @@ App find_app(db::Connection& connection, const std::string& name) {
   const Catalog catalog = db::load_catalog(connection);
   const App* app = catalog.app_named(name);
   if (app == nullptr) {
-    throw UnknownApp(fmt::format("there is no app named {0}; try: allot app add {0}", name));
+    std::vector<std::string_view> names;
+    for (const auto& [id, other] : catalog.apps) names.push_back(other.name);
+    const std::string hint = suggestion(name, names);
+    throw UnknownApp(fmt::format("there is no app named {}{}", name,
+                                 hint.empty() ? "; try: allot app add " + name : hint));
   }
   return *app;
 }

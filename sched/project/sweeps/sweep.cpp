@@ -150,11 +150,12 @@ class FolderSweep {
 
 }  // namespace
 
-const std::string& Expansion::of(const std::string& text) {
+std::string Expansion::of(std::string text) {
   constexpr std::size_t most_bytes = 1'000'000;
   bytes_ += text.size() + 1;
   if (bytes_ <= most_bytes) return text;
-  throw SubmitError(SubmitError::Kind::too_large, "a job's arguments would take over a megabyte; put them in an input file");
+  throw SubmitError(SubmitError::Kind::too_large,
+                    "a job's arguments would take over a megabyte; put them in an input file");
 }
 
 JobList jobs_of(const Sweep& sweep, const std::optional<InputTemplate>& input_template,

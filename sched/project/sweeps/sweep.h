@@ -23,7 +23,7 @@ struct Sweep {
 // Throws SubmitError once they are far more than a job can have.
 class Expansion {
  public:
-  [[nodiscard]] const std::string& of(const std::string& text);
+  [[nodiscard]] std::string of(std::string text);
 
  private:
   std::size_t bytes_ = 0;

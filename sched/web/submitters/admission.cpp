@@ -47,8 +47,8 @@ db::Submitter Reception::identify(const config::Project* project, const http::Ex
   }
   throw SubmitError(
       unauthorized,
-      "that is not the key of an account that may submit. A weak key will not do, and "
-      "the admin allows an account with `allot user allow EMAIL`");
+      "that is not the key of an account that may submit. See that it is typed right, is no weak "
+      "key and has not been reset, or ask the admin for `allot user allow EMAIL`");
 }
 
 std::shared_ptr<void> Reception::take_seat(UserId user) {
@@ -82,7 +82,8 @@ void deliver_privately(const http::Deliver& deliver, http::Response response) {
 }
 
 void log_change(ProjectContext& context, const db::Submitter& submitter, std::string_view what) {
-  context.log().line(Level::info, "[submit] [USER#{}] {}", number(submitter.id), printable(std::string(head(what, 600))));
+  context.log().line(Level::info, "[submit] [USER#{}] {}", number(submitter.id),
+                     printable(std::string(head(what, 600))));
 }
 
 std::optional<SubmitError> refusal_for(const project::Requester& requester,
@@ -92,7 +93,7 @@ std::optional<SubmitError> refusal_for(const project::Requester& requester,
     context.log().line(Level::critical, "[submit] [USER#{}] a request has failed: {}",
                        requester.submitter ? number(requester.submitter->id) : 0, error.what());
   };
-  const SubmitError full(no_room, "the server's disk is full; tell the admin");
+  SubmitError full(no_room, "the server's disk is full; tell the admin");
   try {
     throw;
   } catch (const SubmitError& error) {

@@ -41,7 +41,9 @@ http::Response file_response(const fs::path& path, std::string_view range) {
   const auto start = range.starts_with("bytes=") && range.ends_with('-')
                          ? to_number(range.substr(6, range.size() - 7))
                          : std::nullopt;
-  const bool is_partial = start && *start >= 0 && *start < static_cast<double>(size);
+  const bool is_partial = start && *start >= 0;
+  if (is_partial && *start >= static_cast<double>(size))
+    return api_error(416, "invalid", fmt::format("the file has only {} bytes", size));
   const auto from = is_partial ? static_cast<std::uintmax_t>(*start) : 0;
   http::Response response{.type = "application/octet-stream",
                           .status = is_partial ? 206 : 200,
@@ -65,12 +67,14 @@ http::Response file_response(const fs::path& path, std::string_view range) {
 
 bool changes_jobs(api::Operation operation) {
   using api::Operation;
-  return operation == Operation::submit || operation == Operation::cancel || operation == Operation::retry || operation == Operation::delete_batch;
+  return operation == Operation::submit || operation == Operation::cancel ||
+         operation == Operation::retry || operation == Operation::delete_batch;
 }
 
 http::Response answer_call(Services& services, const http::Exchange& exchange,
                            project::Requester& requester) {
-  api::Call call = api::call_at(exchange["REQUEST_METHOD"], after(exchange.path(), api::folder),
+  api::Call call = api::call_at(exchange.is_get() ? "GET" : exchange["REQUEST_METHOD"],
+                                after(exchange.path(), api::folder),
                                 http::decode_form(exchange["QUERY_STRING"]));
   if (call.operation == api::Operation::description)
     return {json_type, std::string(api::description())};
@@ -92,7 +96,9 @@ http::Response answer_call(Services& services, const http::Exchange& exchange,
   if (changes_jobs(call.operation) && !reply.contains("dry_run")) {
     log_change(services.project, visit.submitter(),
                fmt::format("{} {}{}: {}", endpoint.method, api::address_of(call),
-                           call.body.contains("names") ? ' ' + std::string(head(api::to_wire(call.body["names"]), 300)) : "",
+                           call.body.contains("names")
+                               ? ' ' + std::string(head(api::to_wire(call.body["names"]), 300))
+                               : "",
                            api::to_wire(reply)));
   }
   return {json_type, api::to_wire(std::move(reply)) + '\n'};

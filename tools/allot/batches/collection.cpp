@@ -13,6 +13,9 @@
 namespace allot::batches {
 namespace {
 
+// Holds the identity of the batch that a folder is for.
+constexpr const char* identity_file = ".allot-batch";
+
 // What an earlier collection has left would pass for a part of this answer.
 void require_nothing_else(const Json& outputs, const fs::path& folder) {
   if (!fs::is_directory(folder)) return;
@@ -83,9 +86,20 @@ class FolderNames {
 
 }  // namespace
 
-Collection collect(Service& service, const std::string& batch, const std::string& title,
+void require_own_folder(const Json& overview, const fs::path& folder) {
+  if (fs::exists(folder) && !fs::is_directory(folder))
+    throw std::runtime_error(folder.string() + " is a file; name a folder for the outputs");
+  const fs::path mark = folder / identity_file;
+  if (!fs::exists(mark) || trim(read_file(mark)) == shown(overview, "identity")) return;
+  throw std::runtime_error(fmt::format(
+      "{} holds another batch, which may have had the same name; collect into another folder",
+      folder.string()));
+}
+
+Collection collect(Service& service, const std::string& batch, const Json& overview,
                    const fs::path& folder) {
-  FolderNames names(title);
+  require_own_folder(overview, folder);
+  FolderNames names(overview.at("name").get<std::string>());
   std::vector<std::string> columns;
   std::int64_t unlisted = 0;
   std::string stranger = first_job_listed_in(folder);
@@ -103,6 +117,7 @@ Collection collect(Service& service, const std::string& batch, const std::string
                     folder.string(), printable(stranger)));
   }
 
+  write_file(folder / identity_file, shown(overview, "identity") + '\n');
   Manifest manifest(folder, columns);
   Collection collection;
   service.each_page(batch, {{"outputs", "true"}}, [&](const Json& jobs) {

@@ -133,6 +133,7 @@ std::vector<std::string> faults_of(Service& service, const std::string& batch, c
 void wait(const Context& context, const std::string& name, Seconds timeout,
           const fs::path& folder) {
   const auto service = open_service(context);
+  if (!folder.empty()) require_own_folder(service->ask({Operation::batch, {name}}), folder);
   Json at = await_jobs(*service, name, timeout);
   std::string text =
       fmt::format("{} of {} done.", count_in(at, "done"), jobs_counted(count_in(at, "jobs")));
@@ -144,7 +145,7 @@ void wait(const Context& context, const std::string& name, Seconds timeout,
   if (!folder.empty()) {
     if (!kept.empty() && !fs::proximate(fs::absolute(folder), kept).string().starts_with(".."))
       throw std::invalid_argument("the outputs are in " + kept + " already");
-    const Collection got = collect(*service, name, at.at("name"), folder);
+    const Collection got = collect(*service, name, at, folder);
     at["collected"] = got.copied;
     text +=
         fmt::format(" Copied the outputs of {} to {}.", jobs_counted(got.copied), folder.string());

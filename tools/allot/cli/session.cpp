@@ -17,7 +17,8 @@ fs::path existing_project(const Context& context) {
   if (!fs::exists(directory / "config.xml")) {
     throw std::runtime_error(
         fmt::format("{} has no config.xml; go to the project's folder, set BOINC_PROJECT_DIR or "
-                    "run `allot init`. For batches on another machine, see `allot login`",
+                    "run `allot init`. From another machine only the commands on batches work, "
+                    "after `allot login`",
                     directory.string()));
   }
   return directory;

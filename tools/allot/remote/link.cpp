@@ -151,6 +151,11 @@ void Link::fail(int status, const std::string& reply) {
     if (type->kind == project::SubmitError::Kind::busy) throw Interruption(message);
     throw project::SubmitError(type->kind, message);
   }
+  if (status / 100 == 3)
+    throw std::runtime_error(
+        fmt::format("{} leads to another address, where your key is not sent; give the project's "
+                    "own URL, with https://",
+                    login_.url));
   if (status >= 502 && status <= 504)
     throw Interruption(fmt::format("the project at {} is down", login_.url));
   throw std::runtime_error(

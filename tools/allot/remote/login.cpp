@@ -39,8 +39,13 @@ std::optional<Login> saved_login() {
 
 Login completed(Login login) {
   login.url = safe_url(login.url);
-  if (const std::string file = variable("ALLOT_CA_FILE"); !file.empty() && login.authorities.empty())
+  if (const std::string file = variable("ALLOT_CA_FILE");
+      !file.empty() && login.authorities.empty())
     login.authorities = fs::absolute(file);
+  if (!login.authorities.empty() && !fs::exists(login.authorities))
+    throw std::runtime_error(
+        fmt::format("the certificate {} is gone; put it back, or run `allot login` again",
+                    login.authorities.string()));
   if (login.key.empty())
     throw std::runtime_error(
         fmt::format("there is no key for {0}; set ALLOT_KEY, or run `allot login {0}`", login.url));
@@ -72,7 +77,8 @@ fs::path user_folder(const char* variable_name, const char* usual) {
 }
 
 std::string safe_url(const std::string& url) {
-  const project::MasterUrl parts(url);
+  project::MasterUrl parts(contains(url, "://") ? url : "https://" + url);
+  if (parts.path.ends_with(api::folder)) parts.path.resize(parts.path.size() - api::folder.size());
   if (parts.secure || is_loopback_address(parts.host) || lower(parts.host) == "localhost")
     return parts.text();
   throw std::invalid_argument(fmt::format(

@@ -64,6 +64,7 @@ class InputLister {
 
  private:
   static std::uintmax_t size_of(const fs::path& path) {
+    if (!fs::exists(path)) throw std::runtime_error(path.string() + " is a broken link");
     if (!fs::is_regular_file(path))
       throw std::runtime_error(path.string() + " is not a plain file");
     return fs::file_size(path);
@@ -192,7 +193,7 @@ Json submit(Link& link, const project::SubmitRequest& request) {
         "the list of these files is too long for one submission; split it into several");
 
   std::optional<RequestNote> note;
-  if (!request.dry_run && call.body["batch"] == "")
+  if (!request.dry_run && request.spec.batch.value_or("").empty())
     call.body["request_id"] = note.emplace(link.login().url + api::to_wire(call.body)).id();
 
   Sent sent;

@@ -123,8 +123,7 @@ class Fetcher {
   }
 
   static void write_to(std::ofstream& output, std::string_view bytes, const Download& file) {
-    if (!output.write(bytes.data(), std::ssize(bytes)).flush())
-      throw_errno("cannot write " + file.target.string());
+    if (!(output << bytes).flush()) throw_errno("cannot write " + file.target.string());
   }
 
   void fetch_bundle(std::span<const Download> files) {
