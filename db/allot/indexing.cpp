@@ -130,7 +130,10 @@ std::int64_t index_late_jobs(Connection& connection, std::int64_t first, std::in
 }
 
 // Small enough for a double to hold. The columns' text covers most of the rules.
-double signature_of(const QueueRules& rules) {
+// The sharing that a first submitter brings about is left out. It moves only the jobs of batches
+// that have an owner, and those are filed again like any edited job.
+double signature_of(QueueRules rules, Sharing configured) {
+  rules.sharing = configured;
   const std::string text = fmt::format(
       "{} {} {} {:d}{:d}{:d}", job_columns(rules).text(), number(rules.order),
       rules.reliable_priority, rules.user_filter, rules.batch_acceleration, rules.size_classes);
@@ -143,8 +146,9 @@ ResultId newest_result(Connection& connection) {
   return connection.value<ResultId>(Sql("SELECT MAX(id) FROM result"));
 }
 
-bool index_new_jobs(Connection& connection, ResultId newest, const QueueRules& rules) {
-  if (const double signature = signature_of(rules);
+bool index_new_jobs(Connection& connection, ResultId newest, const QueueRules& rules,
+                    Sharing configured) {
+  if (const double signature = signature_of(rules, configured);
       read_state(connection, "filed_under") != signature) {
     write_state(connection, "filed_up_to", 0);
     write_state(connection, "filed_under", signature);

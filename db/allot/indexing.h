@@ -16,7 +16,9 @@ namespace allot::db {
 // if the rules have changed. Does a bounded amount of work, and returns false if some are left.
 // A long transaction may commit after newer results have been indexed. The first result that was
 // passed in this way is remembered, and indexing returns to it. Call outside a transaction.
-bool index_new_jobs(Connection& connection, ResultId newest, const QueueRules& rules = {});
+// `configured` is the sharing that the options ask for.
+bool index_new_jobs(Connection& connection, ResultId newest, const QueueRules& rules = {},
+                    Sharing configured = Sharing::none);
 
 // Files up to a thousand sendable results that are not in the queue, and says whether there were
 // any. It reads the whole queue, so it is for when that is short.

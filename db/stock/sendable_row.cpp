@@ -63,9 +63,14 @@ Sql stream_column(Sharing sharing) {
 }  // namespace
 
 QueueRules queue_rules(Connection& connection, const Settings& settings) {
-  // The same statement says whether there is a submitter, by an id that no app has.
+  // The same statement says whether there is a submitter, by an id that no app has. A former one
+  // counts too, or every job that it has left would change its bucket.
   Sql query("SELECT id FROM app WHERE locality_scheduling = 1");
-  if (wants_fair_shares(settings)) query += Sql(" UNION ALL (SELECT 0 FROM user_submit LIMIT 1)");
+  if (wants_fair_shares(settings)) {
+    query +=
+        Sql(" UNION ALL (SELECT 0 FROM user_submit LIMIT 1)"
+            " UNION ALL (SELECT 0 FROM allot_submitter LIMIT 1)");
+  }
   auto apps = connection.column<AppId>(query);
   const bool has_submitter = std::erase(apps, AppId{}) > 0;
   return {.order = settings.feeder.order,

@@ -64,8 +64,12 @@ void sweep_runtimes(const StepContext& step) {
 void sweep_batches(const StepContext& step) {
   db::sweep_outcomes(step.connection, step.now);
   project::sweep_staging(step.connection, step.project);
-  if (db::wants_fair_shares(step.project.options.scheduling))
-    db::measure_fleet_use(step.connection, step.now);
+}
+
+void measure_shares(const StepContext& step) { db::measure_fleet_use(step.connection, step.now); }
+
+bool has_fair_shares(const config::Project& project) {
+  return db::wants_fair_shares(project.options.scheduling);
 }
 
 void finish_batches(const StepContext& step) {
@@ -222,6 +226,7 @@ constexpr std::array periodic_tasks{
     PeriodicTask{"reconcile_queue", Seconds{5}, reconcile_queue},
     PeriodicTask{"sweep_runtimes", Seconds{5}, sweep_runtimes},
     PeriodicTask{"sweep_batches", Seconds{5}, sweep_batches},
+    PeriodicTask{"measure_shares", Seconds{5}, measure_shares, has_fair_shares, "shares"},
     PeriodicTask{"finish_batches", Seconds{3}, finish_batches, finishes_batches},
     PeriodicTask{"survey_cpus", Seconds{3600}, survey_cpus},
     PeriodicTask{"scale_credit", Seconds{600}, scale_credit, daemons_may_run},

@@ -134,7 +134,7 @@ void Transaction::load_held_tasks(const policy::ResultsByName& reported) {
   connection_.settle();
   for (Member& member : members_) {
     member.snapshot.outlooks = &outlooks_;
-    member.snapshot.fleet_use = fleet_use_ ? &*fleet_use_ : nullptr;
+    member.snapshot.fleet_use = fleet_use_ && !fleet_use_->quotas.empty() ? &*fleet_use_ : nullptr;
     member.snapshot.server_is_short_of_space = short_of_space;
     member.snapshot.host_versions = host_versions_[member.host()];
     member.snapshot.held = std::move(held[member.host()]);

@@ -67,8 +67,7 @@ bool is_reserved(std::string_view name) {
   static constexpr auto names = std::to_array<std::string_view>(
       {"init_data.xml", "stderr.txt", "boinc_lockfile", "boinc_mmap_file", "boinc_finish_called",
        "boinc_task_state.xml", "boinc_temporary_exit", program_file, "allot_work", "allot_stdout",
-       "allot_started", "allot_status", "allot_draft", "allot_lib", "allot_version", files_bundle,
-       library_bundle});
+       "allot_started", "allot_status", "allot_draft", "allot_lib", files_bundle, library_bundle});
   return std::ranges::count(names, name) > 0 || name.starts_with("allot_input_") ||
          name.starts_with("allot_output_");
 }

@@ -17,8 +17,7 @@ namespace allot::wrapping {
 inline constexpr std::string_view wrapper_mark = "It takes the instructions of an Allot job.";
 inline constexpr std::string_view instructions_option = "--allot-job=";
 
-// The version's file that names the program. A second line may say "resumable". Further lines name
-// the version's plain files, which the wrapper could not otherwise tell from a template's inputs.
+// The version's file that names the program. A second line may say "resumable".
 inline constexpr const char* program_file = "allot_program";
 inline constexpr std::string_view resumable_line = "resumable";
 

@@ -6,6 +6,7 @@
 
 #include "policy/decide.h"
 #include "policy/versions/catalog.h"
+#include "support/cards.h"
 #include "support/catch.h"
 #include "support/scenario.h"
 #include "wire/request.h"
@@ -213,6 +214,132 @@ TEST_CASE("a submitter can neither crowd the admin out nor be crowded out", "[sh
   CHECK(later_days == Approx(fair).margin(0.15));
 }
 
+// Eight hosts of four CPUs, second by second. Calls are seven seconds apart, and the batches are
+// measured every five. Party n has the batch n + 1, and the first is the admin.
+class BriskFleet {
+ public:
+  struct Batch {
+    int seconds = 1;
+    double unsent = 1e6;  // What its outlook always says.
+  };
+
+  BriskFleet(std::vector<Batch> batches, bool has_submitter)
+      : batches_(std::move(batches)), has_submitter_(has_submitter) {
+    scenario_.add_version();
+    scenario_.config = "<daily_result_quota>0</daily_result_quota><ignore_delay_bound/>";
+    scenario_.computer.cpus = cpus;
+    request_ = wire::read_request(scenario_.computer.request());
+    request_.tasks.reset();
+    settings_ = scenario_.project().options.scheduling;
+    settings_.limit_risk = settings_.count_queue = false;
+    settings_.tasks_per_reply = 25;
+    settings_.min_sendwork_interval = {};
+    policy::complete(scenario_.catalog, {});
+    for (int party = 0; const Batch& batch : batches_) {
+      scenario_.add_jobs(100, batch.seconds, {.batch = party + 1, .stream = party});
+      outlooks_[party + 1] = {.unsent = batch.unsent, .fleet_cpus = truth_.cpus};
+      truth_.batches[party + 1] = {.owner = UserId{party}, .task_time = Seconds{batch.seconds}};
+      ++party;
+    }
+    queues_ = queues_of(scenario_.jobs);
+  }
+
+  // Each party's part of all the CPU time of so many further seconds.
+  std::vector<double> run(int seconds) {
+    std::vector<double> parts(batches_.size());
+    for (const int end = second_ + seconds; second_ < end; ++second_) {
+      if (second_ % 5 == 0) measured_ = truth_;
+      for (int turn = second_; Member & host : hosts_) {
+        if (turn++ % 7 == 0) call(host);
+        for (auto i = std::min<std::ptrdiff_t>(cpus, std::ssize(host.held)); i-- > 0;) {
+          const SendableResult& job = host.held.begin()[i].job;
+          parts[static_cast<std::size_t>(job.stream)] += 1 / (truth_.cpus * seconds);
+          if (--host.seconds_left.begin()[i] > 0) continue;
+          host.to_report.push_back(job.batch);
+          host.held.erase(host.held.begin() + i);
+          host.seconds_left.erase(host.seconds_left.begin() + i);
+        }
+      }
+    }
+    return parts;
+  }
+
+ private:
+  static constexpr int cpus = 4;
+
+  struct Member {
+    std::vector<HeldTask> held;
+    std::vector<int> seconds_left;
+    std::vector<int> to_report;  // Their batches.
+  };
+
+  void call(Member& host) {
+    for (const int batch : std::exchange(host.to_report, {})) {
+      ++truth_.batches[batch].successes;
+      --truth_.batches[batch].cpus_held;
+    }
+    double missing = cpus * 120;
+    for (const int left : host.seconds_left) missing -= std::min(left, 120);
+    const double idle = std::max(0, cpus - static_cast<int>(host.held.size()));
+    if (missing <= 0 && idle == 0) return;
+    request_.demands[cpu_resource] = {.seconds = {std::max(1.0, missing)}, .instances = {idle}};
+    const policy::Snapshot snapshot{.request = request_,
+                                    .catalog = scenario_.catalog,
+                                    .settings = settings_,
+                                    .now = noon,
+                                    .held = host.held,
+                                    .outlooks = &outlooks_,
+                                    .fleet_use = has_submitter_ ? &measured_ : nullptr};
+    for (const Task& task :
+         policy::decide(snapshot, {queues_, {}, {}}, policy::Rng(seeds_())).tasks) {
+      host.held.push_back({.job = task.job, .version = VersionId{1}});
+      host.seconds_left.push_back(batches_[static_cast<std::size_t>(task.job.stream)].seconds);
+      ++truth_.batches[task.job.batch].cpus_held;
+    }
+  }
+
+  std::vector<Batch> batches_;
+  bool has_submitter_;
+  std::vector<Member> hosts_{8};
+  std::mt19937_64 seeds_{std::mt19937_64::default_seed + batches_.size()};
+  Scenario scenario_;
+  Request request_;
+  Settings settings_;
+  Outlooks outlooks_;
+  FleetUse truth_{.quotas = {{UserId{1}, 1}}, .cpus = 8 * cpus};
+  FleetUse measured_;
+  std::vector<JobQueue> queues_;
+  int second_ = 0;
+};
+
+void print_figure(std::string_view name, int seconds, const std::vector<double>& parts) {
+  if (std::getenv("ALLOT_TEST_SHARE_DAYS") != nullptr)
+    fmt::print("{}, with jobs of {} s: {:.2f}\n", name, seconds, fmt::join(parts, " and "));
+}
+
+TEST_CASE("short jobs keep their CPUs busy beside a paced batch, which keeps its part",
+          "[shares]") {
+  const int seconds = GENERATE(1, 5);
+  const int long_seconds = GENERATE(36'000, 200);
+  BriskFleet fleet({{.seconds = seconds}, {.seconds = long_seconds, .unsent = 14}}, true);
+  fleet.run(300);
+  const std::vector<double> parts = fleet.run(1500);
+  print_figure(fmt::format("beside paced jobs of {} s", long_seconds), seconds, parts);
+
+  CAPTURE(seconds, long_seconds, parts);
+  CHECK(parts[0] + parts[1] > 0.97);
+  CHECK(parts[1] == Approx(0.5).margin(0.12));
+}
+
+TEST_CASE("a lone batch of short jobs starts about as well as without submitters", "[shares]") {
+  const int seconds = GENERATE(1, 5);
+  const double without = BriskFleet({{.seconds = seconds}}, false).run(180)[0];
+  const double with = BriskFleet({{.seconds = seconds}}, true).run(180)[0];
+  print_figure("alone, without and with submitters", seconds, {without, with});
+
+  CHECK(with > 0.9 * without);
+}
+
 // One request of a host with four CPUs. Users 1 and 2 are submitters, and each user has one batch.
 struct OneTurn : Scenario {
   OneTurn() {
@@ -271,6 +398,35 @@ TEST_CASE_METHOD(OneTurn, "a batch that has not been timed keeps CPUs busy, and 
   use.cpus = 40;
   use.batches[1] = {.owner = UserId{1}, .cpus_held = 20};
   CHECK(owners() == std::vector<std::int64_t>{2, 2, 1, 1});
+}
+
+TEST_CASE_METHOD(OneTurn,
+                 "short tasks are queued for the time between calls in a fleet of any size",
+                 "[shares]") {
+  add_jobs(100, 5, {.batch = 1, .stream = 1});
+  config += "<min_sendwork_interval>0</min_sendwork_interval>";
+  use.cpus = 4000;
+  use.batches[1] = {
+      .owner = UserId{1}, .successes = 50, .task_time = Seconds{5}, .cpus_held = 5000};
+  CHECK(owners().size() == 20);
+
+  // One quick job says little about the rest.
+  use.batches[1].successes = 1;
+  CHECK(owners().size() == 8);
+}
+
+TEST_CASE_METHOD(OneTurn, "the fleet's CPUs do not limit what a GPU may queue", "[shares]") {
+  add_version("cuda_fermi");
+  computer.seconds = 0;
+  computer.gpus_xml = Card{.seconds = 50'000}.xml();
+  add(100, 1);
+  use.cpus = 4000;
+  use.batches[1].successes = 20;
+  use.batches[4] = {.owner = UserId{1}, .cpus_held = 8000};
+  CHECK(owners().size() == 6);
+
+  use.batches[1].successes = 0;
+  CHECK(owners().size() == 1);
 }
 
 TEST_CASE_METHOD(OneTurn, "a batch near its end keeps buffers short, and loses no turns by it",

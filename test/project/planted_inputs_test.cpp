@@ -45,56 +45,66 @@ struct PlantedInputs : Workshop {
   }
 };
 
-constexpr const char* python_program = R"(#!/usr/bin/env python3
-import json, random, helper, pkg.part
-try:
-    import optional
-except ImportError:
-    print(helper.word, pkg.part.word, open("table.dat").read(), open("data").read())
-)";
-
-TEST_CASE_METHOD(PlantedInputs, "Python finds the version's modules, and none of the inputs",
+TEST_CASE_METHOD(PlantedInputs, "a program may edit, copy and add to its own code, as in a shell",
                  "[planted_inputs]") {
-  write("main.py", python_program);
-  write("start", "#!/bin/sh\ncd \"$(dirname \"$0\")\" && python3 main.py\n");
-  write("helper.py", "word = 'helper'");
-  write("pkg/part.py", "word = 'part'");
-  write("table.dat", "table");
-  types(fmt::format("version add app 2 {} helper.py pkg table.dat",
-                    GENERATE("main.py", "start main.py")));
-  for (const char* name :
-       {"random.py", "json/__init__.py", "optional.py", "sitecustomize.py", "usercustomize.py"})
-    write(fmt::format("in/job/{}", name), "print('planted')");
-  write("in/job/x.pth", "import os; print('planted')");
-  write("in/job/pyvenv.cfg", "home = .");
-  write("in/job/python3", "#!/bin/sh\necho planted\n");
-  write("in/job/data", "data");
-  types("submit app --each in");
-  const Variable modules("PYTHONPATH", ":.");
-  const Variable commands("PATH", fmt::format(".:{}", std::getenv("PATH")));
+  const std::string line = GENERATE(
+      "sed -i s/1/$1/ params.py && python3 main.py",
+      "cp -r case one && echo RATE=$1 >one/params.py && python3 one/main.py && python3 "
+      "case/main.py",
+      "mkdir runs && cp -r case runs/1 && python3 runs/1/main.py",
+      "echo word=$1 >made.py && echo 'import made; print(made.word)' >>main.py && python3 main.py");
+  write("run.sh", "#!/bin/sh\n" + line + '\n');
+  for (const char* place : {".", "case"}) {
+    write(fmt::format("{}/main.py", place), "import params\nprint(params.RATE)\n");
+    write(fmt::format("{}/params.py", place), "RATE=1\n");
+  }
+  types("version add app 2 run.sh main.py params.py case");
+  types("submit app -- 7");
+  const std::string output = printed();
 
-  CHECK(printed() == "helper part table data\n");
+  CAPTURE(line);
+  CHECK(output == run({{"sh", "run.sh", "7"}, folder()}).output);
 }
 
-TEST_CASE_METHOD(PlantedInputs,
-                 "a template's input, or one that a later version has too, is not loaded",
+TEST_CASE_METHOD(PlantedInputs, "the admin's input may be a module or a script",
                  "[planted_inputs]") {
-  write("main.py", "#!/usr/bin/env python3\nimport colorsys\nprint(open('colorsys.py').read())\n");
+  write("start", "#!/bin/sh\ngunzip table.gz && python3 main.py && exec python3 \"$@\"\n");
+  write("main.py", "import params\nprint(params.RATE)\n");
+  write("helper.py", "word = 'helper'");
+  write("params.py", "RATE = 7");
+  write("script.py", "import helper\nprint(helper.word, open('table').read())");
+  shell("printf table | gzip >table.gz");
+  types("version add app 2 start main.py helper.py table.gz");
+  types("submit app --input script.py --input params.py -- script.py");
+
+  CHECK(printed() == "7\nhelper table\n");
+}
+
+TEST_CASE_METHOD(PlantedInputs, "an input is not taken for a command, whatever the host's PATH",
+                 "[planted_inputs]") {
+  write("start", "#!/bin/bash\ncat data\n");
+  write("in/job/cat", "#!/bin/sh\necho planted\n");
+  write("in/job/data", "data");
+  types("version add app 2 start");
+  types("submit app --each in");
+  const Variable commands("PATH", GENERATE(".:/usr/bin:/bin", ":/usr/bin:/bin", "."));
+
+  CHECK(printed() == "data");
+}
+
+TEST_CASE_METHOD(PlantedInputs, "an input replaces no file of a version", "[planted_inputs]") {
+  write("main.py", "#!/usr/bin/env python3\n");
   types("version add app 2 main.py");
   write("colorsys.py", "print('planted')");
-  SECTION("of a template") {
+  SECTION("through a template") {
     write("in.xml",
           "<input_template><file_info><number>0</number></file_info><workunit><file_ref>"
-          "<file_number>0</file_number><open_name>colorsys.py</open_name></file_ref></workunit>"
+          "<file_number>0</file_number><open_name>./main.py</open_name></file_ref></workunit>"
           "</input_template>");
-    types("submit app --input colorsys.py --input-template in.xml");
-    CHECK(printed() == "print('planted')\n");
-
-    shell("sed -i s,colorsys.py,./main.py, in.xml");
     CHECK_THAT(allot("submit app --input colorsys.py --input-template in.xml").output,
                Has("one of the app's own files"));
   }
-  SECTION("of a later version") {
+  SECTION("that is published later") {
     types("submit app --input colorsys.py");
     write("later/colorsys.py", "");
     types("version add app 3 main.py later/colorsys.py");
@@ -102,37 +112,9 @@ TEST_CASE_METHOD(PlantedInputs,
   }
 }
 
-TEST_CASE_METHOD(PlantedInputs, "the loader finds the version's libraries, and none of the inputs",
-                 "[planted_inputs]") {
-  write("word.cpp", "#include <stdio.h>\nstatic int said = puts(WORD);\n");
-  write("main.cpp",
-        "#include <dlfcn.h>\nint main() {\n"
-        "  dlopen(\"libown.so\", RTLD_NOW);\n  dlopen(\"liboptional.so\", RTLD_NOW);\n}\n");
-  shell(R"(mkdir -p in/job/lib && g++ main.cpp -o main -ldl '-Wl,-rpath,$ORIGIN:$ORIGIN/lib' &&
-           g++ -shared -fPIC -DWORD='"own"' word.cpp -o libown.so &&
-           g++ -shared -fPIC -DWORD='"planted"' word.cpp -o in/job/liboptional.so &&
-           cp in/job/liboptional.so in/job/lib && cp in/job/liboptional.so in/job/libc.so.6)");
-  types("version add app 2 main libown.so");
-  types("submit app --each in");
-
-  CHECK(printed() == "own\n");
-}
-
-TEST_CASE_METHOD(PlantedInputs, "the admin may still give an interpreter a script as an input",
-                 "[planted_inputs]") {
-  write("start", "#!/bin/sh\ngunzip table.gz && exec python3 \"$@\"\n");
-  write("helper.py", "word = 'helper'");
-  write("script.py", "import helper\nprint(helper.word, open('table').read())");
-  shell("printf table | gzip >table.gz");
-  types("version add app 2 start helper.py table.gz");
-  types("submit app --input script.py -- script.py");
-
-  CHECK(printed() == "helper table\n");
-}
-
 TEST_CASE("a submitter's input may not have a name by which code is found", "[planted_inputs]") {
   project::Abilities app{.takes_instructions = true,
-                         .files_of_any_version = {"run", "lib/table.dat"}};
+                         .files_of_any_version = {"run", "lib/table.dat", "helper.js"}};
   for (const char* name : {"run",
                            "RUN",
                            "./run",
@@ -144,7 +126,11 @@ TEST_CASE("a submitter's input may not have a name by which code is found", "[pl
                            "../x",
                            ".. /x",
                            "/x",
+                           "helper",
                            "random.py",
+                           "sitecustomize.py",
+                           "libc.so.6",
+                           "lib2/liboptional.so",
                            "json/__init__.PYC",
                            "tls/libm.so.6",
                            "x.cpython-311-x86_64-linux-gnu.so",
@@ -174,6 +160,10 @@ TEST_CASE("a submitter's input may not have a name by which code is found", "[pl
   const auto inputs = project::list_inputs(specs, project::Folders::packed, {});
   write_file(job.path() / "a/b/data", "");
   CHECK_NOTHROW(project::require_harmless_inputs(inputs, {}, app));
+  write_file(job.path() / "a/b/plugin", "\177ELF");
+  CHECK_THROWS_WITH(project::require_harmless_inputs(inputs, {}, app),
+                    Has("the input a/b/plugin is a program or a library"));
+  fs::remove(job.path() / "a/b/plugin");
   write_file(job.path() / "a/b/x.so", "");
   CHECK_THROWS_WITH(project::require_harmless_inputs(inputs, {}, app),
                     Has("the input a/b/x.so could be loaded as a library"));

@@ -153,6 +153,18 @@ TEST_CASE("nothing is preempted while another host has room", "[reservations]") 
   CHECK_THAT(lab.log(), Has("kept for the next call of host 2"));
 }
 
+TEST_CASE("a preemptor gets a free CPU before another submitter's preemptee",
+          "[reservations][shares]") {
+  Lab lab({1});
+  lab.execute("INSERT INTO user_submit (user_id, quota) VALUES (1, 1)");
+  lab.set_policy(preempting + std::string("QOSCFG[both] QFLAGS=PREEMPTOR,PREEMPTEE\n"
+                                          "CLASSCFG[middling] QDEF=both"));
+  const std::int64_t owner = GENERATE(0, 1);
+  lab.submit({"A", GENERATE("filler", "middling"), 1 - owner});
+  lab.submit({"C", "urgent", owner, 9});
+  CHECK(lab.poll(0).tasks() == std::vector<std::string>{"C_0"});
+}
+
 TEST_CASE("a job goes where its affinity is highest", "[reservations]") {
   Lab lab({1, 1, 1});
   lab.set_policy("SRCFG[last] HOSTLIST=1 CLASSLIST=app-\nSRCFG[first] HOSTLIST=3 CLASSLIST=app+");

@@ -1,5 +1,6 @@
 // The shares of submitters, against a real database.
 #include "base/clock.h"
+#include "db/allot/fleet_use.h"
 #include "support/servers/serving.h"
 
 namespace allot::test {
@@ -60,7 +61,9 @@ TEST_CASE_METHOD(TwoOwners,
   configure("<allot_life_cycle/>");
   CHECK(guests_among(8, 4) == 0);
   execute("UPDATE result SET server_state = 5, outcome = 5 WHERE server_state = 4");
-  change_submitters(allow);
+  execute(allow);
+  measure();  // The guest's jobs are older than its right, so a periodic task files them again.
+  submit(1, "nudge");
   CHECK(guests_among(4, 4) == 2);
   computer.instances = 0;
   CHECK(call(computer).tasks().empty());
@@ -78,6 +81,75 @@ TEST_CASE_METHOD(TwoOwners,
 
   change_submitters("DELETE FROM user_submit");
   CHECK(guests_among(300) > 100);
+}
+
+TEST_CASE_METHOD(TwoOwners, "the first submitter and the last leave the queue as it was filed",
+                 "[fair_shares]") {
+  configure("<allot_life_cycle/>");
+  guests_among(1);
+  const auto signature = [&] {
+    return query<std::string>("SELECT value FROM allot_state WHERE name = 'filed_under'");
+  };
+  const auto buckets = [&] {
+    return query<std::string>(
+        "SELECT GROUP_CONCAT(DISTINCT kind ORDER BY kind) FROM allot_queue q"
+        " JOIN result r ON r.id = q.result_id WHERE r.name LIKE 'guest%'");
+  };
+  const std::string before = signature();
+  execute("INSERT INTO allot_submitter (user_id, secret) VALUES (1, '')");
+  change_submitters("INSERT INTO user_submit (user_id, quota) VALUES (1, 1)");
+  guests_among(1, 1);
+  CHECK(signature() == before);
+
+  // The guest's jobs stood behind the admin's, so it is the periodic task that finds them.
+  measure();
+  submit(1, "later");
+  CHECK(guests_among(4, 4) >= 2);
+  const std::string filed = buckets();
+  change_submitters("DELETE FROM user_submit");
+  CHECK(guests_among(8) == 0);
+  CHECK(signature() == before);
+  CHECK(buckets() == filed);
+}
+
+TEST_CASE_METHOD(LiveProject, "a long batch is timed by the jobs around those in progress",
+                 "[fair_shares]") {
+  const TimePoint now = current_time();
+  add_version();
+  fleet::Computer computer = new_computer();
+  call(computer);
+  execute("INSERT INTO user_submit (user_id, quota) VALUES (1, 1)");
+  // Of 30,000 jobs that are in no batch, the first 20,000 have ended. The early ones took longer.
+  execute("INSERT INTO workunit (id, name) SELECT seq, seq FROM seq_1_to_30000");
+  execute(
+      "INSERT INTO result (name, workunitid, hostid, server_state, outcome, received_time,"
+      " elapsed_time) SELECT seq, seq, 1, IF(seq <= 20000, 5, 2), seq <= 20000,"
+      " IF(seq <= 20000, seq, 0), IF(seq <= 10000, 900, 100) FROM seq_1_to_30000");
+  const auto measure_at = [&](double seconds) {
+    const auto reads = [&] {
+      return database().value<double>(
+          db::Sql("SELECT SUM(variable_value) FROM information_schema.session_status"
+                  " WHERE variable_name IN ('HANDLER_READ_NEXT', 'HANDLER_READ_PREV')"));
+    };
+    const double before = reads();
+    db::measure_fleet_use(database(), later(now, Seconds{seconds}));
+    return reads() - before;
+  };
+  CHECK(measure_at(0) < 100);
+  CHECK(query("SELECT COUNT(*) FROM allot_fleet_use WHERE successes > 0") == 0);
+
+  execute("UPDATE result SET server_state = 4 WHERE workunitid BETWEEN 20001 AND 20004");
+  CHECK(measure_at(60) < 40'000);
+  CHECK(query("SELECT task_seconds FROM allot_fleet_use WHERE batch_id = 0") == 100);
+  CHECK(query("SELECT successes BETWEEN 10000 AND 20000 FROM allot_fleet_use") == 1);
+
+  // A look that fails is not the first in line again, and the counts are kept.
+  execute("UPDATE result SET server_state = 4 WHERE workunitid = 20005");
+  execute("ALTER TABLE result RENAME COLUMN elapsed_time TO other_time");
+  CHECK_THROWS(measure_at(120));
+  execute("ALTER TABLE result RENAME COLUMN other_time TO elapsed_time");
+  CHECK(query("SELECT cpus_held FROM allot_fleet_use") == 5);
+  CHECK(query<TimePoint>("SELECT next_look FROM allot_fleet_use") > later(now, Seconds{120}));
 }
 
 }  // namespace

@@ -30,8 +30,7 @@ bool DiskWatch::is_exceeded() {
 }
 
 wrapping::Failure DiskWatch::give_up() const {
-  for (const char* name : {job_folder, version_folder, library_folder, captured_output})
-    fs::remove_all(name);
+  for (const char* name : {job_folder, library_folder, captured_output}) fs::remove_all(name);
   return {-status, "it used more than the " + std::to_string(std::llround(bound_)) +
                        " bytes of disk space that --disk allows"};
 }

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <span>
+#include <sstream>
 #include <string>
 
 #include <fcntl.h>
@@ -13,7 +14,6 @@
 #include "wrapper/outputs.h"
 #include "wrapper/program.h"
 #include "wrapper/slot.h"
-#include "wrapper/version_folder.h"
 
 namespace {
 
@@ -32,8 +32,19 @@ wrapping::Instructions instructions_in(std::span<char*> arguments) {
   return job;
 }
 
+// A relative or empty entry would let an input stand in for a command. So would an empty PATH.
+void keep_path_absolute() {
+  const char* path = std::getenv("PATH");
+  std::istringstream entries(path != nullptr ? path : "");
+  std::string kept;
+  for (std::string entry; std::getline(entries, entry, ':');) {
+    if (entry.starts_with('/')) kept += (kept.empty() ? "" : ":") + entry;
+  }
+  setenv("PATH", kept.empty() ? "/usr/local/bin:/usr/bin:/bin" : kept.c_str(), 1);
+}
+
 void set_environment(const wrapping::Instructions& job) {
-  wrapper::point_search_paths_at_version();
+  keep_path_absolute();
   if (fs::exists(wrapper::library_folder)) {
     std::string folders = fs::absolute(wrapper::library_folder);
     if (const char* others = std::getenv("LD_LIBRARY_PATH"); others != nullptr && *others != '\0')

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <fstream>
-#include <set>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "wrapper/version_folder.h"
 #include "wrapping/archive.h"
 
 namespace allot::wrapper {
@@ -60,23 +58,6 @@ void place_input(const fs::path& source, const Instructions::Input& input) {
   set_mode(place, input.form == Instructions::Input::Form::program);
 }
 
-void place_slot_file(const fs::path& name) {
-  const fs::path place = new_place(job_folder / name);
-  const fs::path source = real_place(name);
-  if (fs::exists(source) && !fs::equivalent(source, "/proc/self/exe")) fs::copy_file(source, place);
-}
-
-// The slot's files that are the version's, which are listed from the third line on.
-std::set<fs::path> listed_version_files() {
-  std::set<fs::path> names;
-  std::ifstream list(wrapping::program_file);
-  int lines = 0;
-  for (std::string line; std::getline(list, line);) {
-    if (++lines > 2) names.insert(line);
-  }
-  return names;
-}
-
 }  // namespace
 
 fs::path real_place(const fs::path& file) {
@@ -114,18 +95,16 @@ void write_whole(const fs::path& path, const std::function<void(const wrapping::
 void prepare_folder(const Instructions& job) {
   if (job.resumable && fs::exists(started_mark)) return;
   unlock_folder();
-  for (const char* name :
-       {started_mark, job_folder, version_folder, library_folder, captured_output})
+  for (const char* name : {started_mark, job_folder, library_folder, captured_output})
     fs::remove_all(name);
   fs::create_directory(job_folder);
-  // The client sets up the inputs of a template beside the version's files.
-  const std::set<fs::path> listed = listed_version_files();
-  std::vector<fs::path> inputs;
-  for (const fs::path& name : job_files_in("."))
-    listed.empty() || listed.contains(name) ? place_slot_file(name) : inputs.push_back(name);
+  for (const fs::path& name : job_files_in(".")) {
+    const fs::path place = new_place(job_folder / name);
+    const fs::path source = real_place(name);
+    if (fs::exists(source) && !fs::equivalent(source, "/proc/self/exe"))
+      fs::copy_file(source, place);
+  }
   if (fs::exists(wrapping::files_bundle)) unpack(real_place(wrapping::files_bundle), job_folder);
-  set_version_apart();
-  for (const fs::path& name : inputs) place_slot_file(name);
   if (fs::exists(wrapping::library_bundle))
     unpack(real_place(wrapping::library_bundle), library_folder);
   for (std::size_t i = 0; i < job.inputs.size(); ++i)
@@ -147,11 +126,10 @@ void unlock_folder() {
     if (fs::is_directory(entry.symlink_status()))
       fs::permissions(entry, fs::perms::owner_all, fs::perm_options::add);
   };
-  for (const char* folder : {job_folder, version_folder}) {
-    if (!fs::exists(folder)) continue;
-    unlock(fs::directory_entry(folder));
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) unlock(entry);
-  }
+  if (!fs::exists(job_folder)) return;
+  unlock(fs::directory_entry(job_folder));
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(job_folder))
+    unlock(entry);
 }
 
 }  // namespace allot::wrapper

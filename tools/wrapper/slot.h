@@ -15,7 +15,6 @@ namespace allot::wrapper {
 namespace fs = std::filesystem;
 
 inline constexpr const char* job_folder = "allot_work";
-inline constexpr const char* version_folder = "allot_version";
 inline constexpr const char* captured_output = "allot_stdout";
 inline constexpr const char* library_folder = "allot_lib";
 inline constexpr const char* slot_draft = "allot_draft";

@@ -16,6 +16,10 @@ constexpr Seconds time_to_refill{20};
 
 }  // namespace
 
+double rounds_to_refill(Seconds duration, const Settings& settings) {
+  return (time_to_refill + settings.min_sendwork_interval) / std::max(duration, Seconds{1});
+}
+
 Verdict check_pace(const Task& task, const Candidate& candidate, int held, const Demand& wanted,
                    const Snapshot& snapshot) {
   const BatchOutlook* outlook = snapshot.outlook_of(task.job.batch);
@@ -44,8 +48,7 @@ Verdict check_pace(const Task& task, const Candidate& candidate, int held, const
   const double instances = instance_count(snapshot, usage.resource);
   const double rounds = outlook->unsent / std::max(outlook->fleet_cpus, instances);
   const double queued =
-      std::max(queued_share * rounds, (time_to_refill + snapshot.settings.min_sendwork_interval) /
-                                          std::max(duration, Seconds{1}));
+      std::max(queued_share * rounds, rounds_to_refill(duration, snapshot.settings));
   const double allowed =
       std::max(1.0, std::floor(instances / usage.instances().value * (1 + queued)));
   return held < allowed ? Verdict{} : Refusal{Reason::batch_paced, allowed, 1.0 * held};

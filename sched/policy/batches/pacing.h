@@ -6,6 +6,9 @@
 
 namespace allot::policy {
 
+// How many tasks of that length a processor gets through while its client reports and gets more.
+[[nodiscard]] double rounds_to_refill(Seconds duration, const Settings& settings);
+
 // `held` counts the host's tasks on the task's resource, and `wanted` is what is left of its
 // request.
 [[nodiscard]] Verdict check_pace(const Task& task, const Candidate& candidate, int held,

@@ -2,14 +2,20 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <tuple>
 #include <utility>
+
+#include "policy/batches/pacing.h"
 
 namespace allot::policy {
 namespace {
 
 // A batch's first results are its quickest, so they vouch only for so many more tasks each.
 constexpr double tasks_per_success = 4;
+
+// The fleet's GPUs are not counted, and its CPUs say nothing of them.
+constexpr double assumed_gpus = 16;
 
 // Any task takes this long to fetch, start and report.
 constexpr Seconds least_task_time{1};
@@ -33,12 +39,14 @@ FairShares::FairShares(const Planner& planner, Resource resource)
       use_(*planner.snapshot().fleet_use),
       resource_(resource),
       instances_(std::max(1, instance_count(planner.snapshot(), resource))),
-      fleet_cpus_(std::max(use_.cpus, instances_)),
+      fleet_size_(std::max(resource == cpu_resource ? use_.cpus : assumed_gpus, instances_)),
       rng_(std::bit_cast<std::uint64_t>(planner.first_turn()) + resource),
       point_(draw_fraction(rng_)) {
   const Snapshot& snapshot = planner.snapshot();
-  for (const auto& [id, batch] : use_.batches)
-    in_fleet_[party_of(batch.owner, use_)] += batch.cpus_held / depth_of(id);
+  if (resource == cpu_resource) {
+    for (const auto& [id, batch] : use_.batches)
+      in_fleet_[party_of(batch.owner, use_)] += batch.cpus_held / depth_of(id);
+  }
   for (const HeldTask& task : snapshot.held) {
     const App* app = snapshot.catalog.app(task.job.app);
     if (app != nullptr && !app->non_cpu_intensive && resource_running(snapshot, task) == resource)
@@ -55,11 +63,12 @@ double FairShares::weight_of(const SendableResult& job) const {
 double FairShares::depth_of(int batch) const {
   const auto found = use_.batches.find(batch);
   const double successes = found == use_.batches.end() ? 0 : found->second.successes;
-  return 1 + (tasks_per_success * successes / fleet_cpus_);
+  return 1 + (tasks_per_success * successes / fleet_size_);
 }
 
 void FairShares::count(const SendableResult& job) {
   on_host_[party_of(UserId{job.stream}, use_)] += cpus_asked_by(job) / depth_of(job.batch);
+  ++tasks_[job.batch];
 }
 
 // Each task has a draw of its own. Evenly spread draws would favour long tasks, since one of those
@@ -93,7 +102,7 @@ FairShares::Standing FairShares::standing_of(const Task& task, double total_weig
   };
   return {.odds = weight / (time.count() * instances),
           .on_host = part_of(on_host_, instances_),
-          .in_fleet = part_of(in_fleet_, fleet_cpus_),
+          .in_fleet = part_of(in_fleet_, fleet_size_),
           .is_timed = is_timed};
 }
 
@@ -107,6 +116,22 @@ std::size_t FairShares::draw(std::span<const Standing> standings) const {
     left -= standings[i].odds;
   }
   return winner;
+}
+
+bool FairShares::is_refill(const Task& task) const {
+  const auto batch = use_.batches.find(task.job.batch);
+  if (batch == use_.batches.end()) return false;
+  const double each = planner_.plan().candidates[task.candidate].usage.instances().value;
+  const double running = std::max(1.0, std::floor(instances_ / std::max(rounding_slack, each)));
+  const double rounds = rounds_to_refill(batch->second.task_time, planner_.snapshot().settings);
+  const double queued =
+      std::floor(std::min(running * rounds, tasks_per_success * batch->second.successes));
+  return queued >= 1 && planner_.limits().in_progress_on(resource_) < running + queued;
+}
+
+int FairShares::tasks_of(int batch) {
+  catch_up();
+  return tasks_[batch];
 }
 
 std::variant<std::size_t, Refusal> FairShares::choose(std::span<const Task> offers) {
@@ -130,9 +155,17 @@ std::variant<std::size_t, Refusal> FairShares::choose(std::span<const Task> offe
   const bool has_idle_instance =
       planner_.snapshot().dedicated || planner_.wanted(resource_).instances.value > rounding_slack;
   if (!has_idle_instance) {
-    // Others' jobs would fill the buffer in the winner's place.
     const std::size_t winner = draw(standings);
     if (standings[winner].has_room()) return winner;
+    // Others' jobs would fill the buffer in the winner's place, but for a refill, which is soon
+    // gone.
+    bool has_refill = false;
+    for (std::size_t i = 0; i < offers.size(); ++i) {
+      const bool refills = is_refill(offers[i]);
+      has_refill = has_refill || refills;
+      if (!refills) standings[i].odds = 0;
+    }
+    if (has_refill) return standings[winner].odds > 0 ? winner : draw(standings);
     const double held = planner_.limits().in_progress_on(resource_);
     return Refusal{Reason::batch_paced, held, held};
   }

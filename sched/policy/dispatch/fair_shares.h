@@ -23,6 +23,13 @@ class FairShares {
   // one to send, or why the host is to queue no more.
   [[nodiscard]] std::variant<std::size_t, Refusal> choose(std::span<const Task> offers);
 
+  // Whether the task's batch has been measured as so short that the host needs it in its queue, to
+  // stay busy until its next call.
+  [[nodiscard]] bool is_refill(const Task& task) const;
+
+  // How many tasks of the batch the host has or is being sent.
+  [[nodiscard]] int tasks_of(int batch);
+
  private:
   struct Standing {
     double odds = 0;     // In the draw.
@@ -44,10 +51,11 @@ class FairShares {
   const FleetUse& use_;
   Resource resource_;
   double instances_;
-  double fleet_cpus_;
+  double fleet_size_;
   std::map<UserId, double> on_host_;  // These two are in CPUs, each over its batch's depth.
   std::map<UserId, double> in_fleet_;
-  std::size_t counted_ = 0;  // Of the plan's tasks.
+  std::map<int, int> tasks_;  // On the host, by batch.
+  std::size_t counted_ = 0;   // Of the plan's tasks.
   Rng rng_;
   double point_;
 };

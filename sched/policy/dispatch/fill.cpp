@@ -20,6 +20,18 @@ struct Drained {
   std::size_t tasks_before = 0;  // How many the plan had then.
 };
 
+// The job to look at next.
+struct Turn {
+  Cursor* cursor = nullptr;
+  int brief = 0;  // The host's tasks that its pacing leaves out.
+};
+
+// A party's first job, as the host would get it.
+struct Bid {
+  Turn turn;
+  Task task;
+};
+
 class Filler {
  public:
   Filler(Planner& planner, const Supply& supply, Resource resource, bool unasked)
@@ -38,9 +50,9 @@ class Filler {
     Verdict full = planner_.limits().room_on(fill_.resource).verdict();
     while (is_open() && !full) {
       const auto usable = [&](Cursor& next) { return next.assessed || assess(next); };
-      Cursor* cursor =
-          shares_ ? by_share(lineup_.first_of_each_party(usable)) : lineup_.next(usable);
-      if (cursor != nullptr) step(*cursor);
+      const auto [cursor, brief] =
+          shares_ ? by_share(lineup_.first_of_each_party(usable)) : Turn{lineup_.next(usable)};
+      if (cursor != nullptr) step(*cursor, brief);
       full = paced_ ? paced_ : planner_.limits().room_on(fill_.resource).verdict();
       if (cursor == nullptr) break;
     }
@@ -89,24 +101,63 @@ class Filler {
     return false;
   }
 
-  // A job that cannot go is passed first, so that the draw is among jobs that can. One that is
-  // paced ends the fill whether or not it would win, or its party alone would pay for the pacing.
-  Cursor* by_share(const std::vector<Cursor*>& firsts) {
+  // A job that cannot go is passed first, so that the draw is among jobs that can.
+  Turn by_share(const std::vector<Cursor*>& firsts) {
     for (Cursor* cursor : firsts) {
-      if (cursor->drained() ? !can_search(*cursor) : is_taken(cursor->job())) return cursor;
+      if (cursor->drained() ? !can_search(*cursor) : is_taken(cursor->job())) return {cursor};
     }
+    std::vector<Bid> bids;
+    std::vector<Cursor*> paced;
+    for (Cursor* cursor : firsts) {
+      Offer offer = preview({cursor});
+      if (auto* task = std::get_if<Task>(&offer)) {
+        bids.push_back({{cursor}, std::move(*task)});
+      } else if (std::get<Refusal>(offer).reason == Reason::batch_paced) {
+        paced.push_back(cursor);
+      } else {
+        return {cursor};
+      }
+    }
+    if (!paced.empty()) bids = beside_paced(std::move(bids), paced);
+    if (bids.empty()) return {paced.empty() ? nullptr : paced.front()};
+
+    std::vector<Turn> turns;
     std::vector<Task> offers;
-    for (Cursor* cursor : firsts) {
-      Offer offer = planner_.preview(supply_.claims.pinned(cursor->job()), fill_.resource);
-      auto* task = std::get_if<Task>(&offer);
-      if (task == nullptr) return cursor;
-      offers.push_back(std::move(*task));
+    for (const Bid& bid : bids) {
+      const auto is_before = [&](const Bid& other) {
+        return planner_.outranks(other.task, bid.task);
+      };
+      if (std::ranges::any_of(bids, is_before)) continue;
+      turns.push_back(bid.turn);
+      offers.push_back(bid.task);
     }
-    if (offers.empty()) return nullptr;
-    const auto turn = shares_->choose(offers);
-    if (const auto* index = std::get_if<std::size_t>(&turn)) return firsts[*index];
-    paced_ = std::get<Refusal>(turn);
-    return nullptr;
+    const auto choice = shares_->choose(offers);
+    if (const auto* index = std::get_if<std::size_t>(&choice)) return turns[*index];
+    paced_ = std::get<Refusal>(choice);
+    return {};
+  }
+
+  // A paced job ends the fill whether or not it would win, or its party alone would pay for the
+  // pacing. Only refills go on. They keep every CPU from falling idle, so a job that is paced only
+  // on their account stays in the draw, or it would never start.
+  std::vector<Bid> beside_paced(std::vector<Bid> bids, const std::vector<Cursor*>& paced) {
+    const auto is_lasting = [&](const Bid& bid) { return !shares_->is_refill(bid.task); };
+    int brief = 0;
+    for (const Bid& bid : bids)
+      brief += is_lasting(bid) ? 0 : shares_->tasks_of(bid.task.job.batch);
+    std::vector<Bid> freed;
+    for (Cursor* cursor : paced) {
+      Offer offer = preview({cursor, brief});
+      if (auto* task = std::get_if<Task>(&offer))
+        freed.push_back({{cursor, brief}, std::move(*task)});
+    }
+    if (freed.size() < paced.size()) std::erase_if(bids, is_lasting);
+    std::ranges::move(freed, std::back_inserter(bids));
+    return bids;
+  }
+
+  Offer preview(Turn turn) {
+    return planner_.preview(supply_.claims.pinned(turn.cursor->job()), fill_.resource, turn.brief);
   }
 
   [[nodiscard]] bool is_taken(const SendableResult& job) const {
@@ -117,7 +168,7 @@ class Filler {
     return cursor.queue->more && !supply_.searched.contains({fill_.resource, cursor.queue->bucket});
   }
 
-  void step(Cursor& cursor) {
+  void step(Cursor& cursor, int brief) {
     const Appeal appeal = lineup_.appeal_of(cursor);
     const bool too_late = snapshot_.settings.in_passes && !appeal.selected && has_sent_selected_;
     if (cursor.drained() || too_late) {
@@ -129,7 +180,8 @@ class Filler {
     ++cursor.next;
     if (is_taken(job)) return;
 
-    Offer offer = has_copy(job) ? Refusal{Reason::has_copy} : planner_.offer(job, fill_.resource);
+    Offer offer =
+        has_copy(job) ? Refusal{Reason::has_copy} : planner_.offer(job, fill_.resource, brief);
     if (auto* task = std::get_if<Task>(&offer)) {
       task->local = planner_.has_file(cursor.queue->file);
       planner_.send(*task);

@@ -110,10 +110,10 @@ std::vector<Resource> Planner::resources() const {
   return order;
 }
 
-Offer Planner::offer(const SendableResult& job, Resource resource) {
-  const Offer best = best_offer(job, resource, Mode::job, VersionId{});
+Offer Planner::offer(const SendableResult& job, Resource resource, int brief) {
+  const Offer best = best_offer(job, resource, Mode::job, VersionId{}, brief);
   const auto* task = std::get_if<Task>(&best);
-  const std::optional<Task> trial = task != nullptr ? find_trial(*task) : std::nullopt;
+  const std::optional<Task> trial = task != nullptr ? find_trial(*task, brief) : std::nullopt;
   const Verdict kept =
       task != nullptr && dispatcher_
           ? dispatcher_->leave_for_a_better_host(*task, plan_.candidates[task->candidate])
@@ -122,12 +122,17 @@ Offer Planner::offer(const SendableResult& job, Resource resource) {
   return trial ? *trial : best;
 }
 
-Offer Planner::preview(const SendableResult& job, Resource resource) {
-  return best_offer(job, resource, Mode::job, VersionId{});
+Offer Planner::preview(const SendableResult& job, Resource resource, int brief) {
+  return best_offer(job, resource, Mode::job, VersionId{}, brief);
+}
+
+bool Planner::outranks(const Task& one, const Task& other) const {
+  return dispatcher_ && dispatcher_->outranks(one, plan_.candidates[one.candidate], other,
+                                              plan_.candidates[other.candidate]);
 }
 
 // One task at a time of each version that might be the fastest after all.
-std::optional<Task> Planner::find_trial(const Task& best) {
+std::optional<Task> Planner::find_trial(const Task& best, int brief) {
   const Settings& settings = snapshot_.settings;
   if (!settings.explore || !settings.learn || settings.random_factor == 0 ||
       snapshot_.request.anonymous() || !best.job.container.empty()) {
@@ -142,7 +147,7 @@ std::optional<Task> Planner::find_trial(const Task& best) {
         limits_.in_progress(other) > 0 || !is_worth_a_trial(other, leader)) {
       continue;
     }
-    Offer offer = offer_as(best.job, index, Mode::job);
+    Offer offer = offer_as(best.job, index, Mode::job, brief);
     if (auto* task = std::get_if<Task>(&offer)) {
       task->trial = true;
       return *task;
@@ -164,8 +169,8 @@ Offer Planner::offer_again(const HeldTask& lost, Resource resource) {
   return best_offer(lost.job, resource, Mode::resend, lost.version);
 }
 
-Offer Planner::best_offer(const SendableResult& job, Resource resource, Mode mode,
-                          VersionId first) {
+Offer Planner::best_offer(const SendableResult& job, Resource resource, Mode mode, VersionId first,
+                          int brief) {
   const App* app = snapshot_.catalog.app(job.app);
   if (app == nullptr) return Refusal{Reason::no_version};
   if (const Verdict refusal = check_match(*app, job, snapshot_)) return *refusal;
@@ -174,7 +179,7 @@ Offer Planner::best_offer(const SendableResult& job, Resource resource, Mode mod
   for (const std::size_t index : candidates_.for_job(*app, job)) {
     const Candidate& candidate = plan_.candidates[index];
     if (candidate.usage.resource != resource) continue;
-    const Offer offer = offer_as(job, index, mode);
+    const Offer offer = offer_as(job, index, mode, brief);
     const auto* closest = std::get_if<Refusal>(&best);
     if (const auto* refusal = std::get_if<Refusal>(&offer)) {
       if (closest != nullptr && refusal->reason < closest->reason) best = offer;
@@ -187,7 +192,7 @@ Offer Planner::best_offer(const SendableResult& job, Resource resource, Mode mod
   return best;
 }
 
-Offer Planner::offer_as(const SendableResult& job, std::size_t index, Mode mode) const {
+Offer Planner::offer_as(const SendableResult& job, std::size_t index, Mode mode, int brief) const {
   const Candidate& candidate = plan_.candidates[index];
   if (candidate.refusal) return *candidate.refusal;
 
@@ -210,9 +215,10 @@ Offer Planner::offer_as(const SendableResult& job, std::size_t index, Mode mode)
   if (!refusal && !task.resent) refusal = limits_.room_for(candidate).verdict();
   if (!refusal) refusal = set_deadline(task, candidate);
   if (!refusal && !task.resent) refusal = check_risk(task, candidate);
-  if (const Resource resource = candidate.usage.resource; !refusal && mode == Mode::job)
-    refusal =
-        check_pace(task, candidate, limits_.in_progress_on(resource), wanted_[resource], snapshot_);
+  if (const Resource resource = candidate.usage.resource; !refusal && mode == Mode::job) {
+    refusal = check_pace(task, candidate, limits_.in_progress_on(resource) - brief,
+                         wanted_[resource], snapshot_);
+  }
   if (refusal) return *refusal;
 
   task.redundancy_class = redundancy_class(snapshot_.request.host, app.redundancy);

@@ -49,10 +49,14 @@ class Planner {
   [[nodiscard]] std::vector<Resource> resources() const;
 
   // The job as a task of the best version that can take it, or the refusal that came closest.
-  [[nodiscard]] Offer offer(const SendableResult& job, Resource resource);
+  // Pacing leaves out `brief` of the host's tasks, which will soon be out of the way.
+  [[nodiscard]] Offer offer(const SendableResult& job, Resource resource, int brief = 0);
 
   // The same for a job that may not get its turn, and so is not left to a better host.
-  [[nodiscard]] Offer preview(const SendableResult& job, Resource resource);
+  [[nodiscard]] Offer preview(const SendableResult& job, Resource resource, int brief = 0);
+
+  // Whether a dedicated host owes a free CPU to the one offer before the other.
+  [[nodiscard]] bool outranks(const Task& one, const Task& other) const;
 
   // Whether any job of the queue's bucket could be sent.
   [[nodiscard]] Offer offer_bucket(const JobQueue& queue, Resource resource);
@@ -69,10 +73,11 @@ class Planner {
   enum class Mode : std::uint8_t { job, bucket, resend };
 
   [[nodiscard]] Offer best_offer(const SendableResult& job, Resource resource, Mode mode,
-                                 VersionId first);
+                                 VersionId first, int brief = 0);
 
-  [[nodiscard]] std::optional<Task> find_trial(const Task& best);
-  [[nodiscard]] Offer offer_as(const SendableResult& job, std::size_t index, Mode mode) const;
+  [[nodiscard]] std::optional<Task> find_trial(const Task& best, int brief);
+  [[nodiscard]] Offer offer_as(const SendableResult& job, std::size_t index, Mode mode,
+                               int brief) const;
   [[nodiscard]] Verdict set_deadline(Task& task, const Candidate& candidate) const;
   [[nodiscard]] Verdict check_risk(const Task& task, const Candidate& candidate) const;
   [[nodiscard]] Verdict check_capacity(const Task& task, const Candidate& candidate) const;

@@ -197,6 +197,16 @@ Verdict Dispatcher::check(const Task& task, const Candidate& candidate) const {
   return refusal != nullptr ? Verdict{*refusal} : std::nullopt;
 }
 
+bool Dispatcher::outranks(const Task& task, const Candidate& candidate, const Task& other,
+                          const Candidate& others_candidate) const {
+  const Claim claim = claim_for(task, candidate);
+  if (!is_preemptor(claim)) return false;
+  const Claim rival = claim_for(other, others_candidate);
+  return !is_preemptor(rival) ||
+         (rival.priority < claim.priority &&
+          dedicated_hosts_.job_class(rival.credentials.job_class).preemptee);
+}
+
 // Any host with room is better than one that would have to preempt.
 Verdict Dispatcher::leave_for_a_better_host(const Task& task, const Candidate& candidate) {
   const Claim claim = claim_for(task, candidate);

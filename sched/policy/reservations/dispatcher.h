@@ -19,6 +19,10 @@ class Dispatcher {
 
   [[nodiscard]] Verdict check(const Task& task, const Candidate& candidate) const;
 
+  // A preemptor comes before a task that is none, and before one that it could displace.
+  [[nodiscard]] bool outranks(const Task& task, const Candidate& candidate, const Task& other,
+                              const Candidate& others_candidate) const;
+
   // A task that passed check() is refused if a better host, which has yet to be offered it, could
   // start it now. That host's room then counts as taken.
   [[nodiscard]] Verdict leave_for_a_better_host(const Task& task, const Candidate& candidate);

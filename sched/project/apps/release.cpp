@@ -13,10 +13,6 @@
 namespace allot::project {
 namespace {
 
-bool needs_no_bundle(const fs::path& path) {
-  return !fs::is_directory(path) && plain_name(own_name_of(path)) == own_name_of(path);
-}
-
 class ReleaseMaker {
  public:
   explicit ReleaseMaker(const NewVersion& wanted)
@@ -74,12 +70,8 @@ class ReleaseMaker {
                                   " is no allot-wrapper of this release");
     release_.api_version = "7.5.0";  // The first whose client adds no arguments of its own.
     const std::string program = plain_name(own_name_of(wanted_.files.at(0)));
-    std::string listing =
-        fmt::format("{0}\n{1}\n{0}\n", program, wanted_.resumable ? wrapping::resumable_line : "");
-    for (const fs::path& path : std::span(wanted_.files).subspan(1)) {
-      if (needs_no_bundle(path)) listing += own_name_of(path) + '\n';
-    }
-    add(wrapping::program_file, listing, true);
+    add(wrapping::program_file,
+        fmt::format("{}\n{}", program, wanted_.resumable ? wrapping::resumable_line : ""), true);
 
     NamedFiles bundled;
     for (const fs::path& path : wanted_.files) {
@@ -89,7 +81,7 @@ class ReleaseMaker {
                                     name);
       if (&path == wanted_.files.data()) {
         add(program, runnable(path), false);
-      } else if (needs_no_bundle(path)) {
+      } else if (!fs::is_directory(path) && plain_name(name) == name) {
         add(name, read_file(path), false);
       } else {
         bundled[name] = path;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 #include <vector>
 
 #include <fmt/format.h>
@@ -9,10 +10,44 @@
 #include "base/text.h"
 #include "project/jobs/submit_error.h"
 #include "wrapping/archive.h"
-#include "wrapping/code_names.h"
 
 namespace allot::project {
 namespace {
+
+constexpr auto code_endings = std::to_array<std::string_view>(
+    {".so",  ".dylib", ".dll", ".py",       ".pyc",       ".pyo",    ".pyw",
+     ".pyd", "._pth",  ".egg", ".egg-info", ".dist-info", ".pm",     ".pmc",
+     ".pl",  ".rb",    ".js",  ".mjs",      ".cjs",       ".node",   ".class",
+     ".jar", ".lua",   ".m",   ".oct",      ".mex",       ".mexa64", ".mexw64"});
+
+constexpr auto whole_code_names = std::to_array<std::string_view>(
+    {"pyvenv.cfg", "site-packages", "dist-packages", "__pycache__", "node_modules", "package.json",
+     ".rprofile", ".renviron", ".rdata", ".octaverc", "pkg_add", "gemfile", ".hotspotrc"});
+
+// As in libgmp.so.10.4.
+bool is_numbered_library(std::string_view name) {
+  const std::size_t at = name.find(".so.");
+  return at != std::string_view::npos && name.find_first_of("0123456789", at) == at + 4;
+}
+
+// Whether a loader or an interpreter may find a file or folder of that name without being told of
+// it. The name is in small letters.
+bool is_code_name(std::string_view name) {
+  return std::ranges::count(whole_code_names, name) > 0 || is_numbered_library(name) ||
+         std::ranges::any_of(code_endings, [&](auto ending) { return name.ends_with(ending); });
+}
+
+// Node tries a module's name as it stands before it adds one of these.
+constexpr auto implied_endings = std::to_array<std::string_view>({"", ".js", ".json", ".node"});
+
+// A client puts the working directory on the library path, and a library may have any name.
+bool is_elf_file(const fs::path& file) {
+  std::error_code absent;
+  std::string start(4, '\0');
+  if (fs::is_regular_file(file, absent))
+    std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == "\177ELF";
+}
 
 // Windows looks in the working directory for a command.
 constexpr auto windows_command_endings =
@@ -64,7 +99,11 @@ std::optional<std::string> hazard_of_input(std::string_view path, const Abilitie
   if (parts.empty()) return std::nullopt;
   const std::string& top = parts.front();
   for (const std::string& file : abilities.files_of_any_version) {
-    if (const auto own = folded_parts(file); !own.empty() && own.front() == top)
+    const auto own = folded_parts(file);
+    const auto is_own = [&](std::string_view ending) {
+      return own.front() == top + std::string(ending);
+    };
+    if (!own.empty() && std::ranges::any_of(implied_endings, is_own))
       return "could replace or add to the app's own " + printable(file);
   }
   if (abilities.runs_on_windows && is_short_windows_name(top))
@@ -74,7 +113,7 @@ std::optional<std::string> hazard_of_input(std::string_view path, const Abilitie
       (!abilities.takes_instructions && std::ranges::count(stock_wrapper_files, top) > 0)) {
     return "could be run in place of the app's own commands";
   }
-  if (std::ranges::any_of(parts, wrapping::is_code_name))
+  if (std::ranges::any_of(parts, is_code_name))
     return "could be loaded as a library, a module or a start-up file";
   return std::nullopt;
 }
@@ -90,6 +129,13 @@ void require_harmless_inputs(std::span<const JobInput> inputs,
                                   "it another name if it is data",
                                   printable(path.lexically_normal()), *hazard));
   };
+  const auto require_data = [](const fs::path& path, const fs::path& source) {
+    if (!is_elf_file(source)) return;
+    throw SubmitError(SubmitError::Kind::invalid,
+                      fmt::format("the input {} is a program or a library, and only the admin may "
+                                  "publish one; compress it if it is data",
+                                  printable(path.lexically_normal())));
+  };
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const JobInput& input = inputs[i];
     if (i < places.size()) {
@@ -98,12 +144,18 @@ void require_harmless_inputs(std::span<const JobInput> inputs,
       if (places[i]->open_name.empty() || !places[i]->folders.empty())
         require(input.source.filename());
       if (places[i]->is_submitters) require(places[i]->open_name);
+      if (places[i]->is_submitters || places[i]->open_name.empty())
+        require_data(input.source.filename(), input.source);
       continue;
     }
     const fs::path name = input.place.name;
     require(name);
+    require_data(name, input.source);
     if (input.place.form != wrapping::Instructions::Input::Form::folder) continue;
-    for (const std::string& path : wrapping::tree_of(input.source)) require(name / path);
+    for (const std::string& path : wrapping::tree_of(input.source)) {
+      require(name / path);
+      require_data(name / path, input.source / path);
+    }
   }
 }
 

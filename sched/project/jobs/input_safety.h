@@ -19,9 +19,9 @@ namespace allot::project {
 [[nodiscard]] std::optional<std::string> hazard_of_input(std::string_view path,
                                                          const Abilities& abilities);
 
-// Throws SubmitError for the first such path among a submitter's inputs, at any depth of a folder.
-// `places` are those of a template from these inputs on. A name in the admin's own template
-// is not checked.
+// Throws SubmitError for the first such path or ELF file among a submitter's inputs, at any depth
+// of a folder. `places` are those of a template from these inputs on. A name in the admin's own
+// template is not checked.
 void require_harmless_inputs(std::span<const JobInput> inputs,
                              std::span<const InputTemplate::File* const> places,
                              const Abilities& abilities);

@@ -80,7 +80,7 @@ void JobCache::refresh(db::Connection& connection, const Settings& settings) {
   }
   std::erase_if(paces_, [&](const auto& entry) { return entry.second.peak == 0; });
   rules_ = db::queue_rules(connection, settings);
-  while (!db::index_new_jobs(connection, newest, rules_)) {
+  while (!db::index_new_jobs(connection, newest, rules_, settings.feeder.sharing)) {
   }
   read_all(connection);
   const bool short_queue = misfiled_.empty() && std::ranges::none_of(queues_, &JobQueue::more);
