@@ -54,7 +54,8 @@ Json delete_batch(const Desk& desk, const Call& call) {
         project::SubmitError::Kind::conflict,
         fmt::format("batch {} is called {}; give that name to delete it", name, printable(own)));
   }
-  const project::Deleted gone = project::delete_batch(desk.connection, desk.project, batch, desk.requester);
+  const project::Deleted gone =
+      project::delete_batch(desk.connection, desk.project, batch, desk.requester);
   return {{"jobs", gone.jobs}, {"files", gone.files}, {"freed_bytes", gone.bytes}};
 }
 

@@ -20,8 +20,10 @@ void require_short_arguments(const project::SubmitRequest& request) {
   std::size_t bytes = request.command_line ? request.command_line->size() : 0;
   for (const std::string& argument : request.sweep.arguments) bytes += argument.size() + 1;
   if (bytes <= most_argument_bytes) return;
-  throw project::SubmitError(project::SubmitError::Kind::too_large,
-      fmt::format("the arguments take {} bytes, and the limit is {}; put some in an input file", bytes, most_argument_bytes));
+  throw project::SubmitError(
+      project::SubmitError::Kind::too_large,
+      fmt::format("the arguments take {} bytes, and the limit is {}; put some in an input file",
+                  bytes, most_argument_bytes));
 }
 
 class SubmissionReader {

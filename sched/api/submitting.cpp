@@ -49,8 +49,10 @@ void require_few_cells(const fs::path& table) {
     for (const char separator : {',', ';', '\t', '|', '\r', '\n'})
       cells += static_cast<std::size_t>(std::ranges::count(block, separator));
     if (cells <= most_table_cells) return;
-    throw SubmitError(SubmitError::Kind::too_large,
-                      fmt::format("{} has more than {} separators and line ends; split it into several batches", table.string(), most_table_cells));
+    throw SubmitError(
+        SubmitError::Kind::too_large,
+        fmt::format("{} has more than {} separators and line ends; split it into several batches",
+                    table.string(), most_table_cells));
   });
 }
 
@@ -77,7 +79,8 @@ class Workspace {
       bytes += static_cast<double>(std::max(size, least_bytes));
     }
     // The jobs may be in their batch already, and so need no room. This only bounds our work.
-    if (const double quota = desk_.submitter().disk_quota; bytes > quota) throw project::files_exceed_quota(quota);
+    if (const double quota = desk_.submitter().disk_quota; bytes > quota)
+      throw project::files_exceed_quota(quota);
     for (const auto& [path, placement] : layout) place(path_ / path, placement);
   }
 

@@ -99,8 +99,8 @@ TEST_CASE_METHOD(Lobby, "the pages that the Manager opens are there, and give no
     const http::Response welcome = page("account_finish.php", {{"auth", key}});
     CHECK(welcome.status == 200);
     CHECK_THAT(welcome.headers + welcome.body, Has("Welcome to Test") && !Has(key) &&
-                                   Has("Referrer-Policy: no-referrer") &&
-                                   Has("Cache-Control: no-store"));
+                                                   Has("Referrer-Policy: no-referrer") &&
+                                                   Has("Cache-Control: no-store"));
     CHECK_THAT(page("get_passwd.php").body, Has("the key as the password"));
     CHECK_THAT(page("login_token_lookup.php", {{"token", key}}).body, Has("<error_num>-136"));
     CHECK(contains(log_in("a@example.org", key), "<error_num>-183") == is_down);

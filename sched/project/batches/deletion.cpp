@@ -136,13 +136,15 @@ class Deletion {
 // It waits with no lock in hand. A submission takes them in another order, and the life cycle
 // deletes no file while we have its lease.
 Deleted empty_batch(db::Connection& connection, const config::Project& project,
-                    const db::Batch& batch, const Requester& requester, const std::function<void()>& last_step) {
+                    const db::Batch& batch, const Requester& requester,
+                    const std::function<void()>& last_step) {
   using enum SubmitError::Kind;
   const Seconds patience{requester.submitter ? 20 : 1800};  // A submitter holds one of few seats.
   const auto start = std::chrono::steady_clock::now();
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds{200})) {
     const db::Lease lease(connection, lease_of_batch(batch.name), Seconds{5});
-    if (!lease) throw SubmitError(busy, "a submission to this batch, or its deletion, is still running");
+    if (!lease)
+      throw SubmitError(busy, "a submission to this batch, or its deletion, is still running");
     const db::Lease no_backup(connection, db::deletions_lane, Seconds{2});
     if (Descriptor alone = no_backup ? try_to_lock_folder(project.directory) : Descriptor()) {
       const Deleted deleted = Deletion(connection, project, batch).run(std::move(alone));
@@ -158,12 +160,14 @@ Deleted empty_batch(db::Connection& connection, const config::Project& project,
 
 Deleted delete_batch(db::Connection& connection, const config::Project& project,
                      const db::Batch& batch, const Requester& requester) {
-  return empty_batch(connection, project, batch, requester, [&] { db::remove_batch(connection, batch.id); });
+  return empty_batch(connection, project, batch, requester,
+                     [&] { db::remove_batch(connection, batch.id); });
 }
 
 Deleted retire_batch(db::Connection& connection, const config::Project& project,
                      const db::Batch& batch, const Requester& requester) {
-  return empty_batch(connection, project, batch, requester, [&] { db::retire_batch(connection, batch); });
+  return empty_batch(connection, project, batch, requester,
+                     [&] { db::retire_batch(connection, batch); });
 }
 
 }  // namespace allot::project

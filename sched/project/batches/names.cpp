@@ -77,12 +77,14 @@ SubmitError unknown_name(const std::string& message) {
 
 }  // namespace
 
-std::optional<FoundJob> purged_job_of(db::Connection& connection, const Requester& requester, const std::string& name) {
+std::optional<FoundJob> purged_job_of(db::Connection& connection, const Requester& requester,
+                                      const std::string& name) {
   constexpr int all = std::numeric_limits<int>::max();
   const std::string wanted = lower(requester.stored_name(name));
   std::optional<FoundJob> found;
   if (!requester.submitter) return found;
-  for (const db::Batch& batch : db::newest_batches_of(connection, requester.submitter->id, requester.prefix(), all, all)) {
+  for (const db::Batch& batch :
+       db::newest_batches_of(connection, requester.submitter->id, requester.prefix(), all, all)) {
     db::each_archived_job(connection, batch.id, [&](const db::JobRecord& job) {
       if (lower(job.name) == wanted) found = {batch, job};
     });

@@ -24,7 +24,9 @@ struct FoundJob {
 };
 
 // Among a submitter's batches. This one throws nothing.
-[[nodiscard]] std::optional<FoundJob> purged_job_of(db::Connection& connection, const Requester& requester, const std::string& name);
+[[nodiscard]] std::optional<FoundJob> purged_job_of(db::Connection& connection,
+                                                    const Requester& requester,
+                                                    const std::string& name);
 
 struct Named {
   std::vector<db::Batch> batches;

@@ -74,8 +74,8 @@ class GuardedFile {
 // The same without waiting. It is empty if somebody holds a lock on the folder.
 [[nodiscard]] Descriptor try_to_lock_folder(const fs::path& folder);
 
-// As lock_folder(), but others may hold this lock too. Whoever gives jobs files that are published already
-// holds it on the project's folder, and whoever removes such files holds the exclusive one.
+// As lock_folder(), but others may hold this lock too. Whoever gives jobs files that are published
+// already holds it on the project's folder, and whoever removes such files holds the exclusive one.
 [[nodiscard]] Descriptor share_folder(const fs::path& folder);
 
 // Makes the names in a folder durable, or everything on its file system.

@@ -11,8 +11,8 @@
 #include "project/files/downloads.h"
 #include "project/files/storage.h"
 #include "project/jobs/input_safety.h"
-#include "project/submitters/vetting.h"
 #include "project/results/outputs.h"
+#include "project/submitters/vetting.h"
 #include "wrapping/archive.h"
 
 namespace allot::project {
@@ -96,7 +96,8 @@ JobMaker::JobMaker(const config::Project& project, const BatchSpec& spec, AppId 
       outputs_(settle_outputs()),
       writer_(project),
       common_(bare_job({}, warnings_)) {
-  if (spec.outputs.empty() ? spec.output_template.has_value() : !gives_instructions()) check_outputs(outputs_);
+  if (spec.outputs.empty() ? spec.output_template.has_value() : !gives_instructions())
+    check_outputs(outputs_);
   if (spec.resumable && !gives_instructions()) throw unsupported("--resumable needs the wrapper");
   if (!abilities_.earlier_wrapper.empty()) {
     warnings_.push_back("a restarted task will find the files of its first run, because " +

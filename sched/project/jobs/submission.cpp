@@ -352,7 +352,8 @@ App app_to_run(db::Connection& connection, const BatchSpec& spec) {
 std::string lease_of_batch(const std::string& batch) { return "submit_" + md5_hex(lower(batch)); }
 
 SubmittersTurn::SubmittersTurn(db::Connection& connection, const Requester& requester) {
-  if (requester.submitter && !lease_.emplace(connection, "submitter_" + requester.prefix(), Seconds{20}))
+  if (requester.submitter &&
+      !lease_.emplace(connection, "submitter_" + requester.prefix(), Seconds{20}))
     throw SubmitError(SubmitError::Kind::busy, "another submission of yours is still running");
 }
 

@@ -34,8 +34,8 @@ void check_and_complete(db::Connection& connection, const config::Project& proje
 // The name of the lease that a submission to the batch holds.
 [[nodiscard]] std::string lease_of_batch(const std::string& batch);
 
-// A submitter's submissions take turns, since each would otherwise count on the same room. It throws
-// SubmitError if the turn is long in coming. A session that has it may take it again.
+// A submitter's submissions take turns, since each would otherwise count on the same room. It
+// throws SubmitError if the turn is long in coming. A session that has it may take it again.
 class SubmittersTurn {
  public:
   SubmittersTurn(db::Connection& connection, const Requester& requester);

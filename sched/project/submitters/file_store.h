@@ -28,7 +28,8 @@ inline constexpr std::string_view batch_hold_prefix = "batch.";
 // It need not exist.
 [[nodiscard]] fs::path store_folder(const config::Project& project, UserId owner);
 
-// Every member throws SubmitError for a refusal, or NoRoom. `room` is the bytes that the store may take.
+// Every member throws SubmitError for a refusal, or NoRoom. `room` is the bytes that the store may
+// take.
 class FileStore {
  public:
   struct State {

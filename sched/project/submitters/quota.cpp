@@ -21,7 +21,9 @@ SubmitError quota_exceeded(double room) {
 
 SubmitError files_exceed_quota(double quota) {
   return {SubmitError::Kind::over_quota,
-          fmt::format("the files take more than the {} that your disk quota has for them; ask the admin for more", short_size(std::max(0.0, quota)))};
+          fmt::format("the files take more than the {} that your disk quota has for them; ask the "
+                      "admin for more",
+                      short_size(std::max(0.0, quota)))};
 }
 
 std::vector<int> pause_batches_past_quota(db::Connection& connection) {

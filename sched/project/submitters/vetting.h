@@ -13,8 +13,9 @@ namespace allot::project {
 
 inline constexpr std::size_t longest_submitted_template = 65536;
 
-// Whether a submitter may have a client give a file that name. The client writes it unescaped, and may run where neither case nor a last dot counts. The files
-// that it keeps beside a task include one with the volunteer's key.
+// Whether a submitter may have a client give a file that name. The client writes it unescaped, and
+// may run where neither case nor a last dot counts. The files that it keeps beside a task include
+// one with the volunteer's key.
 [[nodiscard]] bool is_harmless_open_name(const std::string& name);
 
 // The outermost element may be left out. Both throw SubmitError, which names what they refuse.

@@ -58,7 +58,8 @@ class Reception {
 };
 
 // Reads the request's body up to its announced length, past which the input need not end.
-[[nodiscard]] std::function<std::size_t(std::span<char>)> body_reader(const http::Exchange& exchange);
+[[nodiscard]] std::function<std::size_t(std::span<char>)> body_reader(
+    const http::Exchange& exchange);
 
 void deliver_privately(const http::Deliver& deliver, http::Response response);
 

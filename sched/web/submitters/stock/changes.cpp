@@ -24,7 +24,8 @@ void abort_jobs(const Call& call) {
 }
 
 void retire_batch(const Call& call) {
-  project::retire_batch(call.visit.connection(), call.visit.project(), call.batch(), call.visit.requester());
+  project::retire_batch(call.visit.connection(), call.visit.project(), call.batch(),
+                        call.visit.requester());
   call.out.field("success", 1);
 }
 

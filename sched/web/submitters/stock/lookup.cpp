@@ -48,7 +48,8 @@ FoundJob job_called(Visit& visit, const std::string& name) {
     for (const WorkunitId id : db::jobs_named(visit.connection(), {&stored, 1})) {
       if (auto job = job_if_reached(visit, id)) return std::move(*job);
     }
-    if (auto job = project::purged_job_of(visit.connection(), visit.requester(), name)) return std::move(*job);
+    if (auto job = project::purged_job_of(visit.connection(), visit.requester(), name))
+      return std::move(*job);
   }
   throw none_such("job named " + name);
 }

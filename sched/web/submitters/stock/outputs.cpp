@@ -100,7 +100,8 @@ http::Response zip_of(Visit& visit, const db::Batch& batch, std::vector<Answer> 
     for (const Answer& answer : *list) {
       const std::string name = project::plain_name(requester.own_name(answer.job), 191);
       const fs::path folder = project::answer_folder(*files, batch.name, answer.job);
-      if (!fs::is_directory(folder) || !project::is_whole_answer(project::extent_of(folder), answer.extent)) {
+      if (!fs::is_directory(folder) ||
+          !project::is_whole_answer(project::extent_of(folder), answer.extent)) {
         missing += name + '\n';
         continue;
       }

@@ -94,8 +94,9 @@ std::string serve_call(Services& services, const http::Exchange& exchange,
     const std::string reply = std::move(out).take();
     if (procedure->changes_jobs) {
       log_change(services.project, visit.submitter(),
-                 fmt::format("{} {} [{}] [{}]: {}", name, request.batch_id, fmt::join(request.batch_names, " "),
-                             fmt::join(request.job_names, " "), replace_all(reply, "\n", "")));
+                 fmt::format("{} {} [{}] [{}]: {}", name, request.batch_id,
+                             fmt::join(request.batch_names, " "), fmt::join(request.job_names, " "),
+                             replace_all(reply, "\n", "")));
     }
     return reply_to(name, reply);
   } catch (const std::exception&) {
