@@ -116,6 +116,7 @@ App find_app(db::Connection& connection, const std::string& name) {
   const App* app = catalog.app_named(name);
   if (app == nullptr) {
     std::vector<std::string_view> names;
+    names.reserve(catalog.apps.size());
     for (const auto& [id, other] : catalog.apps) names.push_back(other.name);
     const std::string hint = suggestion(name, names);
     throw UnknownApp(fmt::format("there is no app named {}{}", name,
