@@ -1,5 +1,6 @@
 // The shares of submitters, against a real database.
 #include "base/clock.h"
+#include "base/text.h"
 #include "db/allot/fleet_use.h"
 #include "support/servers/serving.h"
 
@@ -114,6 +115,8 @@ TEST_CASE_METHOD(TwoOwners, "the first submitter and the last leave the queue as
 
 TEST_CASE_METHOD(LiveProject, "a long batch is timed by the jobs around those in progress",
                  "[fair_shares]") {
+  if (skipped_unless(contains(query<std::string>("SELECT VERSION()"), "MariaDB"), "MariaDB"))
+    return;
   const TimePoint now = current_time();
   add_version();
   fleet::Computer computer = new_computer();

@@ -3,9 +3,11 @@
 #include "base/text.h"
 #include "base/xml_writer.h"
 #include "db/batches/submitters.h"
+#include "db/stock/accounts.h"
 #include "project/files/storage.h"
 #include "project/submitters/file_store.h"
 #include "project/submitters/vetting.h"
+#include "rpc/hosts/identify.h"
 #include "support/catch.h"
 #include "support/researcher.h"
 #include "web/site.h"
@@ -382,10 +384,7 @@ TEST_CASE_METHOD(StockClients, "each stock route serves the owner, and nobody el
       {calling("retire_batch", batch), no_batch, stock_success}};
 
   const std::string volunteer = new_computer().key;
-  const auto weak = query<std::string>(
-      "SELECT CONCAT(id, '_', MD5(CONCAT(authenticator, passwd_hash))) FROM user WHERE "
-      "authenticator = '" +
-      ann + "'");
+  const std::string weak = rpc::weak_key(db::find_users(database(), std::array{ann}, {}).at(0));
   const auto state = [&] {
     return fmt::format(
         "{} {} {} {}", files_in("upload"), files_in("results"),
